@@ -1,0 +1,1 @@
+"""The command line: set-up, play, edit, test and the rest."""

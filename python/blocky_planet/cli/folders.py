@@ -1,0 +1,40 @@
+"""Where the command line finds the checkout and keeps what it fetches."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock, Timeout
+
+from blocky_planet.cli.progress import step
+from blocky_planet.errors import BlockyPlanetError
+
+
+def cache_folder() -> Path:
+    """The user's cache, shared by all checkouts. It may not exist yet."""
+    return platformdirs.user_cache_path("blocky-planet", appauthor=False).absolute()
+
+
+def checkout_folder() -> Path:
+    """The root of the checkout that this code runs from, which is also the demo's Godot project."""
+    root = Path(__file__).resolve().parents[3]
+    if not (root / "run.py").is_file():
+        raise BlockyPlanetError("This command needs a checkout of Blocky Planet: use its run.py.")
+    return root
+
+
+@contextmanager
+def exclusive(lock_file: Path) -> Iterator[None]:
+    """Keeps other set-ups out. The system drops the lock if this process dies."""
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(lock_file)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        with step("Waiting for another set-up to finish"):
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,88 @@
+"""The official Godot release, checked against the checksums published with it."""
+
+import os
+import platform
+import shutil
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+from blocky_planet.cli.download import download, read_text
+from blocky_planet.cli.progress import step
+from blocky_planet.errors import BlockyPlanetError
+
+NAME = "the official release"
+RELEASE = "4.6.3-stable"
+MIRROR_VARIABLE = "BLOCKY_PLANET_GODOT_MIRROR"
+
+_RELEASES = "https://github.com/godotengine/godot-builds/releases/download"
+_CHECKSUMS = "SHA512-SUMS.txt"
+
+
+class Build(NamedTuple):
+    """One platform's archive in the release, and the program inside it."""
+
+    archive: str
+    program: str
+
+
+def build_for(system: str, machine: str) -> Build:
+    """The build for `platform.system()` and `platform.machine()`."""
+    stem = f"Godot_v{RELEASE}"
+    cpus = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "arm64", "arm64": "arm64"}
+    cpu = cpus.get(machine.lower())
+    if cpu and system == "Linux":
+        return Build(f"{stem}_linux.{cpu}.zip", f"{stem}_linux.{cpu}")
+    if cpu and system == "Darwin":
+        return Build(f"{stem}_macos.universal.zip", "Godot.app/Contents/MacOS/Godot")
+    if cpu and system == "Windows":
+        name = f"{stem}_win64" if cpu == "x86_64" else f"{stem}_windows_arm64"
+        # Only the console program passes the engine's output on to a terminal.
+        return Build(f"{name}.exe.zip", f"{name}_console.exe")
+    raise BlockyPlanetError(f"There is no Godot to fetch for {system} on {machine}: set $GODOT to your own.")
+
+
+def program(cache: Path) -> Path:
+    return _folder(cache) / _this_build().program
+
+
+def fetch(cache: Path) -> None:
+    build = _this_build()
+    release = f"{(os.environ.get(MIRROR_VARIABLE) or _RELEASES).rstrip('/')}/{RELEASE}"
+    archive = cache / "downloads" / build.archive
+    with step(f"Downloading Godot {RELEASE}") as progress:
+        checksum = _published_checksum(f"{release}/{_CHECKSUMS}", build.archive)
+        download(f"{release}/{build.archive}", archive, checksum, progress.advance_to)
+    with step("Unpacking Godot"):
+        _unpack(archive, build.program, _folder(cache))
+    archive.unlink()
+
+
+def _published_checksum(url: str, archive: str) -> str:
+    for line in read_text(url).splitlines():
+        checksum, _, name = line.strip().partition(" ")
+        if name.lstrip(" *") == archive:
+            return checksum
+    raise BlockyPlanetError(f"{url} has no checksum for {archive}, so it was not downloaded.")
+
+
+def _unpack(archive: Path, program_name: str, folder: Path) -> None:
+    unfinished = folder.with_name(folder.name + ".part")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    try:
+        shutil.unpack_archive(archive, unfinished, "zip")
+    except (shutil.ReadError, zipfile.BadZipFile) as error:
+        raise BlockyPlanetError(f"Could not unpack {archive.name}: {error}") from error
+    if not (unfinished / program_name).is_file():
+        raise BlockyPlanetError(f"{archive.name} does not hold {program_name}.")
+    (unfinished / program_name).chmod(0o755)
+    shutil.rmtree(folder, ignore_errors=True)
+    unfinished.replace(folder)
+
+
+def _this_build() -> Build:
+    return build_for(platform.system(), platform.machine())
+
+
+def _folder(cache: Path) -> Path:
+    return cache / f"godot-{RELEASE}"
