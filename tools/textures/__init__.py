@@ -1,0 +1,1 @@
+"""Paints the block textures that the addon ships."""

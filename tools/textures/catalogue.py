@@ -1,0 +1,23 @@
+"""Every texture, by the name of its file."""
+
+from . import crafted, foliage, ground, rock, wood
+from .canvas import Pixels
+
+PAINTERS = (
+    *(ground.dirt, ground.grass, ground.grass_top, ground.snow, ground.snowy_grass),
+    *(ground.sand, ground.clay, ground.gravel, ground.water, ground.ice),
+    *(rock.stone, rock.cobblestone, rock.mossy_cobblestone, rock.sandstone, rock.sandstone_top),
+    *(rock.basalt, rock.obsidian, rock.coal_ore, rock.iron_ore, rock.gold_ore, rock.crystal),
+    *(wood.log, wood.log_top, wood.pine_log, wood.pine_log_top, wood.planks, wood.cactus, wood.cactus_top),
+    *(foliage.leaves, foliage.pine_leaves),
+    *(foliage.tall_grass, foliage.red_flower, foliage.yellow_flower, foliage.dead_bush),
+    *(crafted.bricks, crafted.stone_bricks, crafted.glass, crafted.lamp, crafted.metal),
+)
+
+
+def paint_all() -> dict[str, Pixels]:
+    textures = {painter.__name__: painter() for painter in PAINTERS}
+    textures["snowy_grass_top"] = ground.snow()
+    for colour, palette in crafted.WOOL_PALETTES.items():
+        textures[f"{colour}_wool"] = crafted.wool(palette)
+    return textures
