@@ -26,6 +26,11 @@ def sketch(rows: str) -> Shades:
     return np.array([[CLEAR if mark == "." else int(mark, 16) for mark in row] for row in rows.split()])
 
 
+def mirrored(quarter: Shades) -> Shades:
+    """Complete a symmetrical tile from its top left quarter."""
+    return np.pad(quarter, (0, SIZE // 2), mode="symmetric")
+
+
 def stamp(shades: Shades, rows: str, corners: Iterable[Point] = ((0, 0),)) -> None:
     """Draw a sketch with its top left at each of the (x, y) corners."""
     shape = sketch(rows)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .canvas import CLEAR, SIZE, Pixels, filled, paint, sketch, stamp
+from .canvas import CLEAR, SIZE, Pixels, filled, mirrored, paint, sketch, stamp
 
 WOOL_PALETTES = {
     "red": "962d36 a9363a b9413f c85046",
@@ -61,9 +61,8 @@ def glass() -> Pixels:
 
 
 def lamp() -> Pixels:
-    quarter = sketch("21111112 10333330 13344441 13445551 13455665 13456666 13456677 20115677")
-    half = np.hstack([quarter, quarter[:, ::-1]])
-    return paint(np.vstack([half, half[::-1]]), "4e3626 6e4c2c 96703a e89c3c f6b94e fcd56e ffeaa0 fffadc")
+    quarter = sketch("21111111 12033333 10344444 13444555 13445566 13455666 13456677 13456677")
+    return paint(mirrored(quarter), "4e3626 6e4c2c 96703a e89c3c f6b94e fcd56e ffeaa0 fffadc")
 
 
 def metal() -> Pixels:
@@ -77,5 +76,5 @@ def metal() -> Pixels:
 
 
 def wool(palette: str) -> Pixels:
-    stitch = sketch("3122 2231 1321 1210")
-    return paint(np.tile(stitch, (4, 4)), palette)
+    stitch = sketch("31011013 23100132 12322321 01233210")
+    return paint(np.tile(stitch, (4, 2)), palette)

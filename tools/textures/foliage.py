@@ -11,14 +11,14 @@ def leaves() -> Pixels:
     stamp(shades, ".32. 3221 2210 .10.", [(5, 0), (13, 4), (1, 9), (9, 12), (6, 6), (14, 14)])
     stamp(shades, ".443. 43332 33221 .211.", [(0, 2), (8, 2), (10, 8), (3, 12)])
     stamp(shades, "43. 321", [(12, 0), (3, 7), (14, 12)])
-    return paint(shades, "2c5c31 397235 488639 5a9a40 74b04b")
+    return paint(shades, "356335 417338 50843c 629643 7baa4e")
 
 
 def pine_leaves() -> Pixels:
-    shades = blotches(12, (3, 3, 1)) - 1
-    sprig = "...4... ..332.. .32312. 3.121.2 .1.1.0."
+    shades = blotches(12, (3, 5)) - 1
+    sprig = "...4... ..433.. .43322. 3322122 2.1.1.1"
     stamp(shades, sprig, [(0, 0), (8, 1), (4, 4), (13, 5), (1, 8), (8, 9), (4, 12), (12, 12)])
-    return paint(shades, "1f4437 28553e 336845 427b4c 5a9058")
+    return paint(shades, "244a3b 2b5840 356946 437b4d 588d57")
 
 
 def _sprite(rows: str, palette: str) -> Pixels:
@@ -39,12 +39,12 @@ def tall_grass() -> Pixels:
         4...3..2.32..3..
         .3..2.32.2..32..
         .32.2.32.2..2..3
-        ..2.21212213213.
-        ..2112112112112.
-        ...101101101101.
-        ...010010010010.
+        ..2.2.21.2.21.3.
+        ..21.21.11.2.2..
+        ...1.11.10.111..
+        ....010.00.00...
         """
-    return _sprite(blades, "437f39 539340 64a344 78b44d 96c65e")
+    return _sprite(blades, "4d803c 5d9142 6c9f47 80b050 9dc262")
 
 
 def red_flower() -> Pixels:

@@ -1,9 +1,9 @@
 """Soil and what covers it. These fill whole landscapes, so their contrast is low."""
 
-from .canvas import CLEAR, Pixels, filled, overlay, paint, stamp
+from .canvas import CLEAR, Pixels, filled, overlay, paint, sketch, stamp
 from .patterns import blotches, cells, stones
 
-GRASS = "4c8a3c 5a9940 64a344 6dab48 7db750"
+GRASS = "54873f 619543 6c9f47 76a74b 87b355"
 SNOW = "c6d5e8 dfe8f3 eaf0f7 f1f5f9 fcfdfd"
 
 
@@ -12,7 +12,7 @@ def dirt() -> Pixels:
     stamp(shades, ".44. 4331 .00.", [(1, 2), (9, 9)])
     stamp(shades, "43 10", [(11, 1), (5, 7), (14, 12), (7, 14)])
     stamp(shades, "55 .0", [(13, 6), (2, 11)])
-    return paint(shades, "6a4832 79543a 835c3e 8d6644 9d7650 9c8972")
+    return paint(shades, "6a4832 79543a 835c3e 8d6644 9d7650 98805f")
 
 
 def grass_top() -> Pixels:
@@ -87,10 +87,28 @@ def gravel() -> Pixels:
 
 
 def water() -> Pixels:
-    shades = blotches(14, (1, 2)) + 1
-    stamp(shades, "..343.. 33...33 .00.00.", [(0, 1), (8, 6), (2, 11)])
-    stamp(shades, "333. .000", [(10, 1), (2, 7), (11, 12)])
-    return paint(shades, "3378bb 377fc1 3b85c5 4c97cf 69aedb", alpha=0.7)
+    # A net of light has no direction, so it hides where the grid of blocks turns.
+    shades = sketch(
+        """
+        1002100012210011
+        1012211123322111
+        2223322221112222
+        1121112210001231
+        0121001210001120
+        0121000121011210
+        1232101232122321
+        2211222343221122
+        2100111232110012
+        2100001121000002
+        2110001210000012
+        3221112211001123
+        2112223322112232
+        1001221112222121
+        0001210001321011
+        0002100001210001
+        """
+    )
+    return paint(shades, "357fbf 3984c3 428dc8 519bd0 6aafda", alpha=0.7)
 
 
 def ice() -> Pixels:

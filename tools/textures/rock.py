@@ -1,6 +1,6 @@
 """Natural rock, and the ores in it."""
 
-from .canvas import CLEAR, Pixels, filled, overlay, paint, sketch, stamp
+from .canvas import CLEAR, Pixels, Point, filled, overlay, paint, sketch, stamp
 from .patterns import blotches, cells, stones
 
 COBBLE = "54535b 6a696f 7b7a7d 8b8988 9b9894 aeaaa2"
@@ -8,11 +8,27 @@ SANDSTONE = "b6935f c5a56f d2b57e dbc18a e5cf9b"
 
 
 def stone() -> Pixels:
-    shades = blotches(2, (1, 5, 2)) + 1
-    stamp(shades, ".4443.. 433322. 2222210 .11000.", [(0, 0), (7, 8)])
-    stamp(shades, ".443. 33221 .1001", [(9, 2), (1, 11)])
-    stamp(shades, "443. .101", [(3, 6), (14, 7), (10, 14)])
-    return paint(shades, "727277 7c7b7e 858485 8c8a89 979490")
+    shades = sketch(
+        """
+        2221344322213332
+        2210433222134322
+        1123322222132222
+        3312222211022221
+        4321122103321112
+        3222210234433213
+        2222134233222203
+        2221043222222212
+        1102332222322101
+        2334212222221343
+        2433221112210432
+        1322223320123322
+        1222234432212222
+        0122132222221221
+        3211032222211011
+        3322121122102343
+        """
+    )
+    return paint(shades, "6f6f75 7a797c 858485 8f8c8a 9a9691")
 
 
 def cobblestone() -> Pixels:
@@ -41,10 +57,10 @@ def cobblestone() -> Pixels:
 
 def mossy_cobblestone() -> Pixels:
     moss = filled(CLEAR)
-    stamp(moss, "..332. 332221 .2110. ..1.0.", [(3, 2), (9, 9)])
-    stamp(moss, ".32. 2211 .10.", [(13, 4), (1, 9), (5, 13)])
-    stamp(moss, "21 0.", [(12, 15), (0, 14)])
-    return overlay(cobblestone(), paint(moss, "44663a 547c3d 689244 82a850"))
+    stamp(moss, "...232... .233221.. 232211221 .1101.10. ..0...0..", [(1, 3)])
+    stamp(moss, "..23... .23221. 2211232 10.0111 0....0.", [(9, 9)])
+    stamp(moss, "232. .110", [(2, 14), (12, 15)])
+    return overlay(cobblestone(), paint(moss, "4a663e 587a42 698c47 7f9f52"))
 
 
 def sandstone() -> Pixels:
@@ -90,25 +106,30 @@ def obsidian() -> Pixels:
     return paint(shades, "151122 1c162e 261c3d 342651 4d3874 8168b0")
 
 
-def _ore(palette: str) -> Pixels:
-    nuggets = filled(CLEAR)
-    stamp(nuggets, ".32. 3221 2110 .00.", [(2, 2), (9, 9)])
-    stamp(nuggets, "321 .10", [(10, 3), (2, 11)])
-    stamp(nuggets, "2 ", [(7, 1), (14, 7), (7, 14), (1, 8)])
-    stamp(nuggets, "21", [(6, 7), (13, 14)])
-    return overlay(stone(), paint(nuggets, palette), shadow=0.8)
+def _ore(palette: str, lump: str, corners: list[Point], chips: list[Point]) -> Pixels:
+    """Each ore has its own shape of lump, so that colour is not the only way to tell them apart."""
+    deposit = filled(CLEAR)
+    stamp(deposit, lump, corners)
+    stamp(deposit, "32 10", chips)
+    return overlay(stone(), paint(deposit, palette), shadow=0.8)
 
 
 def coal_ore() -> Pixels:
-    return _ore("1b1b23 282830 36363e 55565f")
+    return _ore(
+        "1b1b23 282830 36363e 55565f", ".3321. 221110 .100..", [(1, 2), (9, 6), (3, 11)], [(11, 1), (12, 12)]
+    )
 
 
 def iron_ore() -> Pixels:
-    return _ore("8b543e b97c57 d8a17a f0ceab")
+    return _ore(
+        "8b543e b97c57 d8a17a f0ceab", ".32. 3221 2110 .00.", [(2, 2), (10, 4), (6, 10)], [(1, 9), (13, 12)]
+    )
 
 
 def gold_ore() -> Pixels:
-    return _ore("a66a20 dba02c f5cb45 fff2a4")
+    return _ore(
+        "a66a20 dba02c f5cb45 fff2a4", "...32 .3221 3210. 10...", [(2, 2), (8, 9)], [(11, 3), (3, 11)]
+    )
 
 
 def crystal() -> Pixels:

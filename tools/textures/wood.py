@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .canvas import SIZE, Pixels, filled, paint, sketch, stamp
+from .canvas import SIZE, Pixels, filled, mirrored, paint, sketch, stamp
 
 BARK = "48311f 593d26 6a4a2d 7a5835 8b683f"
 PINE_BARK = "33221d 432b22 533528 63412e 754f36"
@@ -90,7 +90,5 @@ def cactus() -> Pixels:
 
 
 def cactus_top() -> Pixels:
-    quarter = sketch("01101101 12203203 12313203 00132313 13323212 12232422 00011233 13332233")
-    half = np.hstack([quarter, quarter[:, ::-1]])
-    shades = np.vstack([half, half[::-1]])
-    return paint(shades, CACTUS)
+    ribs = "00110112 02221223 12421223 12232123 01123212 11212323 12221233 23332334"
+    return paint(mirrored(sketch(ribs)), CACTUS)
