@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,7 @@ Command = Sequence[str | Path]
 
 
 class Outcome(NamedTuple):
-    """A finished program's exit code, and its stdout and stderr in the order written."""
+    """A finished program's exit code and output."""
 
     code: int
     output: str
@@ -32,28 +33,38 @@ def capture(
     *,
     variables: Mapping[str, str] | None = None,
     on_line: Callable[[str], None] | None = None,
+    errors_apart: bool = False,
 ) -> Outcome:
-    """Runs a program out of sight, with `variables` added to its environment."""
-    lines = []
-    with subprocess.Popen(
-        command,
-        env={**os.environ, **(variables or {})},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    ) as process:
+    """Runs a program out of sight, with `variables` added to its environment.
+
+    `on_line` and the outcome get stdout and stderr together. With `errors_apart`, `on_line` gets only
+    stdout and the outcome only stderr.
+    """
+    with (
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output,
+        subprocess.Popen(
+            command,
+            env={**os.environ, **(variables or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=output if errors_apart else subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        ) as process,
+    ):
         assert process.stdout is not None
         try:
             for line in process.stdout:
-                lines.append(line)
+                if not errors_apart:
+                    output.write(line)
                 if on_line:
                     on_line(line.rstrip())
+            code = process.wait()
         except BaseException:
             process.terminate()
             raise
-    return Outcome(process.returncode, "".join(lines))
+        output.seek(0)
+        return Outcome(code, output.read())
 
 
 def run(command: Command, *, variables: Mapping[str, str] | None = None, folder: Path | None = None) -> int:

@@ -1,0 +1,126 @@
+"""The commands and their options. The work itself is in the modules beside this one."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from blocky_planet import PlanetSettings
+from blocky_planet.cli import checks, launch
+from blocky_planet.cli.doctor import report
+from blocky_planet.cli.progress import console
+from blocky_planet.errors import BlockyPlanetError
+
+app = typer.Typer(
+    help="Round, destructible worlds of blocks for Godot 4, scripted in Python. No command means play.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_DEFAULTS = PlanetSettings()
+_PASS_THROUGH = ("godot", "test")
+
+Arguments = Annotated[list[str] | None, typer.Argument()]
+
+
+class View(StrEnum):
+    GROUND = "ground"
+    ORBIT = "orbit"
+
+
+class Renderer(StrEnum):
+    FORWARD_PLUS = "forward_plus"
+    GL_COMPATIBILITY = "gl_compatibility"
+
+
+@app.command()
+def play(
+    seed: Annotated[int, typer.Option(help="The same seed gives the same planet.")] = _DEFAULTS.seed,
+    radius: Annotated[int, typer.Option(help="Radius of sea level, in blocks.")] = _DEFAULTS.radius,
+    screenshot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save a PNG picture and quit. Needs no display.")
+    ] = None,
+    view: Annotated[View | None, typer.Option(help="What the screenshot shows (default: ground).")] = None,
+    renderer: Annotated[Renderer | None, typer.Option(help="Use gl_compatibility on an old GPU.")] = None,
+) -> None:
+    """Run the demo game."""
+    settings = PlanetSettings(seed=seed, radius=radius)
+    demo_arguments = [f"--seed={settings.seed}", f"--radius={settings.radius}"]
+    engine_arguments = ["--rendering-method", renderer.value] if renderer else []
+    if screenshot:
+        launch.screenshot(screenshot, engine_arguments, [*demo_arguments, f"--view={view or View.GROUND}"])
+    elif view:
+        raise BlockyPlanetError("--view chooses what a screenshot shows, so it needs --screenshot FILE.")
+    else:
+        raise typer.Exit(launch.play(engine_arguments, demo_arguments))
+
+
+@app.command()
+def edit() -> None:
+    """Open the project in the Godot editor."""
+    raise typer.Exit(launch.edit())
+
+
+@app.command()
+def godot(arguments: Arguments = None) -> None:
+    """Run Godot, ready for Python, with these arguments."""
+    raise typer.Exit(launch.godot(arguments or []))
+
+
+@app.command()
+def doctor() -> None:
+    """Say what was found, what is missing and how to mend it."""
+    raise typer.Exit(report())
+
+
+@app.command()
+def test(arguments: Arguments = None) -> None:
+    """Run the tests. Arguments go to pytest."""
+    raise typer.Exit(checks.test(arguments or []))
+
+
+@app.command()
+def bench(as_json: Annotated[bool, typer.Option("--json", help="Print only JSON.")] = False) -> None:
+    """Run every benchmark beside its baseline."""
+    raise typer.Exit(checks.bench(as_json))
+
+
+@app.command()
+def lint() -> None:
+    """Run ruff, mypy, import-linter and gdlint."""
+    checks.lint()
+
+
+def dispatch(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command that `arguments` name, and turns a failure into one line and an exit code."""
+    # Unwind on SIGTERM as on Ctrl+C, or Godot and Xvfb would be left running.
+    previous = signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        app(_spelled_out(sys.argv[1:] if arguments is None else arguments), prog_name=_program_name())
+    except SystemExit as end:
+        return int(end.code or 0)
+    except (BlockyPlanetError, OSError) as error:
+        console.print(f"error: {' '.join(str(error).splitlines())}", style="red")
+        return 1
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return 0
+
+
+def _spelled_out(arguments: Sequence[str]) -> list[str]:
+    first, *rest = arguments or ["play"]
+    if first in _PASS_THROUGH:
+        # After "--" the parser reads nothing: neither --help nor a second "--".
+        return [first, "--", *rest]
+    if first.startswith("-") and first not in ("-h", "--help"):
+        return ["play", first, *rest]
+    return [first, *rest]
+
+
+def _program_name() -> str | None:
+    return "python3 run.py" if Path(sys.argv[0]).name == "__main__.py" else None

@@ -1,0 +1,123 @@
+"""What this machine has, what it lacks and how to mend that. Fetches and builds nothing."""
+
+import os
+import platform
+import shutil
+import sys
+from collections.abc import Iterator
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from rich.console import Console
+from rich.text import Text
+
+from blocky_planet.cli import display, engine
+from blocky_planet.cli.folders import cache_folder, checkout_folder
+from blocky_planet.cli.launch import has_gpu
+from blocky_planet.cli.processes import capture, python_module
+from blocky_planet.cli.project import is_imported
+from blocky_planet.errors import BlockyPlanetError
+
+_NEEDED_BYTES = 1_500_000_000
+
+
+class Status(Enum):
+    """Only a problem needs the user: set-up sees to what is pending."""
+
+    OK = "green"
+    PENDING = "yellow"
+    NOTE = "cyan"
+    PROBLEM = "red"
+
+
+class Finding(NamedTuple):
+    status: Status
+    subject: str
+    text: str
+
+
+def report() -> int:
+    """Prints the findings, and returns 1 if one of them is a problem."""
+    findings = [*_python(), _cache(), *_engine(), _kernels(), *_screen()]
+    console = Console(soft_wrap=True)
+    for status, subject, text in findings:
+        console.print(Text.assemble((f"{status.name.lower():8}", status.value), f"{subject:11}{text}"))
+    return int(any(finding.status is Status.PROBLEM for finding in findings))
+
+
+def _python() -> Iterator[Finding]:
+    yield Finding(Status.OK, "Python", f"{platform.python_version()} at {sys.executable}")
+    check = capture([*python_module("godot.build"), "--check"])
+    if check.code:
+        yield Finding(Status.PROBLEM, "libpython", " ".join(check.output.split()))
+    else:
+        yield Finding(Status.OK, "libpython", "this Python has a shared library for Godot to load")
+
+
+def _cache() -> Finding:
+    cache = cache_folder()
+    nearest = next(folder for folder in (cache, *cache.parents) if os.path.exists(folder))  # noqa: PTH110
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        remedy = "make it a writable folder, or point $XDG_CACHE_HOME at one"
+        return Finding(Status.PROBLEM, "Cache", f"{nearest} cannot be written: {remedy}")
+    free = shutil.disk_usage(nearest).free
+    if free < _NEEDED_BYTES:
+        text = f"{cache} has {free / 1e9:.1f} GB free; a first set-up needs about {_NEEDED_BYTES / 1e9:.1f}"
+        return Finding(Status.NOTE, "Cache", text)
+    return Finding(Status.OK, "Cache", f"{cache} ({free / 1e9:.0f} GB free)")
+
+
+def _engine() -> Iterator[Finding]:
+    try:
+        found = engine.installed_engine()
+    except BlockyPlanetError as error:
+        yield Finding(Status.PROBLEM, "Godot", str(error))
+        return
+    if found:
+        yield Finding(Status.OK, "Godot", f"{found.version} at {found.path} ({found.origin})")
+    else:
+        yield Finding(Status.PENDING, "Godot", f"none yet; `play` fetches {engine.chosen_source().NAME}")
+    for program in engine.programs_on_path():
+        try:
+            engine.examine(program, "on PATH")
+        except BlockyPlanetError as error:
+            yield Finding(Status.NOTE, "Godot", f"passed over: {error}")
+    yield _project(checkout_folder(), found)
+
+
+def _project(project: Path, found: engine.Engine | None) -> Finding:
+    if not (project / "addons/blocky_planet/bin").is_dir():
+        return Finding(Status.PENDING, "Project", "the Python host is not built yet; `play` builds it")
+    if not (found and is_imported(project, found)):
+        return Finding(Status.PENDING, "Project", "has files that are not imported yet; `play` imports them")
+    return Finding(Status.OK, "Project", f"{project} has the Python host, and is imported")
+
+
+def _kernels() -> Finding:
+    from blocky_planet import warmup
+
+    if warmup.kernels_are_compiled():
+        return Finding(Status.OK, "Kernels", "compiled")
+    return Finding(Status.PENDING, "Kernels", "not compiled yet; `play` compiles them")
+
+
+def _screen() -> Iterator[Finding]:
+    if display.has_display():
+        yield Finding(Status.OK, "Display", "found")
+    else:
+        yield Finding(
+            Status.NOTE, "Display", "none, so `play` and `edit` cannot run; `play --screenshot` can"
+        )
+    if not has_gpu():
+        yield Finding(Status.NOTE, "GPU", "none, so drawing is done in software and is slow")
+    if sys.platform != "linux":
+        return
+    if xvfb := shutil.which("Xvfb"):
+        yield Finding(Status.OK, "Xvfb", xvfb)
+    elif display.system_apt_get():
+        yield Finding(Status.PENDING, "Xvfb", "not installed yet; `test` installs it with apt")
+    else:
+        # With a display, only the tests need it.
+        status = Status.NOTE if display.has_display() else Status.PROBLEM
+        yield Finding(status, "Xvfb", f"needed for tests and to draw with no display: {display.XVFB_REMEDY}")
