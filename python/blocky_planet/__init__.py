@@ -1,0 +1,32 @@
+"""Round, fully destructible worlds of blocks."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from blocky_planet.errors import BlockyPlanetError
+    from blocky_planet.grid import BlockAddress, Direction
+    from blocky_planet.settings import PlanetSettings
+    from blocky_planet.world import Planet, RayHit
+
+__all__ = ["BlockAddress", "BlockyPlanetError", "Direction", "Planet", "PlanetSettings", "RayHit"]
+
+# Names load on first use, so that the command line starts without importing numba.
+_MODULES = {
+    "BlockAddress": "grid",
+    "BlockyPlanetError": "errors",
+    "Direction": "grid",
+    "Planet": "world",
+    "PlanetSettings": "settings",
+    "RayHit": "world",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,24 @@
+"""What an untouched planet is made of. Each version of the generator is one self-contained module."""
+
+from typing import Protocol
+
+from blocky_planet.arrays import Blocks, Floats, Ints, Keys
+from blocky_planet.terrain.version1 import TerrainVersion1
+
+__all__ = ["Terrain", "TerrainVersion1"]
+
+
+class Terrain(Protocol):
+    """A generator. Its methods are pure, and are called from several threads at once."""
+
+    bottom: int
+    """Every layer under this radius is `core_block`."""
+    top: int
+    """Every layer from this radius up is air."""
+    core_block: int
+
+    def generate(self, keys: Keys) -> Blocks:
+        """The blocks of each chunk, (chunks, 4096). Sorted keys share their columns' work."""
+
+    def ground_radii(self, directions: Floats) -> Ints:
+        """The radius of the top of the ground along each unit vector, under any water or ice."""

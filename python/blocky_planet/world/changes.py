@@ -1,0 +1,49 @@
+"""The one way in which meshes, colliders and every other consumer learn of edits."""
+
+import threading
+import weakref
+
+import numpy as np
+
+from blocky_planet.arrays import Keys
+
+
+class StaleChunks:
+    """One consumer's list of the chunks that edits have changed or touched since it last looked."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._keys: set[int] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self._keys)
+
+    def add(self, keys: list[int]) -> None:
+        with self._lock:
+            self._keys.update(keys)
+
+    def take(self) -> Keys:
+        """Empties the list. The keys are sorted, and never only a part of an edit."""
+        with self._lock:
+            keys, self._keys = self._keys, set()
+        return np.array(sorted(keys), np.int64)
+
+
+class ChangeFeed:
+    """Tells every watcher of each edit. A watcher that is dropped is forgotten."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._watchers: weakref.WeakSet[StaleChunks] = weakref.WeakSet()
+
+    def watch(self) -> StaleChunks:
+        watcher = StaleChunks()
+        with self._lock:
+            self._watchers.add(watcher)
+        return watcher
+
+    def publish(self, keys: Keys) -> None:
+        stale = keys.tolist()
+        with self._lock:
+            for watcher in self._watchers:
+                watcher.add(stale)
