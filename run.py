@@ -13,6 +13,7 @@ if sys.version_info < (3, 11):  # noqa: UP036
 import hashlib
 import json
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -53,6 +54,8 @@ def set_up(dev: bool) -> None:
     """Brings .venv up to date. The stamp is written last, so an interrupted run is never trusted."""
     if is_ready(dev):
         return
+    if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+        raise SetUpError("numba has no build for Intel Macs. On Apple silicon, use an arm64 Python.")
     with exclusive() as lock:
         if is_ready(dev):
             return

@@ -65,7 +65,7 @@ def test_a_mistake_is_one_line_before_any_long_step(bare_machine, capsys, argume
 )
 def test_a_word_that_is_not_understood_is_refused(bare_machine, capsys, arguments):
     assert main(arguments) == 2
-    assert "moon" in capsys.readouterr().err
+    assert arguments[0] in capsys.readouterr().err
 
 
 def test_a_cache_that_cannot_be_made_is_one_line(bare_machine, capsys):

@@ -1,10 +1,11 @@
-"""Godot's import runs when it is needed, and only then."""
+"""Each step of making a project ready runs when it is needed, and only then."""
 
 import pytest
 from PIL import Image
 
+from blocky_planet import warmup
 from blocky_planet.cli.engine import Engine
-from blocky_planet.cli.project import import_assets, is_imported, prepare
+from blocky_planet.cli.project import compile_kernels, import_assets, install_host, is_imported, prepare
 from blocky_planet.errors import BlockyPlanetError
 
 LOG_RUN = "open(sys.argv[0] + '.runs', 'a').write('x')\n"
@@ -88,3 +89,34 @@ def test_a_folder_that_is_no_project_is_left_alone(project, fake_engine):
     with pytest.raises(BlockyPlanetError, match=r"no project\.godot"):
         prepare(project / "notes", fake_engine())
     assert [path.name for path in (project / "notes").iterdir()] == [".gdignore"]
+
+
+@pytest.fixture
+def use_builder(bare_machine, monkeypatch):
+    """Puts a script in the place of `python -m godot.build`."""
+    (bare_machine / "godot").mkdir()
+    (bare_machine / "godot/__init__.py").touch()
+    monkeypatch.setenv("PYTHONPATH", str(bare_machine))
+    return (bare_machine / "godot/build.py").write_text
+
+
+def test_a_host_that_is_up_to_date_prints_nothing(project, fake_engine, use_builder, capfd):
+    use_builder("")
+    install_host(project, fake_engine())
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_failed_host_build_shows_its_steps_and_its_reason(project, fake_engine, use_builder, capfd):
+    use_builder("import sys; print('Compiling for', sys.argv[1]); sys.exit('no libpython')")
+    with pytest.raises(BlockyPlanetError, match=r"host: no libpython$"):
+        install_host(project, fake_engine())
+    assert f"Compiling for {project}" in capfd.readouterr().err
+
+
+def test_kernels_are_compiled_once(bare_machine, monkeypatch):
+    compilations = []
+    monkeypatch.setattr(warmup, "kernels_are_compiled", lambda: bool(compilations))
+    monkeypatch.setattr(warmup, "compile_kernels", compilations.append)
+    compile_kernels()
+    compile_kernels()
+    assert len(compilations) == 1
