@@ -1,0 +1,96 @@
+"""Copies each chunk, with one block of its neighbours all round, into a flat box.
+
+Sector edges and shell boundaries end here: the mesher sees neighbours at fixed offsets.
+"""
+
+from blocky_planet.arrays import Blocks, Keys
+from blocky_planet.blocks import AIR
+from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, chunk_size, first_cell, index_of_cell, key_of_cell
+from blocky_planet.grid.layout import Layout, shell_floor, shell_side
+from blocky_planet.grid.sectors import NO_SECTOR, wrap
+from blocky_planet.jit import inline, inner, kernel, unsigned
+from blocky_planet.meshing.vectors import copy_run
+from blocky_planet.world.table import ChunkTable, find_row
+
+# The box is [x, z, y]. A partly filled chunk has its far neighbours right after its last blocks.
+PADDED = CHUNK + 2
+# After the box comes the lid, [x, z]: the finer layer over a chunk at the top of its shell.
+LID = PADDED**3
+LID_SIDE = 2 * CHUNK + 2
+# Runs are read from the lid too, so it has slack after it.
+GATHERED_LENGTH = LID + LID_SIDE**2 + CHUNK
+
+
+@inline
+def has_lid(layout: Layout, key: int) -> bool:
+    _, shell, _, floor, _ = first_cell(layout, key)
+    return floor + CHUNK >= shell_side(layout, shell) and shell + 1 < layout.shell_count
+
+
+@inline
+def _part(part: int, size: int) -> tuple[int, int]:
+    """The range of the box before (0), in (1) or after (2) the chunk."""
+    return (0, 1) if part == 0 else (1, size + 1) if part == 1 else (size + 1, size + 2)
+
+
+@inner
+def _gather_box(layout: Layout, table: ChunkTable, key: int, box: Blocks) -> None:
+    """Goes part by part, so that the table is asked again only when the neighbour changes."""
+    sector, shell, first_x, floor, first_z = first_cell(layout, key)
+    size_x, size_y, size_z = chunk_size(layout, key)
+    side = shell_side(layout, shell)
+    coarser = 1 if floor == shell_floor(layout, shell) and shell > 0 else 0
+    pool = table.pool.reshape(-1)
+    current = -1
+    middle, below, above = AIR, table.core_block * CHUNK_VOLUME, AIR
+    for part in range(9):
+        for box_x in range(*_part(part // 3, size_x)):
+            for box_z in range(*_part(part % 3, size_z)):
+                target = (box_x * PADDED + box_z) * PADDED
+                other, x, z = wrap(sector, side, first_x + box_x - 1, first_z + box_z - 1)
+                if other == NO_SECTOR:
+                    for y in range(PADDED):
+                        box[target + y] = AIR
+                    continue
+                neighbor = key_of_cell(layout, (other, shell, x, floor, z))
+                cell_below = other, shell - coarser, x >> coarser, floor - 1, z >> coarser
+                if neighbor != current:
+                    current = neighbor
+                    middle = max(AIR, find_row(layout, table, neighbor)) * CHUNK_VOLUME
+                    if floor > 0:  # The centre has no face, so it counts as solid.
+                        below = (
+                            max(AIR, find_row(layout, table, key_of_cell(layout, cell_below))) * CHUNK_VOLUME
+                        )
+                    if floor + size_y < side:
+                        above = max(AIR, find_row(layout, table, neighbor + 1)) * CHUNK_VOLUME
+                column = (x & 15) << 8 | (z & 15) << 4
+                copy_run(pool, middle + column, box, target + 1)
+                box[unsigned(target)] = pool[unsigned(below + index_of_cell(layout, cell_below))]
+                box[unsigned(target + size_y + 1)] = pool[unsigned(above + column)]
+
+
+@inner
+def _gather_lid(layout: Layout, table: ChunkTable, key: int, box: Blocks) -> None:
+    sector, shell, first_x, floor, first_z = first_cell(layout, key)
+    size_x, size_y, size_z = chunk_size(layout, key)
+    for lid_x in range(2 * size_x + 2):
+        for lid_z in range(2 * size_z + 2):
+            other, x, z = wrap(
+                sector, shell_side(layout, shell + 1), 2 * first_x + lid_x - 1, 2 * first_z + lid_z - 1
+            )
+            block = AIR
+            if other != NO_SECTOR:
+                cell = other, shell + 1, x, floor + size_y, z
+                row = max(AIR, find_row(layout, table, key_of_cell(layout, cell)))
+                block = table.pool[row, index_of_cell(layout, cell)]
+            box[LID + lid_x * LID_SIDE + lid_z] = block
+            # The box's top layer only shades side faces, so any one of the four blocks will do.
+            box[(((lid_x + 1) >> 1) * PADDED + ((lid_z + 1) >> 1)) * PADDED + size_y + 1] = block
+
+
+@kernel
+def gather_chunks(layout: Layout, table: ChunkTable, keys: Keys, boxes: Blocks) -> None:
+    for chunk in range(len(keys)):
+        _gather_box(layout, table, keys[chunk], boxes[chunk])
+        if has_lid(layout, keys[chunk]):
+            _gather_lid(layout, table, keys[chunk], boxes[chunk])

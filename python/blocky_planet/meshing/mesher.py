@@ -1,0 +1,127 @@
+"""Turns batches of chunks into buffers that an engine can take as they are."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blocky_planet.arrays import Blocks, Floats, Floats32, Ints, Keys
+from blocky_planet.blocks import AIR, Look
+from blocky_planet.checks import Triple
+from blocky_planet.grid.chunks import find_frames
+from blocky_planet.meshing import faces
+from blocky_planet.meshing.gather import GATHERED_LENGTH, gather_chunks
+from blocky_planet.meshing.vertices import Vertices
+from blocky_planet.world import Planet
+
+BATCH_CHUNKS = 96
+_BUFFER_QUADS = 3 * faces.MOST_QUADS_PER_CHUNK
+_QUAD_TRIANGLES = np.array([0, 1, 2, 0, 2, 3])
+_LOOKS = tuple(Look)
+
+
+class Surface(NamedTuple):
+    """The quads of one look: (vertices, 3) positions, and the attribute words that `vertices` describes."""
+
+    look: Look
+    positions: Floats32
+    attributes: Ints
+
+
+class ChunkMesh(NamedTuple):
+    """Positions, and the box round them, are relative to `origin`. A chunk with no faces has no surfaces."""
+
+    key: int
+    origin: Triple
+    box_corner: Triple
+    box_size: Triple
+    surfaces: list[Surface]
+
+
+class MeshBatch(NamedTuple):
+    """Many chunks in a few arrays, so that a worker runs no Python for each chunk."""
+
+    keys: Keys
+    frames: Floats
+    first_quads: Ints
+    quad_counts: Ints
+    positions: Floats32
+    attributes: Ints
+
+    def mesh(self, chunk: int) -> ChunkMesh:
+        surfaces = []
+        start = 4 * int(self.first_quads[chunk])
+        for look, quads in zip(_LOOKS, self.quad_counts[chunk].tolist(), strict=True):
+            if quads:
+                stop = start + 4 * quads
+                surfaces.append(Surface(look, self.positions[start:stop], self.attributes[start:stop]))
+                start = stop
+        frame = self.frames[chunk].tolist()
+        return ChunkMesh(
+            int(self.keys[chunk]), tuple(frame[:3]), tuple(frame[3:6]), tuple(frame[6:]), surfaces
+        )
+
+
+def quad_indices(quads: int) -> NDArray[np.uint16] | NDArray[np.uint32]:
+    """The triangles of any surface of so many quads, in the width that Godot expects for it."""
+    indices = (4 * np.arange(quads)[:, None] + _QUAD_TRIANGLES).ravel()
+    return indices.astype(np.uint16) if 4 * quads <= 1 << 16 else indices.astype(np.uint32)
+
+
+class Mesher:
+    """Holds working buffers, so each thread needs its own. `patient` is as in `ChunkStore.run`."""
+
+    def __init__(self, planet: Planet, *, patient: bool = False) -> None:
+        self._store, self._layout = planet.store, planet.grid.layout
+        self._patient = patient
+        library = planet.library
+        self._library = library.first_ids, library.texture_layers
+        self._as_collider = np.where(library.solid, library.first_ids[Look.OPAQUE], AIR).astype(np.uint16)
+        self._boxes = np.zeros((BATCH_CHUNKS, GATHERED_LENGTH), np.uint16)
+        self._scratch = faces.new_scratch()
+        self._out = Vertices(np.empty(12 * _BUFFER_QUADS, np.float32), np.empty(4 * _BUFFER_QUADS, np.int64))
+
+    def meshes(self, keys: Keys) -> list[ChunkMesh]:
+        return [batch.mesh(chunk) for batch in self.batches(keys) for chunk in range(len(batch.keys))]
+
+    def batches(self, keys: Keys) -> Iterator[MeshBatch]:
+        for start in range(0, len(keys), BATCH_CHUNKS):
+            some = keys[start : start + BATCH_CHUNKS]
+            yield from self.mesh_boxes(some, self.gather(some))
+
+    def collider(self, key: int) -> tuple[Triple, Floats32]:
+        """A chunk's origin, and from there the triangles between solid blocks and others, (vertices, 3)."""
+        keys = np.array([key], np.int64)
+        mesh = next(self.mesh_boxes(keys, self._as_collider.take(self.gather(keys)))).mesh(0)
+        if not mesh.surfaces:
+            return mesh.origin, np.empty((0, 3), np.float32)
+        triangles = (
+            mesh.surfaces[0].positions.reshape(-1, 4, 3).take(_QUAD_TRIANGLES, axis=1).reshape(-1, 3, 3)
+        )
+        # At seams and at the centre some quads are triangles, whose other half has no area.
+        repeats = (triangles == np.roll(triangles, 1, axis=1)).all(axis=2).any(axis=1)
+        return mesh.origin, triangles[~repeats].reshape(-1, 3)
+
+    def gather(self, keys: Keys) -> Blocks:
+        """Up to a batch of chunks with their neighbours, in a buffer that the next call reuses."""
+        boxes = self._boxes[: len(keys)]
+        keys = keys[: len(boxes)]
+        self._store.run(lambda table: gather_chunks(self._layout, table, keys, boxes), patient=self._patient)
+        return boxes
+
+    def mesh_boxes(self, keys: Keys, boxes: Blocks) -> Iterator[MeshBatch]:
+        """One batch, or more if the chunks have too many faces for the working buffer."""
+        while len(keys):
+            counts = np.empty((len(keys), len(_LOOKS)), np.int64)
+            done = faces.mesh_chunks(
+                self._layout, self._library, keys, boxes, self._scratch, self._out, counts
+            )
+            frames = np.empty((done, 9))
+            find_frames(self._layout, keys[:done], frames)
+            totals = counts[:done].sum(axis=1)
+            ends = totals.cumsum()
+            positions = self._out.positions[: 12 * ends[-1]].reshape(-1, 3).copy()
+            attributes = self._out.attributes[: 4 * ends[-1]].copy()
+            yield MeshBatch(keys[:done], frames, ends - totals, counts[:done], positions, attributes)
+            keys, boxes = keys[done:], boxes[done:]

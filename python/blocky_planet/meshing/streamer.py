@@ -1,0 +1,235 @@
+"""Keeps the meshes round some viewers up to date.
+
+All the bookkeeping happens on the thread that calls it. Workers only turn keys into batches of meshes, so
+they share no state but the chunk store, and run next to no Python.
+"""
+
+import math
+import os
+import threading
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from blocky_planet import checks
+from blocky_planet.arrays import Keys
+from blocky_planet.checks import Triple
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.meshing.mesher import BATCH_CHUNKS, ChunkMesh, MeshBatch, Mesher
+from blocky_planet.meshing.view import View, is_among
+from blocky_planet.world import Planet
+
+DEFAULT_VIEW_DISTANCE = 320.0
+MIN_VIEW_DISTANCE = 32.0
+MAX_VIEW_DISTANCE = 1024.0
+_REPLAN_AFTER = 8.0
+# Chunks stay this far beyond the view, so that pacing to and fro loads nothing twice.
+_KEEP_MARGIN = 24.0
+_READY_RADIUS = 8.0
+_BATCHES_PER_WORKER = 4
+_REMOVALS_PER_UPDATE = 8
+
+# A chunk's state is one of these, or else the ticket of the job that is building it.
+_QUEUED, _BUILT = 0, -1
+
+
+class MeshUpdate(NamedTuple):
+    """Changes that belong in one frame. A mesh replaces any earlier one with its key."""
+
+    meshes: list[ChunkMesh]
+    removed: list[int]
+
+
+class _Job(NamedTuple):
+    ticket: int
+    result: Future[list[MeshBatch]]
+
+
+class ChunkStreamer:
+    """Call `set_viewers` each frame, then apply `next_update` until it is None or the frame's time is up.
+
+    Use it from one thread. The planet itself may be edited from any.
+    """
+
+    def __init__(
+        self, planet: Planet, view_distance: float = DEFAULT_VIEW_DISTANCE, workers: int | None = None
+    ) -> None:
+        if workers is None:
+            workers = min(max((os.cpu_count() or 2) - 1, 1), 8)
+        workers = checks.whole_number("workers", workers, 1, 256)
+        self._viewers: list[Triple] = []
+        self._needs_plan = True
+        self.view_distance = view_distance
+        self._planet = planet
+        with planet.store.lock:
+            self._stale = planet.changes.watch()
+            self._view = View(planet)
+        self._mesher = Mesher(planet)
+        self._per_worker = threading.local()
+        self._pool = ThreadPoolExecutor(workers, thread_name_prefix="blocky-planet")
+        self._most_jobs = _BATCHES_PER_WORKER * workers
+        self._jobs: deque[_Job] = deque()
+        self._last_ticket = 0
+        self._closed = False
+        self._keys = np.empty(0, np.int64)
+        self._states = np.empty(0, np.int64)
+        self._queue = np.empty(0, np.int64)
+        self._undelivered: dict[int, tuple[MeshBatch, int]] = {}
+        self._shown: set[int] = set()
+        self._to_remove: set[int] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    @property
+    def view_distance(self) -> float:
+        """In metres, from the point at sea level under a viewer."""
+        return self._view_distance
+
+    @view_distance.setter
+    def view_distance(self, distance: float) -> None:
+        self._view_distance = checks.number("view_distance", distance, MIN_VIEW_DISTANCE, MAX_VIEW_DISTANCE)
+        self._needs_plan = True
+
+    def set_viewers(self, positions: Iterable[Iterable[float]]) -> None:
+        viewers = [checks.point("a viewer's position", position) for position in positions]
+        if len(viewers) != len(self._viewers) or any(
+            step > _REPLAN_AFTER for step in map(math.dist, viewers, self._viewers)
+        ):
+            self._viewers = viewers
+            self._needs_plan = True
+
+    def next_update(self, *, wait: bool = False) -> MeshUpdate | None:
+        """Edits first, then removals, then one new chunk, nearest first.
+
+        None means that nothing is ready yet, or, with `wait`, that everything in view has been delivered.
+        """
+        if self._closed:
+            raise BlockyPlanetError("this streamer has been closed")
+        self._plan_if_needed()
+        if self._stale and (update := self._rebuild_edited()):
+            return update
+        self._start_jobs()
+        if self._to_remove:
+            removed = list(islice(self._to_remove, _REMOVALS_PER_UPDATE))
+            self._to_remove.difference_update(removed)
+            self._shown.difference_update(removed)
+            return MeshUpdate([], removed)
+        while not self._undelivered and self._jobs and (wait or self._jobs[0].result.done()):
+            self._collect(self._jobs.popleft())
+            self._start_jobs()
+        if not self._undelivered:
+            return None
+        key = next(iter(self._undelivered))
+        batch, chunk = self._undelivered.pop(key)
+        self._shown.add(key)
+        return MeshUpdate([batch.mesh(chunk)], [])
+
+    def progress(self) -> float:
+        """The share of the chunks in view that have been delivered; 0 while there is no viewer."""
+        self._plan_if_needed()
+        if not len(self._keys):
+            return 1.0 if self._viewers else 0.0
+        return (int(np.count_nonzero(self._states == _BUILT)) - len(self._undelivered)) / len(self._keys)
+
+    def is_ready_at(self, position: Iterable[float]) -> bool:
+        """Whether every mesh within 8 m of a point has been delivered."""
+        keys = self._view.around(checks.point("position", position), _READY_RADIUS)
+        return bool(
+            is_among(keys, self._keys).all()
+            and (self._states[self._keys.searchsorted(keys)] == _BUILT).all()
+            and self._undelivered.keys().isdisjoint(keys.tolist())
+        )
+
+    def close(self) -> None:
+        """Drops the queue, and returns once the workers have ended."""
+        self._closed = True
+        self._pool.shutdown(cancel_futures=True)
+        self._jobs.clear()
+        self._undelivered.clear()
+
+    def _plan_if_needed(self) -> None:
+        if not self._needs_plan:
+            return
+        self._needs_plan = False
+        self._withdraw_waiting_jobs()
+        keys = self._view.candidates(self._viewers, self._view_distance)
+        keys = keys[self._view.ground_distances(keys, self._viewers) <= self._view_distance]
+        started = self._keys[self._states != _QUEUED]
+        kept = self._view.ground_distances(started, self._viewers) <= self._view_distance + _KEEP_MARGIN
+        kept_states = self._states[self._states != _QUEUED][kept]
+        for key in started[~kept].tolist():
+            self._undelivered.pop(key, None)
+            if key in self._shown:
+                self._to_remove.add(key)
+        self._keys, self._states = started[kept], kept_states
+        self._queue = self._view.nearest_first(self._add_keys(keys), self._viewers)
+
+    def _add_keys(self, keys: Keys) -> Keys:
+        """Adds those of some sorted keys that are new, as queued, and returns them."""
+        new = keys[~is_among(keys, self._keys)]
+        if len(new):
+            places = self._keys.searchsorted(new)
+            self._keys, self._states = (
+                np.insert(self._keys, places, new),
+                np.insert(self._states, places, _QUEUED),
+            )
+        return new
+
+    def _withdraw_waiting_jobs(self) -> None:
+        """Takes back the jobs that no worker has begun: what is nearest may have changed."""
+        while self._jobs and self._jobs[-1].result.cancel():
+            self._states[self._states == self._jobs.pop().ticket] = _QUEUED
+
+    def _start_jobs(self) -> None:
+        while len(self._queue) and len(self._jobs) < self._most_jobs:
+            keys, self._queue = self._queue[:BATCH_CHUNKS], self._queue[BATCH_CHUNKS:]
+            places = self._keys.searchsorted(keys)
+            unbuilt = self._states[places] == _QUEUED
+            self._last_ticket += 1
+            self._states[places[unbuilt]] = self._last_ticket
+            self._jobs.append(_Job(self._last_ticket, self._pool.submit(self._build, keys[unbuilt])))
+
+    def _build(self, keys: Keys) -> list[MeshBatch]:
+        """The whole of a worker's task."""
+        if not hasattr(self._per_worker, "mesher"):
+            self._per_worker.mesher = Mesher(self._planet, patient=True)
+        return list(self._per_worker.mesher.batches(keys))
+
+    def _collect(self, job: _Job) -> None:
+        """Accepts the chunks that still hold this job's ticket. An edit or an unload takes the ticket away."""
+        for batch in job.result.result():
+            current = is_among(batch.keys, self._keys[self._states == job.ticket])
+            self._states[self._keys.searchsorted(batch.keys[current])] = _BUILT
+            chunks = np.flatnonzero(current & batch.quad_counts.any(axis=1))
+            for key, chunk in zip(batch.keys[chunks].tolist(), chunks.tolist(), strict=True):
+                self._undelivered[key] = batch, chunk
+
+    def _rebuild_edited(self) -> MeshUpdate | None:
+        """Meshes stale chunks right here: a few take less time than handing them to a worker would."""
+        with self._planet.store.lock:
+            stale = self._stale.take()
+            self._view.note_edit(stale)
+            in_view = self._view.ground_distances(stale, self._viewers) <= self._view_distance
+            keys = stale[in_view | is_among(stale, self._keys)]
+            meshes = self._mesher.meshes(keys)
+        self._add_keys(keys)
+        self._states[self._keys.searchsorted(keys)] = _BUILT
+        update = MeshUpdate([], [])
+        for mesh in meshes:
+            self._undelivered.pop(mesh.key, None)
+            self._to_remove.discard(mesh.key)
+            if mesh.surfaces:
+                self._shown.add(mesh.key)
+                update.meshes.append(mesh)
+            elif mesh.key in self._shown:
+                self._shown.remove(mesh.key)
+                update.removed.append(mesh.key)
+        return update if update.meshes or update.removed else None

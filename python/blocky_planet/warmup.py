@@ -1,0 +1,55 @@
+"""Compiles the kernels ahead of play, where compiling would stall frames."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from blocky_planet.kernel_cache import cache_folder
+from blocky_planet.settings import MIN_RADIUS, PlanetSettings
+
+__all__ = ["compile_kernels", "kernels_are_compiled"]
+
+
+def _marker() -> Path:
+    return cache_folder() / "complete"
+
+
+def kernels_are_compiled() -> bool:
+    """Whether `compile_kernels` would only load them. This does not import numba."""
+    return _marker().exists()
+
+
+def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
+    """Compiles or loads every kernel, by playing on a tiny planet. `report` is told of each step."""
+    report("Loading numba")
+    from blocky_planet.grid import Direction
+    from blocky_planet.meshing import ChunkStreamer, Mesher
+    from blocky_planet.world import Planet
+
+    report("Preparing the grid")
+    planet = Planet(PlanetSettings(radius=MIN_RADIUS))
+    position = (0.0, float(MIN_RADIUS), 0.0)
+    address = planet.grid.address_at(position)
+    planet.grid.center(address)
+    planet.grid.corners(address)
+    planet.grid.neighbors(address, Direction.LEFT)
+
+    report("Preparing terrain")
+    planet.get_block(address)
+
+    report("Preparing rays")
+    planet.surface_point(position)
+    planet.spawn_point(position)
+
+    report("Preparing edits")
+    planet.set_block(address, "glass")
+    planet.fill_sphere(position, 2, "air")
+
+    report("Preparing meshes")
+    Mesher(planet).collider(int(planet.grid.chunks_near(position, 0)[0]))
+    with ChunkStreamer(planet, workers=1) as streamer:
+        streamer.set_viewers([position])
+        streamer.next_update(wait=True)
+
+    with suppress(OSError):  # Then nothing was cached either.
+        _marker().touch()
