@@ -36,7 +36,7 @@ def edit() -> int:
 
 def screenshot(file: Path, engine_arguments: list[str], demo_arguments: list[str]) -> None:
     """Saves a picture of the demo. An older picture is replaced only by a finished new one."""
-    file = file.expanduser().absolute()
+    file = file.expanduser().resolve()
     if file.suffix.lower() != ".png" or file.is_dir():
         raise BlockyPlanetError(f"The screenshot must be a .png file, and {file} is not.")
     if not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
