@@ -44,7 +44,8 @@ class BlockLibrary:
         by_id = sorted(types, key=lambda block: block.look)
         self.types = {block.name: block for block in types}
         self.names = ("air", *(block.name for block in by_id))
-        self.first_ids = tuple(1 + sum(block.look < look for block in types) for look in Look)
+        liquid, blended, cutout, opaque = (1 + sum(block.look < look for block in types) for look in Look)
+        self.first_ids = liquid, blended, cutout, opaque
         self.solid = np.array([False, *(block.look != Look.LIQUID for block in by_id)])
         self.texture_names = tuple(dict.fromkeys(name for block in types for name in block.textures))
         layers = [[self.texture_names.index(name) for name in block.textures] for block in by_id]

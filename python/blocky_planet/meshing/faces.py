@@ -6,7 +6,6 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from blocky_planet.arrays import Blocks, Floats, Floats32, Ints, Keys
-from blocky_planet.checks import Triple
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, chunk_origin, chunk_size, first_cell
 from blocky_planet.grid.layout import Layout, wall_slope
 from blocky_planet.grid.sectors import direction_of, wall_normal
@@ -14,37 +13,47 @@ from blocky_planet.jit import inline, inner, kernel, unsigned
 from blocky_planet.meshing import culling, seams
 from blocky_planet.meshing.culling import COLUMNS, OPAQUE, SIDE_STEPS, FirstIds
 from blocky_planet.meshing.gather import PADDED, has_lid
+from blocky_planet.meshing.vectors import store_along, store_merged
 from blocky_planet.meshing.vertices import (
+    DETAILS,
     NORMAL_BITS,
-    SHADES,
+    RINGS,
     SIDE_TEXTURE,
     TOP_TEXTURE,
+    TURNS,
     Vertices,
-    corner_detail,
+    mean_normal,
     pack_normal,
     pack_texture,
-    write_vertex,
 )
 
 # Every face of every block, and seven more for each block on a seam.
 MOST_QUADS_PER_CHUNK = 6 * CHUNK_VOLUME + 7 * CHUNK * CHUNK
 
-# For each side: the steps from a column to the one in front and to the one on its right, and to the
-# corners on its left and right. A column's index is also that of its corner of lowest x and z.
-_CORNER_STEPS = (1, PADDED + 1, PADDED, 0)
-_SIDES = np.array(
+# A face is column << 7 | direction << 4 | y. Its direction is one of the four sides, the top, or the bottom.
+_TOP = 4
+_STEPS = np.array([*SIDE_STEPS, SIDE_STEPS[0]])
+# The (x, y, z) of each direction's corners, clockwise from the top left.
+_FACE_CORNERS = np.array(
     [
-        (SIDE_STEPS[side], SIDE_STEPS[side - 3], _CORNER_STEPS[side], _CORNER_STEPS[side - 3])
-        for side in range(4)
+        [(0, 1, 1), (1, 1, 1), (1, 0, 1), (0, 0, 1)],
+        [(1, 1, 1), (1, 1, 0), (1, 0, 0), (1, 0, 1)],
+        [(1, 1, 0), (0, 1, 0), (0, 0, 0), (1, 0, 0)],
+        [(0, 1, 0), (0, 1, 1), (0, 0, 1), (0, 0, 0)],
+        [(0, 1, 0), (1, 1, 0), (1, 1, 1), (0, 1, 1)],
+        [(1, 0, 0), (0, 0, 0), (0, 0, 1), (1, 0, 1)],
     ]
 )
+# Twice round each face, so that a turned quad just starts one later.
+_EDGE_OFFSETS = np.tile(_FACE_CORNERS @ (8 * PADDED, 0, 8), 2).ravel()
+_HEIGHTS = np.tile(_FACE_CORNERS[..., 1], 2).ravel().astype(np.float32)
 
 
 class Scratch(NamedTuple):
-    """Tables for the chunk in hand, by column.
+    """Tables for the chunk in hand, by column. A column's index is also that of its lowest corner.
 
-    `edges` is the vertical line at each corner: where it meets the chunk's floor (rows 0 to 2) and which way
-    is up (rows 3 to 5). With those a vertex costs three multiply-adds, and no square root.
+    `edges` is the vertical line at each corner: where it meets the chunk's floor, and which way is up.
+    With those a vertex costs one vector multiply and add, and no square root.
     """
 
     opaque: Ints
@@ -54,12 +63,14 @@ class Scratch(NamedTuple):
     edges: Floats32
     up_normals: Ints
     wall_normals: Ints
+    faces: Ints
 
 
 def new_scratch() -> Scratch:
     opaque, sides, flats, up_normals = np.zeros((4, COLUMNS), np.int64)
-    slopes, edges = np.zeros(2 * COLUMNS), np.zeros(6 * COLUMNS, np.float32)
-    return Scratch(opaque, sides, flats, slopes, edges, up_normals, np.zeros((2, PADDED), np.int64))
+    slopes, edges = np.zeros(2 * COLUMNS), np.zeros(8 * COLUMNS, np.float32)
+    wall_normals, faces = np.zeros((2, PADDED), np.int64), np.empty(4 * CHUNK_VOLUME + 2, np.int64)
+    return Scratch(opaque, sides, flats, slopes, edges, up_normals, wall_normals, faces)
 
 
 @inner
@@ -81,105 +92,107 @@ def _find_edges(layout: Layout, key: int, scratch: Scratch) -> None:
         up = direction_of(sector, slopes[corner], slopes[COLUMNS + corner])
         up_normals[corner] = pack_normal(up)
         for axis in range(3):
-            edges[axis * COLUMNS + corner] = up[axis] * floor - origin[axis]
-            edges[(3 + axis) * COLUMNS + corner] = up[axis]
+            edges[8 * corner + axis] = up[axis] * floor - origin[axis]
+            edges[8 * corner + 4 + axis] = up[axis]
+        edges[8 * corner + 3] = edges[8 * corner + 7] = 0
 
 
 @inline
-def _on_edge(edges: Floats32, corner: int, y: int) -> Triple:
-    height = np.float32(y)
-    return (
-        edges[unsigned(corner)] + edges[unsigned(3 * COLUMNS + corner)] * height,
-        edges[unsigned(COLUMNS + corner)] + edges[unsigned(4 * COLUMNS + corner)] * height,
-        edges[unsigned(2 * COLUMNS + corner)] + edges[unsigned(5 * COLUMNS + corner)] * height,
-    )
+def _write_quad(scratch: Scratch, face: int, ring: int, attributes: int, out: Vertices, quad: int) -> None:
+    column, direction, y = face >> 7, face >> 4 & 7, face & 15
+    first = 8 * direction + TURNS[unsigned(ring)]
+    for vertex in range(4):
+        edge = 8 * column + _EDGE_OFFSETS[unsigned(first + vertex)]
+        height = np.float32(y) + _HEIGHTS[unsigned(first + vertex)]
+        store_along(scratch.edges, edge, height, out.positions, 12 * quad + 3 * vertex)
+    store_merged(DETAILS, 4 * ring, attributes, out.attributes, 4 * quad)
 
 
 @inline
-def _write_side(
-    scratch: Scratch, face: tuple[int, int, int], attributes: int, turns: int, out: Vertices, quad: int
-) -> None:
-    column, y, side = face
-    steps = _SIDES[unsigned(side)]
-    front, right = column + steps[0], steps[1]
+def _side_ring(opaque: Ints, column: int, y: int, side: int) -> int:
+    front, right = column + _STEPS[unsigned(side)], _STEPS[unsigned(side + 1)]
     ring = 0
     for across in range(3):
-        ring |= (scratch.opaque[unsigned(front + (across - 1) * right)] >> y & 7) << 3 * across
-    shade = SHADES[unsigned(ring)]
-    turn = shade >> 32 & turns
-    left_corner, right_corner = column + steps[2], column + steps[3]
-    edges = scratch.edges
-    positions = (
-        _on_edge(edges, left_corner, y + 1),
-        _on_edge(edges, right_corner, y + 1),
-        _on_edge(edges, right_corner, y),
-        _on_edge(edges, left_corner, y),
-    )
-    for corner in range(4):
-        write_vertex(
-            out, 4 * quad + (corner + turn & 3), positions[corner], attributes | corner_detail(shade, corner)
+        ring |= (opaque[unsigned(front + (across - 1) * right)] >> y & 7) << 3 * across
+    return ring
+
+
+@inline
+def _flat_ring(opaque: Ints, column: int, level: int, right: int) -> int:
+    ring = 0
+    for across in range(2, -1, -1):
+        for along in range(-1, 2):
+            ring = 2 * ring + (opaque[unsigned(column + (across - 1) * right + along)] >> level & 1)
+    return ring
+
+
+@inline
+def _list_faces(
+    masks: Ints, wanted: int, size: tuple[int, int, int], first_direction: int, faces: Ints
+) -> int:
+    """Lists the face of each set bit, and returns how many there are.
+
+    One is always written, whether it counts or not, which spares the CPU many wrong guesses.
+    """
+    count = 0
+    for x in range(1, size[0] + 1):
+        for column in range(x * PADDED + 1, x * PADDED + size[2] + 1):
+            mask = masks[unsigned(column)] & wanted
+            while True:
+                faces[unsigned(count)] = (column << 7 | first_direction << 4) + trailing_zeros(mask)
+                count += mask != 0
+                mask &= mask - 1
+                if not mask:
+                    break
+    return count
+
+
+@inner
+def _write_flats(
+    count: int, box: Blocks, texture_layers: Ints, scratch: Scratch, out: Vertices, quad: int
+) -> int:
+    """Writes the listed tops and bottoms. Returns the next free quad."""
+    for index in range(count):
+        face = scratch.faces[index]
+        column, is_bottom, y = face >> 7, face >> 4 & 1, face & 15
+        if is_bottom:
+            ring = _flat_ring(scratch.opaque, column, y, -PADDED)
+        else:
+            ring = _flat_ring(scratch.opaque, column, y + 2, PADDED)
+        up = mean_normal(
+            scratch.up_normals[unsigned(column)], scratch.up_normals[unsigned(column + PADDED + 1)]
         )
-
-
-@inline
-def _write_flat(
-    scratch: Scratch, face: tuple[int, int, int], attributes: int, out: Vertices, quad: int
-) -> None:
-    """A top, or a bottom, which is a top mirrored in x."""
-    column, y, is_bottom = face
-    level = y + 2 - 2 * is_bottom
-    right = PADDED - 2 * PADDED * is_bottom
-    ring = 0
-    for across in range(3):
-        for along in range(3):
-            neighbor = column + (across - 1) * right + 1 - along
-            ring |= (scratch.opaque[unsigned(neighbor)] >> level & 1) << 3 * across + along
-    shade = SHADES[unsigned(ring)]
-    left = column + PADDED * is_bottom
-    corners = left, left + right, left + right + 1, left + 1
-    for corner in range(4):
-        position = _on_edge(scratch.edges, corners[corner], y + 1 - is_bottom)
-        normal = scratch.up_normals[unsigned(corners[corner])] ^ NORMAL_BITS * is_bottom
-        vertex = 4 * quad + (corner + (shade >> 32) & 3)
-        write_vertex(out, vertex, position, attributes | normal | corner_detail(shade, corner))
+        texture = pack_texture(
+            texture_layers, box[unsigned(column * PADDED + y + 1)], TOP_TEXTURE + is_bottom
+        )
+        _write_quad(scratch, face, ring, texture | up ^ NORMAL_BITS * is_bottom, out, quad + index)
+    return quad + count
 
 
 @inner
 def _write_faces(
     layout: Layout, key: int, box: Blocks, texture_layers: Ints, scratch: Scratch, out: Vertices, quad: int
 ) -> int:
-    """Returns the next free quad."""
-    size_x, size_y, size_z = chunk_size(layout, key)
-    seam = size_y - 1 if has_lid(layout, key) else -1
-    whole_flats = ~(1 << seam) if seam >= 0 else -1
-    for x in range(1, size_x + 1):
-        for z in range(1, size_z + 1):
-            column = x * PADDED + z
-            faces = scratch.flats[unsigned(column)] & whole_flats
-            while faces:
-                bit = trailing_zeros(faces)
-                faces &= faces - 1
-                y, is_bottom = bit & 15, bit >> 4
-                texture = pack_texture(
-                    texture_layers, box[unsigned(column * PADDED + y + 1)], TOP_TEXTURE + is_bottom
-                )
-                _write_flat(scratch, (column, y, is_bottom), texture, out, quad)
-                quad += 1
-            faces = scratch.sides[unsigned(column)]
-            while faces:
-                bit = trailing_zeros(faces)
-                faces &= faces - 1
-                y, side = bit & 15, bit >> 4
-                across_x, is_low = side & 1, side >> 1
-                wall = (x if across_x else z) + 1 - is_low
-                normal = scratch.wall_normals[unsigned(across_x), unsigned(wall)] ^ NORMAL_BITS * is_low
-                texture = pack_texture(texture_layers, box[unsigned(column * PADDED + y + 1)], SIDE_TEXTURE)
-                _write_side(scratch, (column, y, side), texture | normal, int(y != seam), out, quad)
-                quad += 1
-                if y == seam:
-                    fine_x, fine_z = (2 * wall - 2, 2 * z - 1) if across_x else (2 * x - 1, 2 * wall - 2)
-                    seams.split_side(layout, key, fine_x, fine_z, out, quad - 1)
-                    quad += 1
+    """Writes all faces but the tops on a seam. Returns the next free quad."""
+    size = chunk_size(layout, key)
+    seam = size[1] - 1 if has_lid(layout, key) else -1
+    flats = _list_faces(scratch.flats, ~(1 << seam) if seam >= 0 else -1, size, _TOP, scratch.faces)
+    quad = _write_flats(flats, box, texture_layers, scratch, out, quad)
+    for index in range(_list_faces(scratch.sides, -1, size, 0, scratch.faces)):
+        face = scratch.faces[index]
+        column, side, y = face >> 7, face >> 4 & 3, face & 15
+        x, z = column // PADDED, column % PADDED
+        across_x, is_low = side & 1, side >> 1
+        wall = z + across_x * (x - z) + 1 - is_low
+        normal = scratch.wall_normals[unsigned(across_x), unsigned(wall)] ^ NORMAL_BITS * is_low
+        texture = pack_texture(texture_layers, box[unsigned(column * PADDED + y + 1)], SIDE_TEXTURE)
+        ring = _side_ring(scratch.opaque, column, y, side) + RINGS * (y == seam)
+        _write_quad(scratch, face, ring, texture | normal, out, quad)
+        quad += 1
+        if y == seam:
+            fine_x, fine_z = (2 * wall - 2, 2 * z - 1) if across_x else (2 * x - 1, 2 * wall - 2)
+            seams.split_side(layout, key, fine_x, fine_z, out, quad - 1)
+            quad += 1
     return quad
 
 

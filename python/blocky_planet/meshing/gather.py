@@ -5,7 +5,8 @@ Sector edges and shell boundaries end here: the mesher sees neighbours at fixed 
 
 from blocky_planet.arrays import Blocks, Keys
 from blocky_planet.blocks import AIR
-from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, chunk_size, first_cell, index_of_cell, key_of_cell
+from blocky_planet.grid.cells import Cell
+from blocky_planet.grid.chunks import CHUNK, chunk_size, first_cell, index_of_cell, key_of_cell
 from blocky_planet.grid.layout import Layout, shell_floor, shell_side
 from blocky_planet.grid.sectors import NO_SECTOR, wrap
 from blocky_planet.jit import inline, inner, kernel, unsigned
@@ -29,44 +30,58 @@ def has_lid(layout: Layout, key: int) -> bool:
 
 @inline
 def _part(part: int, size: int) -> tuple[int, int]:
-    """The range of the box before (0), in (1) or after (2) the chunk."""
-    return (0, 1) if part == 0 else (1, size + 1) if part == 1 else (size + 1, size + 2)
+    """The start and length of the box's part before (0), in (1) or after (2) the chunk."""
+    return (0, 1) if part == 0 else (1, size) if part == 1 else (size + 1, 1)
+
+
+@inner
+def _copy_columns(
+    layout: Layout, table: ChunkTable, first: Cell, size: tuple[int, int, int], box: Blocks, target: int
+) -> None:
+    """Copies a rectangle of one chunk's columns, each with the block under it and the block over it."""
+    sector, shell, first_x, floor, first_z = first
+    size_x, size_y, size_z = size
+    key = key_of_cell(layout, first)
+    coarser = 1 if floor == shell_floor(layout, shell) and shell > 0 else 0
+    under = sector, shell - coarser, first_x >> coarser, floor - 1, first_z >> coarser
+    # The centre has no face, so it counts as solid. Over the top of a shell goes the lid, or air.
+    row_under = find_row(layout, table, key_of_cell(layout, under)) if floor > 0 else table.core_block
+    row_over = find_row(layout, table, key + 1) if floor + size_y < shell_side(layout, shell) else AIR
+    below, above = table.pool[max(AIR, row_under)], table.pool[max(AIR, row_over)]
+    blocks = table.pool[max(AIR, find_row(layout, table, key))]
+    y_under = index_of_cell(layout, under) & 15
+    for x in range(first_x, first_x + size_x):
+        run = target + (x - first_x) * PADDED * PADDED
+        for z in range(first_z, first_z + size_z):
+            column = (x & 15) << 8 | (z & 15) << 4
+            copy_run(blocks, column, box, run + 1)
+            box[unsigned(run)] = below[
+                unsigned((x >> coarser & 15) << 8 | (z >> coarser & 15) << 4 | y_under)
+            ]
+            box[unsigned(run + size_y + 1)] = above[unsigned(column)]
+            run += PADDED
 
 
 @inner
 def _gather_box(layout: Layout, table: ChunkTable, key: int, box: Blocks) -> None:
-    """Goes part by part, so that the table is asked again only when the neighbour changes."""
     sector, shell, first_x, floor, first_z = first_cell(layout, key)
     size_x, size_y, size_z = chunk_size(layout, key)
     side = shell_side(layout, shell)
-    coarser = 1 if floor == shell_floor(layout, shell) and shell > 0 else 0
-    pool = table.pool.reshape(-1)
-    current = -1
-    middle, below, above = AIR, table.core_block * CHUNK_VOLUME, AIR
     for part in range(9):
-        for box_x in range(*_part(part // 3, size_x)):
-            for box_z in range(*_part(part % 3, size_z)):
+        start_x, count_x = _part(part // 3, size_x)
+        start_z, count_z = _part(part % 3, size_z)
+        # Another sector may lie turned or flipped, so its columns come one by one.
+        is_whole = wrap(sector, side, first_x + start_x - 1, first_z + start_z - 1)[0] == sector
+        size = (count_x, size_y, count_z) if is_whole else (1, size_y, 1)
+        for box_x in range(start_x, start_x + count_x - size[0] + 1):
+            for box_z in range(start_z, start_z + count_z - size[2] + 1):
                 target = (box_x * PADDED + box_z) * PADDED
                 other, x, z = wrap(sector, side, first_x + box_x - 1, first_z + box_z - 1)
-                if other == NO_SECTOR:
+                if other != NO_SECTOR:
+                    _copy_columns(layout, table, (other, shell, x, floor, z), size, box, target)
+                else:
                     for y in range(PADDED):
                         box[target + y] = AIR
-                    continue
-                neighbor = key_of_cell(layout, (other, shell, x, floor, z))
-                cell_below = other, shell - coarser, x >> coarser, floor - 1, z >> coarser
-                if neighbor != current:
-                    current = neighbor
-                    middle = max(AIR, find_row(layout, table, neighbor)) * CHUNK_VOLUME
-                    if floor > 0:  # The centre has no face, so it counts as solid.
-                        below = (
-                            max(AIR, find_row(layout, table, key_of_cell(layout, cell_below))) * CHUNK_VOLUME
-                        )
-                    if floor + size_y < side:
-                        above = max(AIR, find_row(layout, table, neighbor + 1)) * CHUNK_VOLUME
-                column = (x & 15) << 8 | (z & 15) << 4
-                copy_run(pool, middle + column, box, target + 1)
-                box[unsigned(target)] = pool[unsigned(below + index_of_cell(layout, cell_below))]
-                box[unsigned(target + size_y + 1)] = pool[unsigned(above + column)]
 
 
 @inner

@@ -65,7 +65,7 @@ class MeshBatch(NamedTuple):
 
 def quad_indices(quads: int) -> NDArray[np.uint16] | NDArray[np.uint32]:
     """The triangles of any surface of so many quads, in the width that Godot expects for it."""
-    indices = (4 * np.arange(quads)[:, None] + _QUAD_TRIANGLES).ravel()
+    indices: Ints = (4 * np.arange(quads)[:, None] + _QUAD_TRIANGLES).ravel()
     return indices.astype(np.uint16) if 4 * quads <= 1 << 16 else indices.astype(np.uint32)
 
 
@@ -121,7 +121,12 @@ class Mesher:
             find_frames(self._layout, keys[:done], frames)
             totals = counts[:done].sum(axis=1)
             ends = totals.cumsum()
-            positions = self._out.positions[: 12 * ends[-1]].reshape(-1, 3).copy()
-            attributes = self._out.attributes[: 4 * ends[-1]].copy()
-            yield MeshBatch(keys[:done], frames, ends - totals, counts[:done], positions, attributes)
+            yield MeshBatch(keys[:done], frames, ends - totals, counts[:done], *self._copy_out(int(ends[-1])))
             keys, boxes = keys[done:], boxes[done:]
+
+    def _copy_out(self, quads: int) -> tuple[Floats32, Ints]:
+        """One allocation, not two: with two, malloc keeps returning the pages and faulting them in again."""
+        words = np.concatenate(
+            [self._out.positions[: 12 * quads].view(np.int64), self._out.attributes[: 4 * quads]]
+        )
+        return words[: 6 * quads].view(np.float32).reshape(-1, 3), words[6 * quads :]

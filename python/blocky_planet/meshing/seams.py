@@ -14,10 +14,13 @@ from blocky_planet.jit import inner
 from blocky_planet.meshing.culling import OPAQUE, FirstIds, blocks_with_look, uncovered
 from blocky_planet.meshing.gather import LID, LID_SIDE, PADDED
 from blocky_planet.meshing.vertices import (
+    CORNERS,
     DETAIL_SHIFT,
+    DETAILS,
     HALF_U,
-    SHADES,
+    HALF_V,
     TOP_TEXTURE,
+    TURNS,
     Vertices,
     pack_normal,
     pack_texture,
@@ -76,13 +79,12 @@ def write_split_tops(
             ring = 0
             for bit in range(9):
                 ring |= (box[over + (bit // 3 - 1) * LID_SIDE + 1 - bit % 3] >= first_ids[OPAQUE]) << bit
-            shade = SHADES[ring]
-            for corner in range(4):
-                right, down = (corner + 1) >> 1 & 1, corner >> 1
+            texture = pack_texture(texture_layers, box[block], TOP_TEXTURE)
+            for vertex in range(4):
+                right, down = CORNERS[vertex + TURNS[ring] & 3]
                 position, up = _seam_vertex(layout, key, x + right, z + down)
-                detail = shade >> 8 * corner & 3 | ((x & 1) + right) << 2 | ((z & 1) + down) << 4
-                attributes = pack_normal(up) | detail << DETAIL_SHIFT
-                attributes |= pack_texture(texture_layers, box[block], TOP_TEXTURE)
-                write_vertex(out, 4 * quad + (corner + (shade >> 32) & 3), position, attributes)
+                uv = ((x & 1) + right) * HALF_U | ((z & 1) + down) * HALF_V
+                occlusion = DETAILS[4 * ring + vertex] & _OCCLUSION
+                write_vertex(out, 4 * quad + vertex, position, pack_normal(up) | occlusion | uv | texture)
             quad += 1
     return quad

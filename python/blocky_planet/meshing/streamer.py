@@ -204,7 +204,7 @@ class ChunkStreamer:
         return list(self._per_worker.mesher.batches(keys))
 
     def _collect(self, job: _Job) -> None:
-        """Accepts the chunks that still hold this job's ticket. An edit or an unload takes the ticket away."""
+        """Accepts the chunks that still hold this job's ticket. An edit or an unload takes it away."""
         for batch in job.result.result():
             current = is_among(batch.keys, self._keys[self._states == job.ticket])
             self._states[self._keys.searchsorted(batch.keys[current])] = _BUILT

@@ -1,27 +1,38 @@
-"""Operations on a run of 16 blocks that LLVM turns into one or two instructions on any CPU.
+"""Vector operations that numba has no words for. LLVM makes each a few instructions on any CPU.
 
-Each takes a flat uint16 array and the offset of the run. Nothing checks that the run is inside the array.
+They take flat arrays and offsets, and check no bounds. A run is 16 blocks in a row.
 """
 
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from blocky_planet.arrays import Blocks
+from blocky_planet.arrays import Blocks, Floats32, Ints
 
 _RUN = ir.VectorType(ir.IntType(16), 16)
+_WORDS = ir.VectorType(ir.IntType(64), 4)
+_POINT = ir.VectorType(ir.FloatType(), 3)
+_PADDED_POINT = ir.VectorType(ir.FloatType(), 4)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+def _address(
+    context: Any, builder: Any, array_type: Any, array: Any, offset: Any, *, kind: Any = _RUN
+) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), _RUN.as_pointer())
+    return builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
 
 
 def _load(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
     return builder.load(_address(context, builder, array_type, array, offset), align=2)
+
+
+def _repeat(builder: Any, value: Any, kind: Any) -> Any:
+    first = builder.insert_element(kind(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.count)(None))
 
 
 def _as_mask(builder: Any, comparisons: Any) -> Any:
@@ -30,8 +41,7 @@ def _as_mask(builder: Any, comparisons: Any) -> Any:
 
 def _at_least(_typing: Any, blocks: Any, offset: Any, threshold: Any) -> Any:
     def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        first = builder.insert_element(_RUN(None), builder.trunc(values[2], _RUN.element), ir.IntType(32)(0))
-        thresholds = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 16)(None))
+        thresholds = _repeat(builder, builder.trunc(values[2], _RUN.element), _RUN)
         run = _load(context, builder, blocks, *values[:2])
         return _as_mask(builder, builder.icmp_unsigned(">=", run, thresholds))
 
@@ -55,8 +65,36 @@ def _copy_run(_typing: Any, source: Any, offset: Any, target: Any, target_offset
     return types.void(source, types.int64, target, types.int64), build
 
 
+def _store_along(_typing: Any, lines: Any, offset: Any, length: Any, target: Any, target_offset: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        index = ir.IntType(32)
+        line = _address(context, builder, lines, *values[:2], kind=_PADDED_POINT)
+        start, step = (builder.load(builder.gep(line, [index(part)]), align=4) for part in range(2))
+        lengths = _repeat(builder, values[2], _PADDED_POINT)
+        padded = builder.fadd(start, builder.fmul(step, lengths))
+        point = builder.shuffle_vector(padded, padded, ir.VectorType(index, 3)([0, 1, 2]))
+        builder.store(point, _address(context, builder, target, *values[3:], kind=_POINT), align=4)
+        return context.get_dummy_value()
+
+    return types.void(lines, types.int64, types.float32, target, types.int64), build
+
+
+def _store_merged(_typing: Any, words: Any, offset: Any, bits: Any, target: Any, target_offset: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        source = builder.load(_address(context, builder, words, *values[:2], kind=_WORDS), align=8)
+        merged = builder.or_(source, _repeat(builder, values[2], _WORDS))
+        builder.store(merged, _address(context, builder, target, *values[3:], kind=_WORDS), align=8)
+        return context.get_dummy_value()
+
+    return types.void(words, types.int64, types.int64, target, types.int64), build
+
+
 # Bit i is set where block i of the run has at least this id.
 at_least = cast(Callable[[Blocks, int, int], int], intrinsic(_at_least))
 # Bit i is set where block i differs between two runs.
 differing = cast(Callable[[Blocks, int, Blocks, int], int], intrinsic(_differing))
 copy_run = cast(Callable[[Blocks, int, Blocks, int], None], intrinsic(_copy_run))
+# Stores the three floats of start + step * length. A line is eight floats: start, unused, step, unused.
+store_along = cast(Callable[[Floats32, int, np.float32, Floats32, int], None], intrinsic(_store_along))
+# Copies four words, setting the same further bits in each.
+store_merged = cast(Callable[[Ints, int, int, Ints, int], None], intrinsic(_store_merged))

@@ -22,6 +22,7 @@ from blocky_planet.jit import inline, unsigned
 NORMAL_BITS = 0xFFFFFF
 DETAIL_SHIFT = 24
 HALF_U = 1 << DETAIL_SHIFT + 2
+HALF_V = 1 << DETAIL_SHIFT + 4
 SIDE_TEXTURE, TOP_TEXTURE, BOTTOM_TEXTURE = range(3)
 _FULL_SKY_LIGHT = 0xFF << 48
 
@@ -31,20 +32,35 @@ class Vertices(NamedTuple):
     attributes: Ints
 
 
-def _shade(ring: int) -> int:
-    """Byte 3 of the corners, clockwise from the top left, and above those whether to turn the split.
+# Clockwise from the top left: how far right and how far down each corner of a face is.
+CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))
+# A ring has a bit for each opaque block of the 3 x 3 in front of a face: left to right, bottom to top.
+RINGS = 512
 
-    `ring` has a bit for each opaque block of the 3 x 3 in front of the face: left to right, bottom to top.
+
+def _occlusion(ring: int, right: int, down: int) -> int:
+    beside, level, diagonal = (
+        ring >> bit & 1 for bit in (6 * right + 1, 5 - 2 * down, 6 * right + 2 - 2 * down)
+    )
+    return beside + level + (diagonal | beside & level)
+
+
+def _shading_tables() -> tuple[Ints, Ints]:
+    """For each ring: 1 if its quad starts a corner later, and byte 3 of that quad's four vertices.
+
+    The split then runs between the lighter corners. A second set of rings, from RINGS on, is never turned.
     """
-    details, occlusions = 0, []
-    for corner, (u, v) in enumerate([(0, 0), (2, 0), (2, 2), (0, 2)]):
-        beside, level, diagonal = (ring >> bit & 1 for bit in (3 * u + 1, 5 - v, 3 * u + 2 - v))
-        occlusions.append(beside + level + (diagonal | beside & level))
-        details |= (occlusions[-1] | u << 2 | v << 4) << 8 * corner
-    return details | (occlusions[0] + occlusions[2] > occlusions[1] + occlusions[3]) << 32
+    turns, details = [], []
+    for ring in range(2 * RINGS):
+        occlusions = [_occlusion(ring, *corner) for corner in CORNERS]
+        turns.append(ring < RINGS and occlusions[0] + occlusions[2] > occlusions[1] + occlusions[3])
+        for corner in range(turns[-1] - 4, turns[-1]):
+            right, down = CORNERS[corner]
+            details.append(occlusions[corner] << DETAIL_SHIFT | 2 * right * HALF_U | 2 * down * HALF_V)
+    return np.array(turns, np.int64), np.array(details, np.int64)
 
 
-SHADES = np.array([_shade(ring) for ring in range(512)], np.int64)
+TURNS, DETAILS = _shading_tables()
 
 
 @inline
@@ -63,8 +79,9 @@ def pack_texture(texture_layers: Ints, block: int, texture: int) -> int:
 
 
 @inline
-def corner_detail(shade: int, corner: int) -> int:
-    return (shade >> 8 * corner & 0xFF) << DETAIL_SHIFT
+def mean_normal(first: int, second: int) -> int:
+    """Averages all three bytes at once."""
+    return (first & second) + (((first ^ second) & 0xFEFEFE) >> 1)
 
 
 @inline

@@ -52,7 +52,7 @@ class View:
         return keys[is_among(keys, on_surface) | is_among(keys, self._near_edits)]
 
     def ground_distances(self, keys: Keys, viewers: list[Triple]) -> Floats:
-        """To the nearest viewer. Height above the sea does not count, so the ground stays in view from orbit."""
+        """To the nearest viewer, ignoring height above the sea, so that ground stays in view from orbit."""
         return self._nearest(
             [self._grid.chunk_distances(keys, viewer, self._sea_level) for viewer in viewers], keys
         )

@@ -46,7 +46,7 @@ def paint_cell(layout: Layout, cell: Cell, block: int, blocks: Blocks, boxes: In
 def paint_ball(
     layout: Layout, ball: tuple[Triple, float], block: int, keys: Keys, blocks: Blocks, boxes: Ints
 ) -> int:
-    """Paints the blocks whose centres are in a ball. Those of one column are a run, found by one square root."""
+    """Paints the blocks whose centres are in a ball. One square root finds those of a whole column."""
     center, radius = ball
     changed = 0
     for chunk in range(len(keys)):

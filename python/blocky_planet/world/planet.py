@@ -97,7 +97,8 @@ class Planet:
         # Scaling by a power of two is exact, so a direction along a wall stays on it.
         height = float(1 << self.grid.ceiling.bit_length())
         hit = self.raycast(up * height, -up, height - 0.5)
-        return up * (self.grid.cell_of(hit.address)[3] + 1 if hit else 0)
+        ground: Floats = up * (self.grid.cell_of(hit.address)[3] + 1 if hit else 0)
+        return ground
 
     def spawn_point(self, direction: Iterable[float]) -> Floats:
         """The middle of the top of a dry block near a direction; `surface_point` if there is no dry land."""
