@@ -1,0 +1,94 @@
+import math
+
+import numpy as np
+import pytest
+
+from blocky_planet import Planet, PlanetSettings
+from core.reference import CUBE_CORNERS, CUBE_EDGES, SMALL_RADII, cheese, depth_inside, unit
+
+
+def is_solid(planet, point):
+    inside = np.linalg.norm(point) < planet.grid.ceiling
+    return inside and planet.get_block(planet.grid.address_at(point)) not in ("air", "water")
+
+
+def check_against_small_steps(planet, origin, direction, reach):
+    """A hit is on a solid block's surface, with nothing solid before it. Returns whether there was one."""
+    hit = planet.raycast(origin, direction, reach)
+    clear = hit.distance if hit else reach
+    assert not any(is_solid(planet, origin + direction * step) for step in np.arange(0, clear - 1e-6, 0.04))
+    if hit:
+        assert hit.position == pytest.approx(origin + direction * hit.distance)
+        assert planet.grid.address_at(hit.position + direction * 1e-7) == hit.address
+        assert is_solid(planet, hit.position + direction * 1e-7)
+    if hit and hit.distance > 0:
+        corners = planet.grid.corners(hit.address)
+        assert abs(depth_inside(corners, hit.position)) < 1e-8
+        assert depth_inside(corners, hit.position + hit.normal * 1e-4) == pytest.approx(-1e-4, rel=1e-3)
+        assert hit.normal @ direction < 0
+    return bool(hit and hit.distance > 0)
+
+
+@pytest.mark.parametrize(
+    ("radius", "projection"), [*((r, "equiangular") for r in SMALL_RADII), (16, "normalized")]
+)
+def test_rays_agree_with_small_steps_across_every_kind_of_border(radius, projection):
+    planet, random = cheese(radius, projection=projection), np.random.default_rng(4)
+    planet.fill_sphere((0.5, 0, 0), 7.3, "air")
+    hits = 0
+    for shell in range(planet.grid.shell_count):
+        for direction in [*CUBE_CORNERS, *CUBE_EDGES]:
+            target = direction * planet.grid.shell_radii(shell)[1] + random.uniform(-1, 1, 3)
+            heading = unit(random.normal(size=3))
+            hits += check_against_small_steps(planet, target - 3 * heading, heading, 10)
+    assert hits > 20
+
+
+def test_rays_are_exact_on_the_largest_planet():
+    planet, random = Planet(PlanetSettings(radius=8192)), np.random.default_rng(5)
+    hits = 0
+    for up in [*CUBE_CORNERS, *CUBE_EDGES]:
+        heading = unit(unit(random.normal(size=3)) - 1.1 * up)
+        target = planet.surface_point(up) + random.uniform(-1, 1, 3)
+        hits += check_against_small_steps(planet, target - 5 * heading, heading, 12)
+    assert hits > 15
+
+
+@pytest.mark.parametrize("up", [*CUBE_CORNERS, *CUBE_EDGES, *np.eye(3), *-np.eye(3)], ids=str)
+def test_a_ray_straight_down_a_wall_lands_on_top(up):
+    planet = Planet()
+    ground = planet.surface_point(up)
+    hit = planet.raycast(ground * 1.1, -ground, 100)
+    assert hit.normal == pytest.approx(up)
+    assert hit.position == pytest.approx(ground)
+    assert is_solid(planet, ground * 0.999) and not is_solid(planet, ground * 1.001)
+
+
+@pytest.mark.parametrize("radius", SMALL_RADII)
+def test_a_ray_passes_through_the_very_centre(radius):
+    planet = Planet(PlanetSettings(radius=radius))
+    planet.fill_sphere((0, 0, 0), 9, "air")
+    for heading in [*CUBE_CORNERS, *CUBE_EDGES, *np.eye(3), unit((1, 2, 3))]:
+        assert planet.raycast(-5 * heading, heading, 50).distance == pytest.approx(14)
+        assert planet.raycast((0, 0, 0), heading, 50).position == pytest.approx(9 * heading)
+
+
+def test_a_ray_stops_at_its_reach_and_leaves_to_space():
+    planet = Planet()
+    ground = planet.spawn_point((1, 0, 0))
+    up = unit(ground)
+    assert planet.raycast(ground + 5 * up, -up, 4.99) is None
+    assert planet.raycast(ground + 5 * up, -up, 5.01).distance == pytest.approx(5)
+    assert planet.raycast(ground + up, up, math.inf) is None
+    assert planet.raycast(ground + 1e6 * up, -up, math.inf).position == pytest.approx(ground)
+    assert planet.raycast(ground - 3 * up, up, 1).distance == 0
+
+
+def test_a_ray_passes_water_and_finds_a_block_at_the_ceiling():
+    planet = Planet()
+    up = unit((9, 2, 1))
+    ground = planet.surface_point(up)
+    planet.set_block(planet.grid.address_at(ground + up / 2), "water")
+    assert planet.surface_point(up) == pytest.approx(ground)
+    planet.set_block(planet.grid.address_at(up * (planet.grid.ceiling - 0.5)), "glass")
+    assert planet.surface_point(up) == pytest.approx(up * planet.grid.ceiling)

@@ -1,0 +1,142 @@
+import threading
+
+import numpy as np
+import pytest
+
+from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
+from blocky_planet.meshing import ChunkStreamer, Mesher
+from core.reference import CUBE_CORNERS, all_meshes, unit
+
+
+class Screen:
+    """Holds what an engine would be showing."""
+
+    def __init__(self, streamer):
+        self.streamer = streamer
+        self.meshes = {}
+
+    def apply(self, update):
+        for key in update.removed:
+            del self.meshes[key]
+        self.meshes.update((mesh.key, mesh) for mesh in update.meshes)
+
+    def load(self, updates=10**9):
+        while updates and (update := self.streamer.next_update(wait=True)):
+            self.apply(update)
+            updates -= 1
+
+    def distances(self, point):
+        return np.linalg.norm(np.array([mesh.origin for mesh in self.meshes.values()]) - point, axis=1)
+
+
+def contents(meshes):
+    return {mesh.key: [surface.positions.tobytes() for surface in mesh.surfaces] for mesh in meshes}
+
+
+def test_the_default_view_holds_the_whole_default_planet_from_orbit():
+    planet = Planet()
+    with ChunkStreamer(planet, workers=2) as streamer:
+        assert streamer.progress() == 0
+        streamer.set_viewers([(0, 0, 2000)])
+        screen = Screen(streamer)
+        screen.load(300)
+        assert 0 < streamer.progress() < 1
+        screen.load()
+        assert streamer.progress() == 1
+    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+
+
+def test_chunks_arrive_nearest_first():
+    planet = Planet()
+    ground = planet.surface_point((1, 1, 1))
+    with ChunkStreamer(planet, 100, workers=2) as streamer:
+        streamer.set_viewers([ground])
+        assert not streamer.is_ready_at(ground)
+        screen = Screen(streamer)
+        screen.load(40)
+        assert streamer.is_ready_at(ground)
+        screen.load()
+        assert not streamer.is_ready_at(-ground)
+    assert np.diff(screen.distances(ground)).min() > -3.5  # Origins are centres rounded down.
+
+
+def test_each_viewer_keeps_its_own_ground_and_the_rest_is_unloaded():
+    planet = Planet(PlanetSettings(radius=2000))
+    first, second = planet.surface_point((1, 0, 0)), planet.surface_point(CUBE_CORNERS[0])
+    with ChunkStreamer(planet, 64) as streamer:
+        screen = Screen(streamer)
+        streamer.set_viewers([first, second])
+        screen.load()
+        assert streamer.is_ready_at(first) and streamer.is_ready_at(second)
+        streamer.set_viewers([second])
+        screen.load()
+        assert not streamer.is_ready_at(first)
+        assert screen.distances(second).max() < 110
+        streamer.set_viewers([])
+        screen.load()
+        assert not screen.meshes
+
+
+def test_work_does_not_grow_with_the_planet():
+    stored = []
+    for radius in (800, 8192):
+        planet = Planet(PlanetSettings(radius=radius))
+        with ChunkStreamer(planet, 128) as streamer:
+            streamer.set_viewers([(radius, 0, 0)])
+            Screen(streamer).load()
+        stored.append(planet.store.stored_chunks())
+    assert 100 < stored[1] < 1.5 * stored[0]
+
+
+def test_an_edit_jumps_a_full_queue_and_arrives_whole():
+    planet = Planet()
+    ground = planet.surface_point(CUBE_CORNERS[3])
+    with ChunkStreamer(planet) as streamer:
+        streamer.set_viewers([-ground])
+        Screen(streamer).load(5)
+        stale = planet.changes.watch()
+        planet.fill_sphere(ground, 9, "glass")
+        update = streamer.next_update()
+        assert streamer.progress() < 0.5
+    expected = [mesh for mesh in Mesher(planet).meshes(stale.take()) if mesh.surfaces]
+    assert len({mesh.key >> 56 for mesh in expected}) == 3
+    assert contents(update.meshes) == contents(expected)
+
+
+def test_edits_deep_down_and_high_up_show_for_a_later_streamer():
+    planet = Planet(PlanetSettings(radius=64))
+    planet.fill_sphere((0, 0, 0), 8, "air")
+    planet.fill_sphere((0, 150, 0), 3, "lamp")
+    with ChunkStreamer(planet) as streamer:
+        streamer.set_viewers([(0, 0, 0)])
+        screen = Screen(streamer)
+        screen.load()
+    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_stale_mesh_survives_edits_and_jumps_during_loading(seed):
+    planet, random = Planet(PlanetSettings(radius=64)), np.random.default_rng(seed)
+    with ChunkStreamer(planet, 48, workers=3) as streamer:
+        screen = Screen(streamer)
+        for _ in range(60):
+            place = unit(random.normal(size=3)) * 64
+            streamer.set_viewers([place])
+            for _ in range(3):
+                screen.load(random.integers(1, 12))
+                planet.fill_sphere(place + random.uniform(-25, 25, 3), 5, str(random.choice(["air", "sand"])))
+        streamer.view_distance = 320
+        screen.load()
+    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+
+
+def test_closing_ends_the_workers():
+    before = set(threading.enumerate())
+    streamer = ChunkStreamer(Planet(), workers=2)
+    streamer.set_viewers([(160, 0, 0)])
+    streamer.next_update()
+    assert set(threading.enumerate()) > before
+    streamer.close()
+    assert set(threading.enumerate()) == before
+    with pytest.raises(BlockyPlanetError, match="closed"):
+        streamer.next_update()

@@ -1,0 +1,77 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+
+import blocky_planet
+from blocky_planet import kernel_cache, warmup
+
+PACKAGE = Path(blocky_planet.__file__).parent
+
+PLAY_AFTER_WARM_UP = """
+import sys
+import numba
+from blocky_planet import Planet, PlanetSettings, warmup
+from blocky_planet.meshing import ChunkStreamer, Mesher
+
+def signatures():
+    modules = [module for name, module in sys.modules.items() if name.startswith("blocky_planet.")]
+    found = {value for module in modules for value in vars(module).values() if hasattr(value, "py_func")}
+    kernels = [k for k in found if k.targetoptions.get("nogil") and k.stats.cache_path]
+    assert not any(kernel.stats.cache_misses for kernel in kernels), "not everything came from the cache"
+    return {kernel.__name__: len(kernel.signatures) for kernel in kernels}
+
+warmup.compile_kernels()
+before = signatures()
+assert set(before.values()) == {1}, before
+planet = Planet(PlanetSettings(seed=-3, radius=900, projection="normalized"))
+ground = planet.spawn_point([1, 2, 3])
+planet.fill_sphere(ground, 20, "ice")
+planet.set_block(planet.raycast(ground * 1.1, -ground, 200).address, "air")
+Mesher(planet).collider(int(planet.grid.chunks_near(tuple(ground.tolist()), 3)[0]))
+with ChunkStreamer(planet, 40) as streamer:
+    streamer.set_viewers([ground])
+    while streamer.next_update(wait=True):
+        streamer.is_ready_at(ground)
+assert signatures() == before
+"""
+
+
+def run_python(code):
+    environment = {**os.environ, "PYTHONPATH": str(PACKAGE.parent)}
+    return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+
+
+def test_settings_and_the_cache_check_do_not_import_numba():
+    result = run_python(
+        "import sys; from blocky_planet import PlanetSettings, BlockyPlanetError, warmup;"
+        "PlanetSettings(); warmup.kernels_are_compiled(); print({'numba', 'numpy'} & set(sys.modules))"
+    )
+    assert result.stdout == "set()\n", result.stderr
+
+
+def test_after_warming_up_a_new_process_compiles_nothing():
+    steps = []
+    warmup.compile_kernels(steps.append)
+    assert steps and warmup.kernels_are_compiled()
+    result = run_python(PLAY_AFTER_WARM_UP)
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_users_own_cache_stays_where_it_was():
+    blocky_planet.Planet()
+    assert os.environ.get("NUMBA_CACHE_DIR", "") == numba.config.CACHE_DIR
+
+
+def test_a_change_to_any_kernel_gives_a_new_cache(tmp_path):
+    copy = shutil.copytree(PACKAGE, tmp_path / "moved", ignore=shutil.ignore_patterns("__pycache__"))
+    seen = {kernel_cache.fingerprint(copy)}
+    assert seen == {kernel_cache.fingerprint(PACKAGE)}
+    for name in ("grid/sectors.py", "meshing/vectors.py", "blocks.py"):
+        with (copy / name).open("a") as file:
+            file.write("# changed\n")
+        seen.add(kernel_cache.fingerprint(copy))
+    assert len(seen) == 4
