@@ -1,0 +1,48 @@
+"""Runs every benchmark, and prints a table or one JSON object."""
+
+import argparse
+import json
+
+from rich.console import Console
+from rich.table import Table
+
+from benchmarks import meshing, streaming
+from benchmarks.figures import Figure
+from blocky_planet.warmup import compile_kernels
+
+_BENCHMARKS = {"meshing": meshing.measure, "streaming": streaming.measure}
+
+
+def _as_table(figures: list[Figure]) -> Table:
+    table = Table("Key", "What", "Ours", "Baseline", "Unit", "Ratio")
+    table.columns[0].no_wrap = True
+    for figure in figures:
+        rates = f"{figure.ours:,.1f}", f"{figure.baseline:,.1f}"
+        table.add_row(figure.key, figure.what, *rates, figure.unit, f"{figure.ratio:.2f}")
+    return table
+
+
+def _as_json(figures: list[Figure]) -> str:
+    """Each key holds its ratio; "details" has the two rates behind each."""
+    ratios = {figure.key: figure.ratio for figure in figures}
+    return json.dumps({**ratios, "details": {figure.key: figure._asdict() for figure in figures}}, indent=2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
+    arguments = parser.parse_args()
+    figures = []
+    with Console(stderr=True).status("Starting") as status:
+        compile_kernels(status.update)
+        for name, measure in _BENCHMARKS.items():
+            status.update(f"Measuring {name}")
+            figures += measure()
+    if arguments.json:
+        print(_as_json(figures))
+    else:
+        Console().print(_as_table(figures))
+
+
+if __name__ == "__main__":
+    main()
