@@ -1,0 +1,18 @@
+"""Python scripting for Godot: every engine class, singleton, enum and Variant type, by its own name.
+
+Names are made at first use, and only inside the engine.
+"""
+
+import sys
+from typing import Any
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("_") or name == "build":
+        raise AttributeError(name)
+    if "_godot_host" not in sys.modules:
+        raise ImportError(f"godot.{name} exists only inside Godot: attach this script to a node and run that")
+    from godot._names import find_name
+
+    value = globals()[name] = find_name(name)
+    return value

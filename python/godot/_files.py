@@ -1,0 +1,56 @@
+"""Loads and saves .py files as resources."""
+
+from typing import Any
+
+from godot._classes import engine_class
+from godot._extension import Extension, implementation_of
+from godot._importer import read_source
+from godot._output import report
+from godot._script import OK, PythonScript
+
+ERR_FILE_CANT_WRITE, ERR_FILE_CANT_READ = 13, 14
+
+
+class PythonLoader(Extension):
+    NAME, BASE = "PythonLoader", "ResourceFormatLoader"
+
+    def _get_recognized_extensions(self) -> list[str]:
+        return ["py"]
+
+    def _handles_type(self, type_name: str) -> bool:
+        return type_name in ("Script", PythonScript.NAME)
+
+    def _get_resource_type(self, path: str) -> str:
+        return PythonScript.NAME if path.lower().endswith(".py") else ""
+
+    def _load(self, path: str, original_path: str, use_threads: bool, cache_mode: int) -> Any:
+        try:
+            source = read_source(path)
+        except (OSError, SyntaxError, ValueError) as error:
+            report(SyntaxError(f"cannot read it as UTF-8 text: {error}"), path=path)
+            return ERR_FILE_CANT_READ
+        resource = PythonScript.make()
+        script = implementation_of(resource)
+        script.path, script.source = original_path or path, source
+        # A script with errors still loads, so that its scenes open and it can be mended.
+        script.compile()
+        return resource
+
+
+class PythonSaver(Extension):
+    NAME, BASE = "PythonSaver", "ResourceFormatSaver"
+
+    def _recognize(self, resource: Any) -> bool:
+        return isinstance(implementation_of(resource), PythonScript)
+
+    def _get_recognized_extensions(self, resource: Any) -> list[str]:
+        return ["py"] if self._recognize(resource) else []
+
+    def _save(self, resource: Any, path: str, flags: int) -> int:
+        files = engine_class("FileAccess")
+        file = files.open(path, files.WRITE)
+        if file is None:
+            return int(files.get_open_error())
+        is_written = file.store_string(resource.source_code)
+        file.close()
+        return OK if is_written else ERR_FILE_CANT_WRITE

@@ -1,0 +1,96 @@
+"""Imports from res://, which may be a folder or a pack: res://npc/guard.py is the module npc.guard."""
+
+import importlib
+import itertools
+import linecache
+import sys
+from collections.abc import Sequence
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from importlib.util import decode_source, find_spec
+from pathlib import Path
+from types import ModuleType
+
+from godot._classes import engine_class, singleton
+
+ROOT = "res://"
+# Stands for res:// itself, for scripts whose own name is taken, such as res://random.py.
+_ROOT_PACKAGE = "_res"
+_unnamed = itertools.count(1)
+
+script_paths: dict[str, str] = {}
+"""The res:// path for each file name that occurs in tracebacks."""
+
+
+def read_source(path: str) -> str:
+    files = engine_class("FileAccess")
+    if not files.file_exists(path):
+        raise FileNotFoundError(f"there is no file {path}")
+    return decode_source(bytes(files.get_file_as_bytes(path)))
+
+
+def _execute(module: ModuleType, path: str, source: str) -> None:
+    # numba's cache and debuggers need the real file, where there is one.
+    on_disk = singleton("ProjectSettings").globalize_path(path)
+    filename = on_disk if Path(on_disk).is_absolute() and Path(on_disk).is_file() else path
+    script_paths[filename] = path
+    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
+    names = vars(module)
+    names.update(__file__=filename, __resource_path__=path, __source__=None, __exposed__=None)
+    exec(compile(source, filename, "exec", dont_inherit=True), names)
+    names["__source__"] = source
+
+
+class _ProjectImporter(MetaPathFinder, Loader):
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        folder = ROOT if path is None else next(iter(path), "")
+        if not folder.startswith(ROOT):
+            return None
+        base = ROOT if name == _ROOT_PACKAGE else folder + name.rpartition(".")[2]
+        package = base if base == ROOT else base + "/"
+        exists = engine_class("FileAccess").file_exists
+        if not exists(package + "__init__.py") and exists(base + ".py"):
+            return ModuleSpec(name, self, origin=base + ".py")
+        if not engine_class("DirAccess").dir_exists_absolute(package):
+            return None
+        spec = ModuleSpec(
+            name, self, origin=package + "__init__.py" if exists(package + "__init__.py") else None
+        )
+        spec.submodule_search_locations = [package]
+        return spec
+
+    def exec_module(self, module: ModuleType) -> None:
+        if module.__spec__ and module.__spec__.origin:
+            _execute(module, module.__spec__.origin, read_source(module.__spec__.origin))
+
+
+_importer = _ProjectImporter()
+
+
+def install() -> None:
+    sys.meta_path.append(_importer)
+
+
+def _module_name(path: str) -> str | None:
+    """The name that imports the file at this path, if any does."""
+    parts = path.removeprefix(ROOT).removesuffix(".py").removesuffix("/__init__").split("/")
+    if not path.startswith(ROOT) or any("." in part or not part for part in parts):
+        return None
+    top = sys.modules[parts[0]].__spec__ if parts[0] in sys.modules else find_spec(parts[0])
+    name = ".".join(parts if top and top.loader is _importer else [_ROOT_PACKAGE, *parts])
+    spec = find_spec(name) if engine_class("FileAccess").file_exists(path) else None
+    return name if spec and spec.origin == path else None
+
+
+def run_script(path: str, source: str) -> ModuleType:
+    """The module for this source. It is the one that `import` gives, and runs again only if it changed."""
+    name = _module_name(path)
+    if name and (name in sys.modules or read_source(path) == source):
+        module = importlib.import_module(name)
+    else:
+        module = ModuleType(name or f"_script_{next(_unnamed)}")
+        module.__package__ = module.__name__.rpartition(".")[0]
+        sys.modules[module.__name__] = module
+    if vars(module).get("__source__") != source:
+        _execute(module, path or f"<script {module.__name__}>", source)
+    return module

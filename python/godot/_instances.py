@@ -1,0 +1,175 @@
+"""The callbacks of a script instance that are too rare to be worth C, mostly the inspector's."""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from godot._declare import export, signal
+from godot._extension import PropertyInfo, pack_property
+from godot._host import Pointer, host
+from godot._methods import BOXES
+from godot._output import report
+from godot._script_class import describe_class
+from godot._variant_types import NIL, STRING, TYPES
+
+# The fields of GDExtensionScriptInstanceInfo3, in order.
+_FIELDS = (
+    "set", "get", "list_properties", "free_properties", "class_category", "can_revert", "get_revert", "owner",
+    "property_state", "list_methods", "free_methods", "property_type", "validate_property", "has_method",
+    "argument_count", "call", "notification", "to_string", "referenced", "unreferenced", "script",
+    "is_placeholder", "set_fallback", "get_fallback", "language", "free",
+)  # fmt: skip
+callbacks = (Pointer * len(_FIELDS))()
+_functions: list[Any] = []
+_lent: dict[int, list[Any]] = {}
+"""Lists that the engine is reading, by address."""
+_NAME = TYPES["StringName"]
+_NO_VALUE = (ctypes.c_uint64 * 3)()
+
+
+class _MethodInfo(ctypes.Structure):
+    _fields_ = (
+        ("name", Pointer), ("result", PropertyInfo), ("flags", ctypes.c_uint32), ("id", ctypes.c_int32),
+        ("argument_count", ctypes.c_uint32), ("arguments", Pointer), ("default_count", ctypes.c_uint32),
+        ("defaults", Pointer),
+    )  # fmt: skip
+
+
+def get_member(self: Any, name: str) -> Any:
+    described = describe_class(type(self))
+    if name in vars(self) or name in described.members:
+        value = getattr(self, name)
+        if isinstance(value, type) and name in (constants := described.constants()):
+            return constants[name]
+        return None if isinstance(value, host.Handle) and not value else value
+    value = self._get(name)
+    return NotImplemented if value is None else value
+
+
+def set_member(self: Any, name: str, value: Any) -> Any:
+    described = describe_class(type(self))
+    member = described.members.get(name)
+    if name in described.methods or isinstance(member, signal):
+        return NotImplemented
+    if name not in vars(self) and name not in described.members:
+        return True if self._set(name, value) else NotImplemented
+    try:
+        setattr(self, name, value)
+    except Exception as error:
+        if not isinstance(member, export):
+            raise
+        # A refused value has no line of its own; left unhandled, the engine would add a misleading error.
+        report(error, path=self.get_script().resource_path, line=member.line)
+    return True
+
+
+def _callback(field: str, result: Any, parameter_count: int) -> Callable[[Any], Any]:
+    def register(function: Callable[..., Any]) -> Any:
+        def call(instance: int, *arguments: int) -> Any:
+            try:
+                return function(host.instance_at(instance), *arguments)
+            except BaseException as error:
+                report(error, function)
+                return 0
+
+        _functions.append(ctypes.CFUNCTYPE(result, *[Pointer] * (parameter_count + 1))(call))
+        callbacks[_FIELDS.index(field)] = ctypes.cast(_functions[-1], Pointer)
+        return function
+
+    return register
+
+
+def _ask(self: Any, method: str, *arguments: Any) -> Any:
+    function = describe_class(type(self)).functions.get(method)
+    return function(self, *arguments) if function else None
+
+
+def _lend(kind: Any, items: list[Any], keep_alive: list[Any], count_address: int) -> int:
+    array = (kind * (len(items) + 1))(*items)
+    _lent[ctypes.addressof(array)] = [array, keep_alive]
+    ctypes.c_uint32.from_address(count_address).value = len(items)
+    return ctypes.addressof(array)
+
+
+def _properties_of(self: Any) -> list[Any]:
+    return [*describe_class(type(self)).properties(), *(_ask(self, "_get_property_list") or ())]
+
+
+@_callback("list_properties", Pointer, 1)
+def _list_properties(self: Any, count_address: int) -> int:
+    ctypes.c_uint32.from_address(count_address).value = 0
+    keep_alive: list[Any] = []
+    packed = [pack_property(info, keep_alive) for info in _properties_of(self)]
+    return _lend(PropertyInfo, packed, keep_alive, count_address)
+
+
+@_callback("list_methods", Pointer, 1)
+def _list_methods(self: Any, count_address: int) -> int:
+    ctypes.c_uint32.from_address(count_address).value = 0
+    keep_alive: list[Any] = []
+    packed = []
+    for method, info in describe_class(type(self)).method_infos.items():
+        name, count, optional = BOXES["StringName"](method), len(info["args"]), len(info["default_args"])
+        arguments = (PropertyInfo * count)(*(pack_property(entry, keep_alive) for entry in info["args"]))
+        defaults = (Pointer * optional)(*[ctypes.addressof(_NO_VALUE)] * optional)
+        keep_alive += (name, arguments, defaults)
+        result = pack_property(info["return"], keep_alive)
+        lists = (count, ctypes.addressof(arguments), optional, ctypes.addressof(defaults))
+        packed.append(_MethodInfo(host.address_of(name), result, info["flags"], 0, *lists))
+    return _lend(_MethodInfo, packed, keep_alive, count_address)
+
+
+@_callback("free_properties", None, 1)
+@_callback("free_methods", None, 1)
+def _take_back(self: Any, address: int) -> None:
+    _lent.pop(address, None)
+
+
+@_callback("property_type", ctypes.c_int, 2)
+def _property_type(self: Any, name_address: int, valid_address: int) -> int:
+    name = host.read(_NAME, name_address)
+    types = [info["type"] for info in _properties_of(self) if info["name"] == name]
+    ctypes.c_bool.from_address(valid_address).value = bool(types)
+    return int(types[-1]) if types else NIL
+
+
+@_callback("validate_property", ctypes.c_bool, 1)
+def _validate_property(self: Any, address: int) -> bool:
+    if "_validate_property" not in describe_class(type(self)).functions:
+        return False
+    packed = PropertyInfo.from_address(address)
+    texts = {"name": _NAME, "class_name": _NAME, "hint_string": STRING}
+    numbers = ("type", "hint", "usage")
+    info = {key: host.read(kind, getattr(packed, key)) for key, kind in texts.items()}
+    info |= {key: getattr(packed, key) for key in numbers}
+    self._validate_property(info)
+    for key, kind in texts.items():
+        host.write(kind, getattr(packed, key), info[key])
+    for key in numbers:
+        setattr(packed, key, info[key])
+    return True
+
+
+@_callback("can_revert", ctypes.c_bool, 1)
+def _can_revert(self: Any, name_address: int) -> bool:
+    return bool(_ask(self, "_property_can_revert", host.read(_NAME, name_address)))
+
+
+@_callback("get_revert", ctypes.c_bool, 2)
+def _get_revert(self: Any, name_address: int, result_address: int) -> bool:
+    value = _ask(self, "_property_get_revert", host.read(_NAME, name_address))
+    host.write(NIL, result_address, value)
+    return value is not None
+
+
+@_callback("to_string", None, 2)
+def _to_string(self: Any, valid_address: int, result_address: int) -> None:
+    valid = ctypes.c_bool.from_address(valid_address)
+    valid.value = False
+    if (text := _ask(self, "_to_string") or _own_str(self)) is not None:
+        host.write(STRING, result_address, text)
+        valid.value = True
+
+
+def _own_str(self: Any) -> str | None:
+    return str(self) if any("__str__" in vars(base) for base in type(self).__mro__[:-1]) else None

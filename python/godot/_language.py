@@ -1,0 +1,112 @@
+"""Python as one of the engine's script languages."""
+
+import ast
+import keyword
+import re
+from typing import Any, ClassVar
+
+from godot import _importer, _scan, _shutdown
+from godot._classes import engine_class
+from godot._extension import Extension, implementation_of
+from godot._host import host
+from godot._script import PythonScript
+
+ERR_UNAVAILABLE = 2
+_CONTROL_FLOW = frozenset((
+    "if", "elif", "else", "for", "while", "break", "continue", "return", "pass", "try", "except", "finally",
+    "raise", "match", "case", "yield", "await",
+))  # fmt: skip
+_TEMPLATE = """from godot import _BASE_, exposed
+
+
+@exposed
+class _CLASS_(_BASE_):
+    pass
+"""
+
+
+class PythonLanguage(Extension):
+    NAME, BASE = "PythonLanguage", "ScriptLanguageExtension"
+    NATIVE_VIRTUALS: ClassVar[dict[str, int]] = {"_debug_get_current_stack_info": host.describe_stack}
+
+    def _get_name(self) -> str:
+        return "Python"
+
+    def _get_type(self) -> str:
+        return PythonScript.NAME
+
+    def _get_extension(self) -> str:
+        return "py"
+
+    def _get_recognized_extensions(self) -> list[str]:
+        return ["py"]
+
+    def _finish(self) -> None:
+        _shutdown.stop_python()
+
+    def _get_reserved_words(self) -> list[str]:
+        return [*keyword.kwlist, "self"]
+
+    def _is_control_flow_keyword(self, word: str) -> bool:
+        return word in _CONTROL_FLOW
+
+    def _get_comment_delimiters(self) -> list[str]:
+        return ["#"]
+
+    def _get_string_delimiters(self) -> list[str]:
+        return ['" "', "' '", '""" """', "''' '''"]
+
+    def _supports_documentation(self) -> bool:
+        return True
+
+    def _create_script(self) -> Any:
+        self._newest = PythonScript.make()  # returned as a bare pointer, so it must outlive this call
+        return self._newest
+
+    def _make_template(self, template: str, class_name: str, base: str) -> Any:
+        words = re.findall(r"[^\W_]+", class_name)
+        name = "".join(word[0].upper() + word[1:] for word in words)
+        name = name if name.isidentifier() and name != base else "My" + name
+        script = PythonScript.make()
+        script.source_code = (template or _TEMPLATE).replace("_BASE_", base).replace("_CLASS_", name)
+        return script
+
+    def _validate(self, source: str, path: str, *wanted: bool) -> dict[str, Any]:
+        try:
+            tree = ast.parse(source, path)
+            _scan.find_declaration(tree)
+        except (SyntaxError, ValueError) as error:
+            place = {"line": getattr(error, "lineno", 1) or 1, "column": getattr(error, "offset", 1) or 1}
+            return {"valid": False, "errors": [{"path": path, "message": str(error.args[0]), **place}]}
+        functions = [
+            node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        ]
+        return {"valid": True, "functions": [f"{node.name}:{node.lineno}" for node in functions]}
+
+    def _find_function(self, name: str, source: str) -> int:
+        found = re.search(rf"^[ \t]*(async )?def {re.escape(name)}\b", source, re.MULTILINE)
+        return source.count("\n", 0, found.start()) + 1 if found else -1
+
+    def _auto_indent_code(self, source: str, first_line: int, last_line: int) -> str:
+        return source
+
+    def _open_in_external_editor(self, script: Any, line: int, column: int) -> int:
+        return ERR_UNAVAILABLE
+
+    def _reload_all_scripts(self) -> None:
+        self._reload_scripts([script.object for script in list(PythonScript.alive) if script.path], True)
+
+    def _reload_scripts(self, scripts: Any, soft: bool) -> None:
+        for script in map(implementation_of, scripts):
+            if isinstance(script, PythonScript) and engine_class("FileAccess").file_exists(script.path):
+                script.source = _importer.read_source(script.path)
+                script.compile()
+
+    def _reload_tool_script(self, script: Any, soft: bool) -> None:
+        script.reload(True)
+
+    def _handles_global_class_type(self, type_name: str) -> bool:
+        return type_name == PythonScript.NAME
+
+    def _get_global_class_name(self, path: str) -> dict[str, Any]:
+        return _scan.describe_global_class(path)

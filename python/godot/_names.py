@@ -1,0 +1,41 @@
+"""What `from godot import NAME` finds."""
+
+from types import SimpleNamespace
+from typing import Any
+
+from godot import _coroutines, _declare, _utilities
+from godot._api import INDEX
+from godot._classes import engine_class, singleton
+from godot._enums import make_enum
+from godot._methods import BOXES
+
+_OWN = {
+    "exposed": _declare.exposed,
+    "export": _declare.export,
+    "signal": _declare.signal,
+    "start": _coroutines.start,
+    "load": _utilities.load,
+    "is_instance_valid": _utilities.is_instance_valid,
+    "instance_from_id": _utilities.instance_from_id,
+}
+_CONSTANTS = {name: value for _, values in INDEX["enums"].values() for name, value in values.items()}
+
+
+def find_name(name: str) -> Any:
+    for table in (_OWN, BOXES, _CONSTANTS):
+        if name in table:
+            return table[name]
+    if name in INDEX["singletons"]:
+        return singleton(name)
+    if name in INDEX["classes"]:
+        return engine_class(name)
+    if name in INDEX["enums"]:
+        return make_enum(name, INDEX["enums"][name])
+    if name in INDEX["utilities"]:
+        return _utilities.utility(name)
+    if name == "Variant":
+        enums = {
+            short: make_enum(short, INDEX["enums"][f"Variant.{short}"]) for short in ("Type", "Operator")
+        }
+        return SimpleNamespace(**enums)
+    raise AttributeError(f"Godot has no class, singleton, constant or function {name!r}")

@@ -1,0 +1,106 @@
+"""Sends prints, warnings and exceptions to Godot's output."""
+
+import ctypes
+import io
+import sys
+import threading
+import traceback
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from godot._classes import singleton
+from godot._host import host, interface
+from godot._importer import script_paths
+from godot._utilities import utility
+from godot._variant_types import ARRAY
+
+_Text = ctypes.c_char_p
+
+
+def _log(function: str, message: str, where: str, file: str, line: int) -> None:
+    send = interface(function, None, _Text, _Text, _Text, ctypes.c_int32, ctypes.c_bool)
+    texts = (message, where, script_paths.get(file, file))
+    send(*(text.replace("\0", "\\0").encode(errors="backslashreplace") for text in texts), line, False)
+
+
+def report(error: BaseException, function: Any = None, path: str = "", line: int = 1) -> None:
+    """Logs an exception at the innermost line of a script; else at the function called, or the path."""
+    if isinstance(error, SystemExit):
+        if threading.current_thread() is not threading.main_thread():
+            return
+        singleton("Engine").get_main_loop().quit(
+            error.code if isinstance(error.code, int) else bool(error.code)
+        )
+        return
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if not _is_plumbing(frame.filename)
+    ]
+    message = "".join(traceback.format_exception_only(error)).rstrip()
+    if isinstance(error, SyntaxError):
+        message = f"{type(error).__name__}: {error.msg}"
+        place = ("<module>", error.filename or path, error.lineno or 1)
+    elif frames:
+        frame = next((frame for frame in reversed(frames) if frame.filename in script_paths), frames[-1])
+        place = (frame.name, frame.filename, frame.lineno or 1)
+    elif code := getattr(function, "__code__", None):
+        place = (code.co_name, code.co_filename, code.co_firstlineno)
+    else:
+        place = ("<module>" if path else "<engine>", path, line)
+    if error.__cause__:
+        message += f"\n   caused by {type(error.__cause__).__name__}: {error.__cause__}"
+    if len(frames) > 1:
+        for frame in reversed(frames[-12:]):
+            message += (
+                f"\n   in {frame.name} ({script_paths.get(frame.filename, frame.filename)}:{frame.lineno})"
+            )
+    _log("print_script_error", message, *place)
+
+
+def _is_plumbing(filename: str) -> bool:
+    return filename.startswith((__file__.removesuffix("_output.py"), "<frozen")) or "importlib" in filename
+
+
+def describe_stack(array_address: int) -> None:
+    """Lets the engine's own errors name the script lines that led to them."""
+    stack = [
+        {"file": script_paths[frame.f_code.co_filename], "func": frame.f_code.co_name, "line": line}
+        for frame, line in traceback.walk_stack(sys._getframe())
+        if frame.f_code.co_filename in script_paths
+    ]
+    host.write(ARRAY, array_address, stack)
+
+
+class _Stream(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, print_line: Callable[[str], object]) -> None:
+        self._print_line = print_line
+        self._unfinished = threading.local()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, text: str) -> int:
+        lines, newline, self._unfinished.text = (getattr(self._unfinished, "text", "") + text).rpartition(
+            "\n"
+        )
+        if newline:
+            self._print_line(lines.replace("\0", "\\0").encode(errors="backslashreplace").decode())
+        return len(text)
+
+    def flush(self) -> None:
+        if getattr(self._unfinished, "text", ""):
+            self.write("\n")
+
+
+def _show_warning(message: object, category: type, filename: str, line: int, *unused: object) -> None:
+    _log("print_warning", f"{category.__name__}: {message}", "<python>", filename, line)
+
+
+def install() -> None:
+    sys.stdout = _Stream(utility("print"))
+    sys.stderr = _Stream(utility("printerr"))
+    warnings.showwarning = _show_warning  # type: ignore[assignment]
+    threading.excepthook = lambda failure: report(failure.exc_value or failure.exc_type())
+    sys.unraisablehook = lambda failure: report(failure.exc_value or failure.exc_type(), failure.object)

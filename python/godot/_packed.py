@@ -1,0 +1,81 @@
+"""numpy arrays to and from packed arrays, in one copy."""
+
+import ctypes
+import math
+import re
+from functools import cache
+from typing import Any
+
+from godot._host import Pointer, host
+from godot._methods import BOXES
+from godot._variant_types import PACKED_LAYOUTS
+
+_ITEM_BYTES = {"uint8": 1, "int32": 4, "float32": 4, "int64": 8, "float64": 8}
+
+
+@cache
+def _element_finder(name: str, writable: bool) -> Any:
+    function = re.sub("(?<!^)(?=[A-Z])", "_", name).lower() + "_operator_index"
+    address = host.find_function(function if writable else function + "_const")
+    return ctypes.PYFUNCTYPE(Pointer, Pointer, ctypes.c_int64)(address)
+
+
+def memory_of(packed: Any, *, writable: bool) -> memoryview:
+    """The array's own bytes: valid only until it is changed or freed."""
+    name, count = type(packed).__name__, packed.size()
+    if not count:
+        return memoryview(bytearray())
+    dtype, shape = PACKED_LAYOUTS[name]
+    first = _element_finder(name, writable)(host.address_of(packed), 0)
+    memory: memoryview = host.memory_at(first, count * _ITEM_BYTES[dtype] * math.prod(shape))
+    return memory
+
+
+def _view(packed: Any, *, writable: bool) -> Any:
+    import numpy
+
+    dtype, shape = PACKED_LAYOUTS[type(packed).__name__]
+    return numpy.frombuffer(memory_of(packed, writable=writable), dtype).reshape(-1, *shape)
+
+
+def to_numpy(packed: Any, dtype: Any = None, copy: bool | None = None) -> Any:
+    if copy is False:
+        raise ValueError("a packed array is always copied, since the engine may move its memory")
+    view = _view(packed, writable=False)
+    return view.astype(dtype or view.dtype)
+
+
+def from_numpy(array: Any, name: str) -> Any:
+    """Copies into the packed array of that name; into the closest one, if that is another type's name."""
+    if name not in PACKED_LAYOUTS:
+        name = _closest(array)
+    dtype, shape = PACKED_LAYOUTS[name]
+    if array.size and (array.ndim == 0 or array.shape[1:] != shape):
+        raise TypeError(f"a {name} needs an array of shape {('n', *shape)}, not {array.shape}")
+    if array.size and array.dtype != dtype:
+        _check_cast(array, dtype, name)
+    packed = BOXES[name]()
+    if array.size:
+        if packed.resize(len(array)):
+            raise MemoryError(f"no memory for a {name} of {len(array)}")
+        _view(packed, writable=True)[...] = array
+    return packed
+
+
+def _check_cast(array: Any, dtype: str, name: str) -> None:
+    import numpy
+
+    wants_integers = "int" in dtype
+    if array.dtype.kind not in ("biu" if wants_integers else "biuf"):
+        raise TypeError(f"a {name} cannot hold {array.dtype} values")
+    if wants_integers and not numpy.iinfo(dtype).min <= array.min() <= array.max() <= numpy.iinfo(dtype).max:
+        raise OverflowError(f"values from {array.min()} to {array.max()} do not fit in a {name}")
+
+
+def _closest(array: Any) -> str:
+    if array.ndim == 2 and array.shape[1] in (2, 3, 4):
+        return f"PackedVector{array.shape[1]}Array"
+    for name, layout in PACKED_LAYOUTS.items():
+        if layout == (array.dtype.name, ()):
+            return name
+    return "PackedFloat32Array" if array.dtype.kind == "f" else "PackedInt64Array"

@@ -1,0 +1,152 @@
+"""What a Python class offers the engine: its methods, exports, signals and constants."""
+
+import inspect
+import sys
+from enum import Enum
+from functools import cached_property
+from types import FunctionType
+from typing import Any
+
+from godot._api import INDEX
+from godot._classes import ObjectBase, engine_class, is_engine_class
+from godot._declare import USAGES, Exposure, export, property_info, signal, variant_type_of
+from godot._host import host
+from godot._variant_types import NIL, OBJECT, TYPE_NAMES
+
+_METHOD_FLAGS: dict[str, int] = INDEX["enums"]["MethodFlags"][1]
+_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+
+
+class ScriptClass:
+    def __init__(self, cls: Any) -> None:
+        self.cls = cls
+        self.base_type: str = cls.__engine_class__
+        self.exposure: Exposure = vars(cls).get("__exposure__", Exposure())
+        self._narrowed: dict[type, type] = {}
+        self.members: dict[str, Any] = {}
+        for base in reversed(cls.__mro__):
+            if not is_engine_class(base) and base not in ObjectBase.__mro__:
+                self.members |= {
+                    name: value for name, value in vars(base).items() if not name.startswith("__")
+                }
+        self.functions = self._members_of(FunctionType)
+        self.exports = self._members_of(export)
+        self.signals = self._members_of(signal)
+        self.methods = {name: (function, _result_type(function)) for name, function in self.functions.items()}
+        for name, member in self._members_of(staticmethod | classmethod).items():
+            self.methods[name] = (_without_self(member.__get__(None, cls)), NIL)
+
+    def _members_of(self, kind: Any) -> dict[str, Any]:
+        return {name: member for name, member in self.members.items() if isinstance(member, kind)}
+
+    def class_for(self, owner: Any) -> Any:
+        """A script for Node3D may sit on a Camera3D, and then has the camera's members too."""
+        actual = engine_class(owner.__engine_class__)
+        if issubclass(self.cls, actual):
+            return self.cls
+        if actual not in self._narrowed:
+            names = {"__module__": self.cls.__module__, "__script_class__": self}
+            self._narrowed[actual] = type(self.cls.__name__, (self.cls, actual), names)
+        return self._narrowed[actual]
+
+    def defaults(self) -> dict[str, Any]:
+        return {name: declared.default() for name, declared in self.exports.items()}
+
+    def properties(self) -> list[dict[str, Any]]:
+        """The exports, with a heading wherever the group changes."""
+        listed, current = [], ""
+        for declared in self.exports.values():
+            if declared.group != current:
+                group, _, subgroup = declared.group.partition("/")
+                if group != current.partition("/")[0]:
+                    listed.append(property_info(group, bool, USAGES["PROPERTY_USAGE_GROUP"]) | {"type": NIL})
+                if subgroup or "/" in current:
+                    listed.append(
+                        property_info(subgroup, bool, USAGES["PROPERTY_USAGE_SUBGROUP"]) | {"type": NIL}
+                    )
+                current = declared.group
+            listed.append(declared.info())
+        return listed
+
+    @cached_property
+    def method_infos(self) -> dict[str, dict[str, Any]]:
+        return {name: _method_info(name, *method) for name, method in self.methods.items()}
+
+    def constants(self) -> dict[str, Any]:
+        """Upper-case class attributes, and nested enums as dictionaries."""
+        constants: dict[str, Any] = {}
+        for name, value in self.members.items():
+            if isinstance(value, type) and issubclass(value, Enum) and issubclass(value, int):
+                constants[name] = {member.name: member.value for member in value}
+            elif name.isupper() and isinstance(value, int | float | str | host.Box):
+                constants[name] = value
+        return constants
+
+    def documentation(self, name: str, path: str) -> dict[str, Any]:
+        brief, _, details = inspect.cleandoc(vars(self.cls).get("__doc__") or "").partition("\n\n")
+        return {
+            "name": name,
+            "inherits": self.base_type,
+            "brief_description": brief,
+            "description": details,
+            "is_script_doc": True,
+            "script_path": path,
+            "properties": [
+                {"name": key, "type": _type_label(declared.info()), "description": declared.doc}
+                for key, declared in self.exports.items()
+            ],
+            "signals": [_entry_doc(declared.info(), declared.doc) for declared in self.signals.values()],
+            "methods": [
+                _entry_doc(self.method_infos[key], inspect.getdoc(function) or "")
+                for key, function in self.functions.items()
+                if not key.startswith("_")
+            ],
+        }
+
+
+def describe_class(cls: Any) -> ScriptClass:
+    if "__script_class__" not in vars(cls):
+        cls.__script_class__ = ScriptClass(cls)
+    described: ScriptClass = cls.__script_class__
+    return described
+
+
+def _without_self(function: Any) -> Any:
+    return lambda self, *arguments: function(*arguments)
+
+
+def _result_type(function: FunctionType) -> int:
+    """The annotated result, for typed GDScript. Objects stay untyped: nothing checks their class."""
+    annotation = function.__annotations__.get("return")
+    if isinstance(annotation, str):
+        name = annotation.partition("[")[0] if "|" not in annotation else ""
+        annotation = function.__globals__.get(name) or vars(sys.modules["builtins"]).get(name)
+    result = variant_type_of(annotation)
+    return NIL if result == OBJECT or inspect.iscoroutinefunction(function) else result
+
+
+def _method_info(name: str, function: Any, result_type: int) -> dict[str, Any]:
+    parameters = list(inspect.signature(function).parameters.values())
+    positional = [parameter for parameter in parameters if parameter.kind in _POSITIONAL][1:]
+    is_vararg = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters)
+    result = property_info("", object)
+    if result_type != NIL:
+        result |= {"type": result_type, "usage": USAGES["PROPERTY_USAGE_DEFAULT"]}
+    return {
+        "name": name,
+        "args": [property_info(parameter.name, object) for parameter in positional],
+        # Python fills in the real defaults; the engine only counts them.
+        "default_args": [None for parameter in positional if parameter.default is not parameter.empty],
+        "flags": _METHOD_FLAGS["METHOD_FLAG_NORMAL"] | is_vararg * _METHOD_FLAGS["METHOD_FLAG_VARARG"],
+        "return": result,
+    }
+
+
+def _type_label(info: dict[str, Any]) -> str:
+    return info["class_name"] or (TYPE_NAMES[info["type"]] if info["type"] else "Variant")
+
+
+def _entry_doc(info: dict[str, Any], text: str) -> dict[str, Any]:
+    arguments = [{"name": argument["name"], "type": _type_label(argument)} for argument in info["args"]]
+    result = {"return_type": _type_label(info["return"])} if "return" in info else {}
+    return {"name": info["name"], "description": text, "arguments": arguments, **result}

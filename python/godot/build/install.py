@@ -1,0 +1,91 @@
+"""Builds the host, the API description and the stubs once per engine, and puts them in a project."""
+
+import hashlib
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from godot.build import api, compiler, stubs
+from godot.build.interpreter import find_libpython
+
+HOST_FOLDER = "addons/blocky_planet/bin"
+_PACKAGE = Path(__file__).parents[1]
+_EXTENSION = """[configuration]
+entry_symbol = "python_host_init"
+compatibility_minimum = "4.6"
+
+[libraries]
+{platform} = "{library}"
+"""
+
+
+def _fingerprint(engine: Path) -> str:
+    status = engine.stat()
+    digest = hashlib.sha256(
+        f"{engine.resolve()} {status.st_size} {status.st_mtime_ns}".encode(errors="replace")
+    )
+    inputs = [
+        *compiler.SOURCES.glob("*.[ch]"),
+        *(_PACKAGE / "build").glob("*.py*"),
+        _PACKAGE / "_variant_types.py",
+    ]
+    for file in sorted(inputs):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _build(engine: Path, target: Path, report: Callable[[str], None]) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # Built aside and renamed, so that an interrupted build never looks finished.
+    with tempfile.TemporaryDirectory(dir=target.parent) as temporary:
+        folder = Path(temporary)
+        report("Reading Godot's API")
+        description = api.dump_api(engine.resolve(), folder)
+        report("Compiling the Python host")
+        library = compiler.compile_host(folder)
+        result = folder / "result"
+        (result / "stubs" / "godot").mkdir(parents=True)
+        library.rename(result / library.name)
+        (result / "api.json").write_text(api.condense(description), encoding="utf-8")
+        (result / "stubs" / ".gdignore").touch()
+        (result / "stubs" / "godot" / "__init__.pyi").write_text(
+            stubs.generate(description), encoding="utf-8"
+        )
+        try:
+            result.rename(target)
+        except OSError:
+            if not target.is_dir():  # else another set-up finished first
+                raise
+
+
+def _put(file: Path, content: bytes) -> None:
+    """Replaces a file whole, since a running game may have the old library mapped."""
+    if file.is_file() and file.read_bytes() == content:
+        return
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".") as temporary:
+        Path(temporary, file.name).write_bytes(content)
+        shutil.move(Path(temporary, file.name), file)
+
+
+def install_host(project: Path, engine: Path, cache: Path, report: Callable[[str], None]) -> None:
+    """Makes the project run Python scripts with this interpreter. Quick when nothing has changed."""
+    settings = f"{find_libpython()}\n{sys.executable}\n{_PACKAGE.parent}\n"
+    built = cache.resolve() / "host" / _fingerprint(engine)
+    if not built.is_dir():
+        _build(engine, built, report)
+    folder = project / HOST_FOLDER
+    for file in built.rglob("*"):
+        if file.is_file():
+            _put(folder / file.relative_to(built), file.read_bytes())
+    _put(folder / "python.cfg", settings.encode(errors="surrogateescape"))
+    platform, _, library = compiler.PLATFORMS[sys.platform]
+    _put(folder / "python.gdextension", _EXTENSION.format(platform=platform, library=library).encode())
+
+    # The first import of a project aborts if it discovers an extension that is not listed here yet.
+    listing = project / ".godot" / "extension_list.cfg"
+    listed = listing.read_text(encoding="utf-8").splitlines() if listing.is_file() else []
+    if (entry := f"res://{HOST_FOLDER}/python.gdextension") not in listed:
+        _put(listing, "".join(f"{line}\n" for line in [*listed, entry]).encode())

@@ -1,0 +1,171 @@
+/* The GDExtension's entry point: loads libpython, starts it, and hands over to godot._hooks. */
+#define _GNU_SOURCE
+#include <stdio.h>
+
+#include "host.h"
+
+#ifdef _WIN32
+#include <windows.h>
+#define EXPORT __declspec(dllexport)
+#else
+#include <dlfcn.h>
+#define EXPORT __attribute__((visibility("default")))
+#endif
+
+#define DEFINE_FUNCTION(result, name, parameters) result(*name) parameters;
+#define DEFINE_OBJECT(name, ...) Py name;
+PYTHON_FUNCTIONS(DEFINE_FUNCTION)
+PYTHON_OBJECTS(DEFINE_OBJECT)
+PYTHON_EXCEPTIONS(DEFINE_OBJECT)
+Godot godot;
+bool python_running;
+Py hooks;
+
+enum { PATH_SIZE = 4096 };
+/* The lines of python.cfg, which set-up writes beside this library. */
+enum { LIBRARY_PATH, EXECUTABLE_PATH, PACKAGE_FOLDER, SETTING_COUNT };
+static char folder[PATH_SIZE], settings[SETTING_COUNT][PATH_SIZE];
+
+static bool fail(const char *problem, const char *detail) {
+    char message[2 * PATH_SIZE];
+    snprintf(message, sizeof message, "Python scripts cannot run: %s %s. Run the project's set-up again.", problem, detail);
+    godot.print_error(message, "start_python", "python.cfg", 0, true);
+    return false;
+}
+
+static const wchar_t *widen(const char *text, wchar_t wide[PATH_SIZE]) {
+    GodotString string;
+    godot.string_new_with_utf8_chars_and_len2(&string, text, strlen(text));
+    memset(wide, 0, PATH_SIZE * sizeof *wide);
+    godot.string_to_wide_chars(&string, wide, PATH_SIZE - 1);
+    godot.variant_get_ptr_destructor(TYPE(STRING))(&string);
+    return wide;
+}
+
+#ifdef _WIN32
+static void find_own_path(void) {
+    HMODULE self;
+    wchar_t path[PATH_SIZE];
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN, (LPCWSTR)folder, &self);
+    GetModuleFileNameW(self, path, PATH_SIZE);
+    WideCharToMultiByte(CP_UTF8, 0, path, -1, folder, PATH_SIZE, NULL, NULL);
+    for (char *letter = folder; *letter; letter++)
+        if (*letter == '\\') *letter = '/';
+}
+static FILE *open_file(const char *path) { return _wfopen(widen(path, (wchar_t[PATH_SIZE]){0}), L"rb"); }
+static void *open_library(const char *path) {
+    return LoadLibraryExW(widen(path, (wchar_t[PATH_SIZE]){0}), NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
+}
+static void *find_symbol(void *library, const char *name) { return (void *)GetProcAddress(library, name); }
+#else
+static void find_own_path(void) {
+    Dl_info self;
+    dladdr(folder, &self);
+    snprintf(folder, PATH_SIZE, "%s", self.dli_fname);
+    /* Python's threads may outlive the engine's use of this library, so it must never be unloaded. */
+    dlopen(self.dli_fname, RTLD_NOW | RTLD_NODELETE);
+}
+static FILE *open_file(const char *path) { return fopen(path, "rb"); }
+/* Global, because extension modules such as numpy's look for Python's symbols in the process. */
+static void *open_library(const char *path) { return dlopen(path, RTLD_NOW | RTLD_GLOBAL); }
+static void *find_symbol(void *library, const char *name) { return dlsym(library, name); }
+#endif
+
+static bool read_settings(void) {
+    find_own_path();
+    char *last_slash = strrchr(folder, '/');
+    if (last_slash) *last_slash = 0;
+    char path[PATH_SIZE + 16];
+    snprintf(path, sizeof path, "%s/python.cfg", folder);
+    FILE *file = open_file(path);
+    if (!file) return fail("cannot read", path);
+    int count = 0;
+    for (; count < SETTING_COUNT && fgets(settings[count], PATH_SIZE, file); count++)
+        settings[count][strcspn(settings[count], "\r\n")] = 0;
+    fclose(file);
+    return count == SETTING_COUNT || fail("lines are missing from", path);
+}
+
+static bool load_python(void) {
+    void *library = open_library(settings[LIBRARY_PATH]);
+    if (!library) return fail("cannot load", settings[LIBRARY_PATH]);
+    FILE *executable = open_file(settings[EXECUTABLE_PATH]);
+    if (!executable) return fail("cannot find", settings[EXECUTABLE_PATH]);
+    fclose(executable);
+
+#define LOAD(target, symbol) \
+    if (!(*(void **)&target = find_symbol(library, symbol))) return fail("this Python has no", symbol);
+#define LOAD_FUNCTION(result, name, parameters) LOAD(name, #name)
+#define LOAD_EXCEPTION(name) LOAD(name, #name) name = *(Py *)name;
+    PYTHON_FUNCTIONS(LOAD_FUNCTION)
+    PYTHON_OBJECTS(LOAD)
+    PYTHON_EXCEPTIONS(LOAD_EXCEPTION)
+
+    /* A player's PYTHONHOME, PYTHONPATH or locale must not change the game. */
+    const char *switches[] = {"Py_IsolatedFlag", "Py_IgnoreEnvironmentFlag", "Py_NoUserSiteDirectory", "Py_UTF8Mode"};
+    for (size_t index = 0; index < sizeof switches / sizeof *switches; index++) {
+        int *flag;
+        LOAD(flag, switches[index])
+        *flag = 1;
+    }
+    return true;
+}
+
+static bool start_scripting(void) {
+    Py module = PyImport_AddModule("_godot_host");
+    if (!module || !add_builtin_types(module) || !add_object_type(module) || !add_method_type(module) ||
+        !add_instance_functions(module) || !add_callable_function(module) || !add_pointer_functions(module))
+        return false;
+    Py packages = Py_BuildValue("s", settings[PACKAGE_FOLDER]), own_folder = Py_BuildValue("s", folder);
+    if (!packages || !own_folder || PyList_Insert(PySys_GetObject("path"), 0, packages) < 0 ||
+        PyModule_AddObjectRef(module, "folder", own_folder) < 0)
+        return false;
+    hooks = PyImport_ImportModule("godot._hooks");
+    return hooks && PyObject_CallMethod(hooks, "start", NULL);
+}
+
+static void initialize(void *unused, GDExtensionInitializationLevel level) {
+    static wchar_t program[PATH_SIZE];
+    if (level != GDEXTENSION_INITIALIZATION_SCENE || !read_settings() || !load_python()) return;
+    Py_SetProgramName(widen(settings[EXECUTABLE_PATH], program));
+    Py_InitializeEx(0);
+    python_running = true;
+    if (!start_scripting()) {
+        PyErr_Print();
+        fail("the package godot did not start from", settings[PACKAGE_FOLDER]);
+        release_handles();
+        release_boxes(false);
+        python_running = false;
+    }
+    PyEval_SaveThread();
+}
+
+static void call_hook(const char *name) {
+    if (!PyObject_CallMethod(hooks, name, NULL)) PyErr_Print();
+}
+
+/* The interpreter is not finalised, which would wait for every thread. Instead Python gives back all
+ * that it holds of the engine's, and this thread keeps the GIL, so no Python code ever runs again. */
+static void deinitialize(void *unused, GDExtensionInitializationLevel level) {
+    if (level != GDEXTENSION_INITIALIZATION_SCENE || !python_running) return;
+    PyGILState_Ensure();
+    call_hook("stop");
+    release_boxes(true);
+    release_handles();
+    call_hook("unregister");
+    python_running = false;
+    release_handles();
+    release_boxes(false);
+    forget_names();
+}
+
+EXPORT GDExtensionBool python_host_init(GDExtensionInterfaceGetProcAddress find, GDExtensionClassLibraryPtr library,
+                                        GDExtensionInitialization *initialization) {
+    godot.find = find;
+    godot.library = library;
+#define LOAD_GODOT(type, name) \
+    if (!(godot.name = (GDExtensionInterface##type)find(#name))) return false;
+    GODOT_FUNCTIONS(LOAD_GODOT)
+    *initialization = (GDExtensionInitialization){GDEXTENSION_INITIALIZATION_SCENE, NULL, initialize, deinitialize};
+    return true;
+}

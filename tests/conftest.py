@@ -1,0 +1,14 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("engine.harness")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped in CI: {report.longrepr[-1]}"
+    return report
