@@ -10,6 +10,7 @@ import numpy as np
 from blocky_planet.errors import BlockyPlanetError
 
 AIR = 0
+_FACES = ("side", "top", "bottom")
 
 
 class Look(IntEnum):
@@ -60,6 +61,13 @@ class BlockLibrary:
             hint = f"did you mean {guesses[0]!r}?" if guesses else f"the blocks are {', '.join(self.names)}"
             raise BlockyPlanetError(f"unknown block {name!r}; {hint}")
         return self._ids[name]
+
+    def texture_name(self, name: str, face: str) -> str:
+        if self.id_of(name) == AIR:
+            raise BlockyPlanetError("air has no texture")
+        if face not in _FACES:
+            raise BlockyPlanetError(f"face must be 'side', 'top' or 'bottom', not {face!r}")
+        return self.types[name].textures[_FACES.index(face)]
 
 
 _WOOL_COLORS = ("red", "orange", "yellow", "green", "blue", "purple", "white", "black")

@@ -116,7 +116,7 @@ class Grid:
     def chunks_near(self, center: Triple, radius: float, layers: tuple[int, int] | None = None) -> Keys:
         """Sorted keys of the chunks that a ball may reach, or of those in `layers` above and below it."""
         if layers is None:
-            distance = math.hypot(*center)
+            distance = min(math.hypot(*center), self.ceiling + radius)
             layers = math.floor(distance - radius), math.floor(distance + radius) + 1
         keys = np.empty(64, np.int64)
         while (count := chunks.find_chunks_near(self.layout, center, float(radius), layers, keys)) > len(

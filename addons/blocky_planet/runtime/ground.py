@@ -1,0 +1,103 @@
+"""Keeps colliders round every moving body, and nowhere else."""
+
+import time
+from itertools import zip_longest
+
+from addons.blocky_planet.runtime.bodies import TrackedBody
+from addons.blocky_planet.runtime.colliders import ChunkColliders
+from blocky_planet import Planet
+from blocky_planet.checks import Triple
+from godot import CharacterBody3D, Node, Node3D, RigidBody3D
+
+# In physics steps.
+_TIDY_EVERY = 30
+_KEEP_AFTER_USE = 60
+_KEEP_PREPARED = 300
+
+
+class Ground:
+    def __init__(self, planet: Planet, parent: Node3D) -> None:
+        self._grid = planet.grid
+        self._parent = parent
+        self._colliders = ChunkColliders(planet, parent)
+        self._characters: dict[int, TrackedBody] = {}
+        self._rigid_bodies: dict[int, TrackedBody] = {}
+        self._kept_until: dict[int, int] = {}
+        self._steps = 0
+        self._has_work_ahead = False
+        for node in parent.get_tree().root.find_children("*", "PhysicsBody3D", True, False):
+            self.notice(node)
+
+    def notice(self, node: Node) -> None:
+        if not isinstance(node, CharacterBody3D | RigidBody3D) or not node.is_inside_tree():
+            return
+        if node.get_world_3d() == self._parent.get_world_3d():
+            bodies = self._characters if isinstance(node, CharacterBody3D) else self._rigid_bodies
+            bodies[node.get_instance_id()] = TrackedBody(node)
+
+    def prepare(self, center: Triple, radius: float) -> None:
+        self._apply_edits()
+        keys = self._grid.chunks_near(center, radius).tolist()
+        self._colliders.ensure(keys)
+        self._keep(keys, _KEEP_PREPARED)
+
+    def exists_at(self, position: Triple) -> bool:
+        return all(key in self._colliders for key in self._grid.chunks_near(position, 1.0).tolist())
+
+    def before_scripts(self) -> None:
+        """Characters move in their own scripts."""
+        self._secure(self._characters)
+
+    def before_step(self, budget_seconds: float) -> None:
+        """Rigid bodies move in the step, from wherever scripts have just put them."""
+        deadline = time.perf_counter() + budget_seconds
+        self._secure(self._rigid_bodies)
+        if self._has_work_ahead:
+            self._build_ahead(deadline)
+        self._steps += 1
+        if self._steps % _TIDY_EVERY == 0:
+            for body in self._bodies():
+                self._keep(body.needed + body.ahead, _KEEP_AFTER_USE)
+            self._kept_until = {key: until for key, until in self._kept_until.items() if until > self._steps}
+            self._colliders.keep_only(set(self._kept_until))
+
+    def release_bodies(self) -> None:
+        for body in self._bodies():
+            body.set_swept(False)
+            body.wake()
+
+    def _bodies(self) -> list[TrackedBody]:
+        return [body for body in (*self._characters.values(), *self._rigid_bodies.values()) if body.node]
+
+    def _keep(self, keys: list[int], steps: int) -> None:
+        for key in keys:
+            self._kept_until[key] = max(self._kept_until.get(key, 0), self._steps + steps)
+
+    def _apply_edits(self) -> None:
+        if changed := self._colliders.apply_edits():
+            for body in self._bodies():
+                if not changed.isdisjoint(body.needed):
+                    body.wake()
+
+    def _secure(self, bodies: dict[int, TrackedBody]) -> None:
+        """Builds what these bodies need right now, whatever that costs."""
+        self._apply_edits()
+        planet_from_world = self._parent.global_transform.affine_inverse()
+        step_seconds = self._parent.get_physics_process_delta_time()
+        for identity, body in list(bodies.items()):
+            if not (body.node and body.node.is_inside_tree()):
+                del bodies[identity]
+            elif body.look_around(self._grid, planet_from_world, step_seconds):
+                self._colliders.ensure(body.needed)
+                body.set_swept(self._colliders.any_ground(body.needed))
+                self._has_work_ahead = True
+
+    def _build_ahead(self, deadline: float) -> None:
+        """The bodies take turns, so that each gets its nearest chunks first."""
+        for turn in zip_longest(*(body.ahead for body in self._bodies())):
+            for key in turn:
+                if key is not None and key not in self._colliders:
+                    if time.perf_counter() >= deadline:
+                        return
+                    self._colliders.ensure([key])
+        self._has_work_ahead = False

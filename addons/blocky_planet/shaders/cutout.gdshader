@@ -1,0 +1,13 @@
+shader_type spatial;
+
+#include "block.gdshaderinc"
+#include "matte_light.gdshaderinc"
+
+void fragment() {
+	vec4 color = texture(textures, vec3(UV, texture_layer));
+	ALBEDO = color.rgb * shade;
+	SPECULAR = 0.0;
+	ALPHA = color.a;
+	// Low, so that the thin frame of distant glass outlasts the first mipmaps.
+	ALPHA_SCISSOR_THRESHOLD = 0.35;
+}
