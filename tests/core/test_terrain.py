@@ -79,9 +79,9 @@ def test_no_shell_boundary_cuts_the_surface():
 
 
 def test_a_seed_always_gives_the_same_blocks():
-    assert surface_checksum(PlanetSettings(seed=7, radius=160)) == "6a2ae395897e54ed"
+    assert surface_checksum(PlanetSettings(seed=7, radius=160)) == "e8cf0ce4d6535268"
     assert (
-        surface_checksum(PlanetSettings(seed=-1, radius=8192, projection="normalized")) == "c4d5ce2c99e2da63"
+        surface_checksum(PlanetSettings(seed=-1, radius=8192, projection="normalized")) == "4a2095099703e76f"
     )
     assert surface_checksum(PlanetSettings(seed=8)) != surface_checksum(PlanetSettings(seed=7))
 

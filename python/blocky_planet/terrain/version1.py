@@ -23,8 +23,8 @@ _SOIL_DEPTH = 4
 # The cosine of the angle from a pole within which it is arctic: 28 degrees.
 _ARCTIC = 0.883
 # Shares of the highest peak.
-_ROCK_LINE = 0.42
-_SNOW_LINE = 0.62
+_ROCK_LINE = 0.48
+_SNOW_LINE = 0.68
 
 
 class _Field(NamedTuple):
@@ -73,7 +73,7 @@ class TerrainVersion1:
     def __init__(self, settings: PlanetSettings, layout: Layout, library: BlockLibrary) -> None:
         radius = settings.radius
         # These shares of the radius keep the ground inside the shell that holds sea level.
-        deepest, highest = min(max(radius // 9, 2), 40), min(radius // 4, 88)
+        deepest, highest = min(max(radius // 9, 2), 40), min(radius // 5, 88)
         permutation, gradients = _init(settings.seed)
         self._layout = layout
         self._palette = _Palette(*map(library.id_of, _Palette._fields))
@@ -83,9 +83,9 @@ class TerrainVersion1:
             radius,
             deepest,
             highest,
-            hill_height=min(highest / 4, 14.0),
+            hill_height=min(highest / 3.6, 14.0),
             continent_frequency=max(1.7, radius / 600),
-            mountain_frequency=max(2.5, radius / (1.3 * highest)),
+            mountain_frequency=max(2.5, radius / (1.6 * highest)),
             hill_frequency=max(3.0, radius / 30),
         )
         self.bottom = radius - deepest - _SOIL_DEPTH
