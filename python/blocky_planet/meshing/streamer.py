@@ -30,7 +30,8 @@ _REPLAN_AFTER = 8.0
 # Chunks stay this far beyond the view, so that pacing to and fro loads nothing twice.
 _KEEP_MARGIN = 24.0
 _READY_RADIUS = 8.0
-_BATCHES_PER_WORKER = 4
+# Enough to keep a worker busy through a slow frame, since jobs are only handed out between frames.
+_BATCHES_PER_WORKER = 16
 _REMOVALS_PER_UPDATE = 8
 
 # A chunk's state is one of these, or else the ticket of the job that is building it.
