@@ -37,7 +37,7 @@ class ChunkMeshes:
     def _show(self, chunk: ChunkMesh) -> None:
         box = AABB(Vector3(*chunk.box_corner), Vector3(*chunk.box_size))
         mesh = ArrayMesh()
-        # The property that saved meshes are loaded through. Unlike add_surface_from_arrays, it repacks nothing.
+        # Saved meshes load through this property. Unlike add_surface_from_arrays, it repacks nothing.
         mesh.set("_surfaces", [self._describe(surface, box) for surface in chunk.surfaces])
         if chunk.key in self._instances:
             self._instances[chunk.key].mesh = mesh

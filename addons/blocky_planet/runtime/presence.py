@@ -29,7 +29,7 @@ class Presence:
 
     @staticmethod
     def add_holder(planet_node: Node3D) -> Node3D:
-        """Made early and once: a planet cannot take new children while its own are entering or getting ready."""
+        """Made early and once: a node cannot take new children while its own are getting ready."""
         holder = Node3D()
         holder.name = "Chunks"
         planet_node.add_child(holder, False, Node.INTERNAL_MODE_FRONT)

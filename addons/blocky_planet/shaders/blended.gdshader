@@ -7,7 +7,7 @@ render_mode depth_draw_always;
 
 void fragment() {
 	vec4 color = texture(textures, vec3(UV, texture_layer));
-	ALBEDO = color.rgb * shade;
+	ALBEDO = tinted(color.rgb, vec3(shade));
 	ALPHA = color.a;
 	ROUGHNESS = 0.3;
 }

@@ -23,7 +23,16 @@ void vertex() {
 
 	// Sides and undersides see less sky. That keeps shapes readable in shadow too.
 	float occlusion = float(detail & 3);
-	shade = (1.0 - occlusion * (0.27 - 0.017 * occlusion)) * (0.84 + 0.16 * dot(NORMAL, up));
+	shade = (1.0 - occlusion * (0.27 - 0.017 * occlusion)) * (0.9 + 0.1 * dot(NORMAL, up));
+}
+
+// Compatibility keeps colours in sRGB until after fragment(), where a plain product would be far stronger.
+vec3 tinted(vec3 color, vec3 linear_factor) {
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+	return color * pow(max(linear_factor, 0.0), vec3(1.0 / 2.2));
+#else
+	return color * linear_factor;
+#endif
 }
 
 // Shadow maps end near the camera. Without this, slopes on the night side would be lit through the planet.

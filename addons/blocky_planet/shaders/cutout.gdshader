@@ -5,7 +5,7 @@ shader_type spatial;
 
 void fragment() {
 	vec4 color = texture(textures, vec3(UV, texture_layer));
-	ALBEDO = color.rgb * shade;
+	ALBEDO = tinted(color.rgb, vec3(shade));
 	SPECULAR = 0.0;
 	ALPHA = color.a;
 	// Low, so that the thin frame of distant glass outlasts the first mipmaps.

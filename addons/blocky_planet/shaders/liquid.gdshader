@@ -15,7 +15,8 @@ vec3 ripples(vec3 position, float time) {
 	};
 	vec3 slope = vec3(0.0);
 	for (int i = 0; i < 4; i++) {
-		slope += normalize(WAVES[i]) * cos(dot(WAVES[i], position) + time * (1.0 + 0.35 * float(i)) + slope.x + slope.z);
+		float phase = dot(WAVES[i], position) + time * (1.0 + 0.35 * float(i));
+		slope += normalize(WAVES[i]) * cos(phase + slope.x + slope.z);
 	}
 	return slope;
 }
@@ -40,11 +41,11 @@ void fragment() {
 	float grazing = pow(1.0 - abs(dot(NORMAL, VIEW)), 3.0);
 	ROUGHNESS = mix(0.12, 0.3, calm);
 	if (FRONT_FACING) {
-		ALBEDO = color.rgb * mix(SHALLOW_TINT, DEEP_TINT, 1.0 - exp(-0.16 * thickness));
+		ALBEDO = tinted(color.rgb, mix(SHALLOW_TINT, DEEP_TINT, 1.0 - exp(-0.16 * thickness)));
 		ALPHA = mix(1.0 - 0.62 * exp(-0.3 * thickness), 1.0, grazing);
 	} else {
 		// From below, the sky shows overhead, and further out the surface mirrors the deep.
-		ALBEDO = color.rgb * mix(SHALLOW_TINT, DEEP_TINT, grazing);
+		ALBEDO = tinted(color.rgb, mix(SHALLOW_TINT, DEEP_TINT, grazing));
 		ALPHA = mix(color.a, 1.0, grazing);
 		SPECULAR = 0.0;
 	}

@@ -4,6 +4,6 @@ shader_type spatial;
 #include "matte_light.gdshaderinc"
 
 void fragment() {
-	ALBEDO = texture(textures, vec3(UV, texture_layer)).rgb * shade;
+	ALBEDO = tinted(texture(textures, vec3(UV, texture_layer)).rgb, vec3(shade));
 	SPECULAR = 0.0;
 }
