@@ -1,0 +1,143 @@
+"""The ground that a BlockyPlanet puts under bodies. No test has a camera, so no worker ever helps."""
+
+import numpy as np
+
+from godot import CharacterBody3D, Node, Vector3
+
+from .planet_props import (
+    ASKEW,
+    BALL_RADIUS,
+    add_ball,
+    add_planet,
+    height_above_ground,
+    parts,
+    physics_ray,
+    up_at,
+    with_sphere,
+)
+
+DIRECTIONS = [
+    ASKEW.basis * Vector3(*axes).normalized() for axes in ((0, 1, 0), (1, 1, 1), (-1, 0, 1), (2, -5, 1))
+]
+
+
+class Meddler(Node):
+    """Acts once in its _physics_process, which is after the planet has looked at the frame."""
+
+    action = None
+
+    def _physics_process(self, delta):
+        if self.action:
+            self.action()
+            self.action = None
+
+
+def rests_on_ground(planet, ball):
+    return abs(height_above_ground(planet, ball.position) - BALL_RADIUS) < 0.1
+
+
+async def test_plain_bodies_land_whether_added_before_or_after_the_planet(stage):
+    early = add_ball(stage, Vector3.ZERO)
+    planet = add_planet(stage)
+    ground = planet.spawn_point(Vector3.LEFT)
+    early.position = ground + up_at(planet, ground) * BALL_RADIUS
+    await stage.frames(10)
+    assert rests_on_ground(planet, early)
+    spots = map(planet.spawn_point, DIRECTIONS)
+    balls = [add_ball(stage, spot + up_at(planet, spot) * 6) for spot in spots]
+    await stage.frames(180)
+    assert all(rests_on_ground(planet, ball) for ball in balls)
+
+
+async def test_nothing_falls_through_at_100_metres_a_second(stage):
+    planet = add_planet(stage, radius=2000, frame_budget_ms=0.1)
+    balls = []
+    for index in range(12):
+        ground = planet.spawn_point(Vector3(*np.random.default_rng(index).normal(size=3)))
+        up = up_at(planet, ground)
+        balls.append(add_ball(stage, ground + up * (40 + 0.37 * index), linear_velocity=up * -100))
+    await stage.frames(90)
+    assert all(rests_on_ground(planet, ball) for ball in balls)
+    assert not any(ball.continuous_cd for ball in balls)
+
+
+async def test_a_body_teleported_just_before_the_step_finds_ground(stage):
+    planet = add_planet(stage)
+    ball, meddler = add_ball(stage, Vector3(900, 0, 0)), stage.add(Meddler())
+    for direction in DIRECTIONS:
+        ground = planet.spawn_point(direction)
+
+        def teleport(ground=ground):
+            ball.position = ground + up_at(planet, ground) * 0.6
+            ball.linear_velocity = up_at(planet, ground) * -100
+
+        meddler.action = teleport
+        await stage.frames(30)
+        assert ball.position.distance_to(ground) < 1 and rests_on_ground(planet, ball)
+
+
+async def test_digging_under_a_sleeping_body_drops_it(stage):
+    planet = add_planet(stage)
+    ground = planet.spawn_point(Vector3.RIGHT)
+    up = up_at(planet, ground)
+    ball = add_ball(stage, ground + up * 0.5)
+    await stage.until(lambda: ball.sleeping)
+    planet.fill_sphere(ground, 4, "air")
+    await stage.frames(2)
+    assert physics_ray(stage, ground - up * 0.2, ground - up * 9)["position"].distance_to(ground) > 3
+    await stage.frames(90)
+    assert (ground - ball.position).dot(up) > 3 and rests_on_ground(planet, ball)
+
+
+async def test_physics_rays_agree_with_the_planets_for_8_metres_round_a_character(stage):
+    planet, random = add_planet(stage), np.random.default_rng(1)
+    character = stage.add(with_sphere(CharacterBody3D(), 0.4), collision_layer=2)
+    for direction in DIRECTIONS:
+        character.position = center = planet.position + direction * 112  # where two shells meet
+        planet.fill_sphere(center, 7, "air")
+        await stage.frames(2)
+        for _ in range(60):
+            heading = Vector3(*random.normal(size=3)).normalized()
+            start = center + heading * 0.5
+            exact = planet.raycast(start, heading, 9)["position"]
+            assert physics_ray(stage, start, start + heading * 9)["position"].distance_to(exact) < 0.05
+
+
+async def test_colliders_are_built_ahead_and_dropped_behind(stage):
+    planet = add_planet(stage, radius=2000, frame_budget_ms=500)
+    up = DIRECTIONS[3]
+    east = up.cross(Vector3.UP).normalized()
+    character = stage.add(with_sphere(CharacterBody3D(), 0.4), position=planet.surface_point(up) + up)
+    ahead = planet.surface_point(character.position + east * 45 - planet.position)
+    await stage.frames(2)
+    assert not physics_ray(stage, ahead + up * 2, ahead - up * 2)
+    character.velocity = (ahead - character.position).normalized() * 100
+    await stage.frames(2)
+    assert physics_ray(stage, ahead + up * 2, ahead - up * 2)
+    character.queue_free()
+    await stage.frames(130)
+    assert parts(planet, "StaticBody3D") == []
+
+
+async def test_prepared_ground_exists_at_once_and_for_a_while(stage):
+    planet = add_planet(stage)
+    ground = planet.spawn_point(Vector3.BACK)
+    up = up_at(planet, ground)
+    assert not physics_ray(stage, ground + up, ground - up) and not planet.is_ready_at(ground)
+    planet.prepare_ground(ground, 2)
+    assert physics_ray(stage, ground + up, ground - up) and planet.is_ready_at(ground)
+    await stage.frames(290)
+    assert physics_ray(stage, ground + up, ground - up)
+    await stage.frames(60)
+    assert not physics_ray(stage, ground + up, ground - up)
+
+
+async def test_a_body_lands_on_a_rebuilt_planet(stage):
+    planet = add_planet(stage, radius=48)
+    ball = add_ball(stage, planet.surface_point(Vector3.UP) + Vector3.UP)
+    await stage.until(lambda: ball.sleeping)
+    planet.radius = 32
+    await stage.frames(200)
+    assert ball.position.distance_to(planet.position) < planet.get_terrain_top() + 1
+    # The new blocks are not in line with the old, so the ball may be on the edge of a higher one.
+    assert 0 < height_above_ground(planet, ball.position) < 3

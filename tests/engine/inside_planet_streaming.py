@@ -1,0 +1,104 @@
+"""The meshes that a BlockyPlanet shows."""
+
+import threading
+
+from blocky_planet import Planet, PlanetSettings
+from blocky_planet.meshing import Mesher
+from godot import Camera3D, Node3D, Vector3
+
+from .planet_props import ASKEW, add_planet, loaded, parts
+
+
+def shown(planet):
+    """The vertex count at each chunk origin."""
+    return {
+        tuple(part.position): sum(map(part.mesh.surface_get_array_len, range(part.mesh.get_surface_count())))
+        for part in parts(planet, "MeshInstance3D")
+    }
+
+
+def expected(core):
+    meshes = Mesher(core).meshes(core.grid.chunks_near((0.0, 0.0, 0.0), core.grid.ceiling))
+    return {
+        mesh.origin: sum(len(part.positions) for part in mesh.surfaces) for mesh in meshes if mesh.surfaces
+    }
+
+
+def workers():
+    return [thread for thread in threading.enumerate() if thread.name.startswith("blocky-planet")]
+
+
+async def test_the_whole_default_planet_shows_from_orbit(stage):
+    planet = add_planet(stage)
+    await stage.frames(3)
+    assert planet.load_progress() == 0
+    stage.add(Camera3D(), position=Vector3(0, 0, 2000))
+    await loaded(stage, planet)
+    assert shown(planet) == expected(Planet())
+    assert parts(planet, "StaticBody3D") == []
+
+
+async def test_ground_follows_the_viewer(stage):
+    viewer = stage.add(Node3D())
+    planet = add_planet(stage, radius=8192, view_distance=64, viewer=viewer)
+    first, second = planet.surface_point(Vector3.UP), planet.surface_point(Vector3(1, -1, 1))
+    for here, there in ((first, second), (second, first)):
+        viewer.position = here
+        assert not planet.is_ready_at(here) and planet.load_progress() == 0
+        await loaded(stage, planet)
+        assert planet.is_ready_at(here) and not planet.is_ready_at(there)
+        assert max(part.global_position.distance_to(here) for part in parts(planet, "MeshInstance3D")) < 140
+    near = len(shown(planet))
+    planet.view_distance = 128
+    await loaded(stage, planet)
+    assert len(shown(planet)) > 2 * near
+
+
+async def test_an_edit_shows_whole_in_the_next_frame_however_small_the_budget(stage):
+    planet, core = add_planet(stage, radius=64), Planet(PlanetSettings(radius=64))
+    stage.add(Camera3D())
+    await loaded(stage, planet)
+    planet.frame_budget_ms = 0.1
+    corner = core.surface_point((1, 1, 1))
+    planet.fill_sphere(ASKEW * Vector3(*corner), 20.3, "air")
+    core.fill_sphere(corner, 20.3, "air")
+    assert shown(planet) != expected(core)
+    await stage.frames(2)  # The first wait may end before the planet's own turn in that frame.
+    assert shown(planet) == expected(core)
+
+
+async def test_a_new_seed_or_radius_rebuilds_it(stage):
+    planet = add_planet(stage, radius=32)
+    stage.add(Camera3D())
+    await loaded(stage, planet)
+    planet.set_block(planet.position, "lamp")
+    planet.seed = 7
+    assert planet.get_block(planet.position) == "lamp"
+    planet.seed, planet.radius = 8, 48
+    assert planet.get_block(planet.position) == "stone"
+    await loaded(stage, planet)
+    assert shown(planet) == expected(Planet(PlanetSettings(seed=8, radius=48)))
+
+
+async def test_leaving_the_tree_stops_the_workers_and_keeps_the_edits(stage):
+    planet = add_planet(stage)
+    stage.add(Camera3D())
+    planet.set_block(planet.position, "lamp")
+    await stage.until(workers)
+    stage.remove_child(planet)
+    assert not workers()
+    await stage.frames(2)
+    stage.add_child(planet)
+    assert planet.get_block(planet.position) == "lamp"
+    await stage.until(lambda: shown(planet), pause_ms=5)
+    planet.queue_free()
+    await stage.frames(2)
+    assert not workers()
+
+
+async def test_it_loads_during_a_pause_and_quits_cleanly_half_way(stage):
+    stage.get_tree().paused = True
+    planet = add_planet(stage, radius=8192, view_distance=1024)
+    stage.add(Camera3D(), position=planet.surface_point(Vector3.UP))
+    await stage.until(lambda: shown(planet), pause_ms=5)
+    assert workers() and planet.load_progress() < 1
