@@ -6,11 +6,11 @@ import json
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import meshing, streaming
+from benchmarks import meshing, scripting, streaming
 from benchmarks.figures import Figure
 from blocky_planet.warmup import compile_kernels
 
-_BENCHMARKS = {"meshing": meshing.measure, "streaming": streaming.measure}
+_BENCHMARKS = {"meshing": meshing.measure, "streaming": streaming.measure, "scripting": scripting.measure}
 
 
 def _as_table(figures: list[Figure]) -> Table:

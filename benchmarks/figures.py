@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Figure(NamedTuple):
-    """`ours` and `baseline` are rates in `unit`, so a ratio above 1 is in our favour."""
+    """`ours` and `baseline` are in `unit`. For a rate a high ratio is good, and for a time a low one."""
 
     key: str
     what: str

@@ -61,3 +61,13 @@ def unit_vector(name: str, value: Iterable[float]) -> Triple:
     x, y, z = x / largest, y / largest, z / largest
     length = math.hypot(x, y, z)
     return x / length, y / length, z / length
+
+
+def pair(name: str, value: Iterable[float]) -> tuple[float, float]:
+    try:
+        x, y = map(_as_float, value)
+    except (TypeError, ValueError):
+        x = y = math.nan
+    if not (math.isfinite(x) and math.isfinite(y)):
+        raise BlockyPlanetError(f"{name} must be two finite numbers, not {value!r}")
+    return x, y

@@ -167,7 +167,11 @@ class export:
     def __set__(self, instance: Any, value: Any) -> None:
         value = self._coerce(value)
         if self._check:
-            self._check(value)
+            try:
+                self._check(value)
+            except Exception as error:
+                error.add_note(f"{type(instance).__name__}.{self.name} keeps its value")
+                raise
         vars(instance)[self.name] = value
         if self._changed:
             getattr(instance, self._changed)()

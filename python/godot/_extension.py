@@ -12,6 +12,7 @@ from godot._output import report
 from godot._variant_types import NIL, OBJECT, STRING, TYPES, variant_type
 
 _Create = ctypes.CFUNCTYPE(Pointer, Pointer, ctypes.c_bool)
+_Get = ctypes.CFUNCTYPE(ctypes.c_bool, Pointer, Pointer, Pointer)
 _Free = ctypes.CFUNCTYPE(None, Pointer, Pointer)
 _FindVirtual = ctypes.CFUNCTYPE(Pointer, Pointer, Pointer, ctypes.c_uint32)
 _Virtual = ctypes.CFUNCTYPE(None, Pointer, ctypes.POINTER(Pointer), Pointer)
@@ -28,7 +29,8 @@ class PropertyInfo(ctypes.Structure):
 class _ClassInfo(ctypes.Structure):
     _fields_ = (
         ("is_virtual", ctypes.c_bool), ("is_abstract", ctypes.c_bool), ("is_exposed", ctypes.c_bool),
-        ("is_runtime", ctypes.c_bool), ("unused", Pointer * 12), ("create", _Create), ("free", _Free),
+        ("is_runtime", ctypes.c_bool), ("icon", Pointer), ("set", Pointer), ("get", _Get),
+        ("unused", Pointer * 9), ("create", _Create), ("free", _Free),
         ("recreate", Pointer), ("find_virtual", _FindVirtual), ("also_unused", Pointer * 3),
     )  # fmt: skip
 
@@ -65,6 +67,9 @@ class Extension:
     @property
     def object(self) -> Any:
         return host.object_from_id(self._id)
+
+    def get(self, name: str) -> Any:
+        """The value of an extra property, or None."""
 
     @classmethod
     def make(cls) -> Any:
@@ -118,6 +123,12 @@ def _make_virtual(function: Callable[..., Any] | None, signature: Signature) -> 
     return ctypes.cast(_callbacks[-1], Pointer).value or 0
 
 
+def _get_property(owner: int, name_address: int, result_address: int) -> bool:
+    value = _implementations[owner].get(host.read(TYPES["StringName"], name_address))
+    host.write(NIL, result_address, value)
+    return value is not None
+
+
 def register(cls: type[Extension]) -> None:
     name, base = BOXES["StringName"](cls.NAME), BOXES["StringName"](cls.BASE)
     virtuals = dict(cls.NATIVE_VIRTUALS)
@@ -143,6 +154,7 @@ def register(cls: type[Extension]) -> None:
 
     info = _ClassInfo(
         is_exposed=True,
+        get=_Get(_get_property),
         create=_Create(create),
         free=_Free(lambda userdata, address: _implementations.pop(address)),
         find_virtual=_FindVirtual(lambda _, method, __: virtuals.get(host.read(TYPES["StringName"], method))),

@@ -1,8 +1,9 @@
 """Loads and saves .py files as resources."""
 
+import re
 from typing import Any
 
-from godot._classes import engine_class
+from godot._classes import engine_class, singleton
 from godot._extension import Extension, implementation_of
 from godot._importer import read_source
 from godot._output import report
@@ -48,9 +49,20 @@ class PythonSaver(Extension):
 
     def _save(self, resource: Any, path: str, flags: int) -> int:
         files = engine_class("FileAccess")
+        source = _restore_indentation(resource.source_code, path)
         file = files.open(path, files.WRITE)
         if file is None:
             return int(files.get_open_error())
-        is_written = file.store_string(resource.source_code)
+        is_written = file.store_string(source)
         file.close()
         return OK if is_written else ERR_FILE_CANT_WRITE
+
+
+def _restore_indentation(source: str, path: str) -> str:
+    """The script editor turns spaces into tabs as it saves. Only a file that had tabs keeps them."""
+    files = engine_class("FileAccess")
+    had_tabs = files.file_exists(path) and b"\n\t" in bytes(files.get_file_as_bytes(path))
+    if had_tabs or not singleton("Engine").is_editor_hint():
+        return source
+    size = singleton("EditorInterface").get_editor_settings().get_setting("text_editor/behavior/indent/size")
+    return re.sub(r"^\t+", lambda tabs: tabs[0].expandtabs(size), source, flags=re.MULTILINE)

@@ -38,9 +38,11 @@ class _MethodInfo(ctypes.Structure):
 def get_member(self: Any, name: str) -> Any:
     described = describe_class(type(self))
     if name in vars(self) or name in described.members:
-        value = getattr(self, name)
-        if isinstance(value, type) and name in (constants := described.constants()):
-            return constants[name]
+        value = (
+            described.constants[name]
+            if name in described.constants and not hasattr(self, name)
+            else getattr(self, name)
+        )
         return None if isinstance(value, host.Handle) and not value else value
     value = self._get(name)
     return NotImplemented if value is None else value

@@ -69,6 +69,9 @@ class PythonScript(Extension):
         _initialise(made, *arguments)
         return made
 
+    def get(self, name: str) -> Any:
+        return self._get_constants().get(name)
+
     def _can_instantiate(self) -> bool:
         if self._is_broken:
             return False
@@ -165,9 +168,11 @@ class PythonScript(Extension):
         return owner is not None and owner.get_script() == self.object
 
     def _has_method(self, name: str) -> bool:
-        return self.described is not None and name in self.described.methods
+        return self._get_method_info(name) is not None
 
     def _get_method_info(self, name: str) -> dict[str, Any] | None:
+        if name == "_init" and self.described:  # GDScript checks calls of new() against this
+            return self.described.constructor_info()
         return self.described.method_infos.get(name) if self.described else None
 
     def _get_script_method_list(self) -> list[dict[str, Any]]:
@@ -189,7 +194,7 @@ class PythonScript(Extension):
         return self.described and self.described.exports[name].default()
 
     def _get_constants(self) -> dict[str, Any]:
-        return self.described.constants() if self.described else {}
+        return self.described.constants if self.described else {}
 
     def _get_member_line(self, name: str) -> int:
         member = self.described.members.get(name) if self.described else None

@@ -29,6 +29,8 @@ class ScriptClass:
                 self.members |= {
                     name: value for name, value in vars(base).items() if not name.startswith("__")
                 }
+        self.constants = _constants_among(self.members)
+        self.members = self.constants | self.members
         self.functions = self._members_of(FunctionType)
         self.exports = self._members_of(export)
         self.signals = self._members_of(signal)
@@ -72,15 +74,12 @@ class ScriptClass:
     def method_infos(self) -> dict[str, dict[str, Any]]:
         return {name: _method_info(name, *method) for name, method in self.methods.items()}
 
-    def constants(self) -> dict[str, Any]:
-        """Upper-case class attributes, and nested enums as dictionaries."""
-        constants: dict[str, Any] = {}
-        for name, value in self.members.items():
-            if isinstance(value, type) and issubclass(value, Enum) and issubclass(value, int):
-                constants[name] = {member.name: member.value for member in value}
-            elif name.isupper() and isinstance(value, int | float | str | host.Box):
-                constants[name] = value
-        return constants
+    def constructor_info(self) -> dict[str, Any] | None:
+        initialiser = self.cls.__init__
+        if not isinstance(initialiser, FunctionType):
+            return None
+        info = _method_info("_init", initialiser, NIL)
+        return info | {"flags": info["flags"] | _METHOD_FLAGS["METHOD_FLAG_STATIC"]}
 
     def documentation(self, name: str, path: str) -> dict[str, Any]:
         brief, _, details = inspect.cleandoc(vars(self.cls).get("__doc__") or "").partition("\n\n")
@@ -109,6 +108,17 @@ def describe_class(cls: Any) -> ScriptClass:
         cls.__script_class__ = ScriptClass(cls)
     described: ScriptClass = cls.__script_class__
     return described
+
+
+def _constants_among(members: dict[str, Any]) -> dict[str, Any]:
+    """Upper-case attributes, and the values of nested enums, as engine classes have them."""
+    constants: dict[str, Any] = {}
+    for name, value in members.items():
+        if isinstance(value, type) and issubclass(value, Enum) and issubclass(value, int):
+            constants |= value.__members__
+        elif name.isupper() and isinstance(value, int | float | str | host.Box):
+            constants[name] = value
+    return constants
 
 
 def _without_self(function: Any) -> Any:

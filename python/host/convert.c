@@ -211,8 +211,14 @@ void report_exception(Py function) {
     PyErr_Fetch(&type, &error, &traceback);
     PyErr_NormalizeException(&type, &error, &traceback);
     if (traceback) PyException_SetTraceback(error, traceback);
+    enum { ROOM_TO_REPORT = 100 }; /* the exception may be a RecursionError */
+    Py_SetRecursionLimit(Py_GetRecursionLimit() + ROOM_TO_REPORT);
     Py reported = PyObject_CallMethod(hooks, "report", "OO", error, function);
-    if (!reported) PyErr_Clear();
+    Py_SetRecursionLimit(Py_GetRecursionLimit() - ROOM_TO_REPORT);
+    if (!reported) {
+        PyErr_Clear();
+        godot.print_error("A Python script failed so deep in its calls that no details could be logged.", "", "", 0, false);
+    }
     Py_DecRef(reported);
     Py_DecRef(type);
     Py_DecRef(error);

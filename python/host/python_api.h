@@ -39,6 +39,8 @@ enum {
     X(void, Py_IncRef, (Py)) \
     X(void, Py_DecRef, (Py)) \
     X(int, Py_EnterRecursiveCall, (const char *)) \
+    X(int, Py_GetRecursionLimit, (void)) \
+    X(void, Py_SetRecursionLimit, (int)) \
     X(void, Py_LeaveRecursiveCall, (void)) \
     X(Py, Py_BuildValue, (const char *, ...)) \
     X(int, PyArg_ParseTuple, (Py, const char *, ...)) \

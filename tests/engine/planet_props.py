@@ -2,7 +2,6 @@
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from godot import (
-    OS,
     Area3D,
     Basis,
     CollisionShape3D,
@@ -28,8 +27,6 @@ def with_sphere(body, radius):
 def add_planet(stage, **properties):
     """A moved and turned planet, with the engine's own point gravity."""
     planet = stage.add(BlockyPlanet(), transform=ASKEW, **properties)
-    # Steps with no rest between them starve Jolt's threads, and it warns that it has run out of jobs.
-    stage.get_tree().physics_frame.connect(lambda: OS.delay_usec(500))
     gravity = with_sphere(Area3D(), 3 * planet.radius)
     gravity.gravity_space_override = Area3D.SPACE_OVERRIDE_REPLACE
     stage.add(gravity, planet, gravity_point=True, gravity_point_center=Vector3.ZERO, gravity=20.0)

@@ -25,6 +25,10 @@ class Stage(Node3D):
             print(f"PASSED {name}")
             self.get_tree().quit()
 
+    def _physics_process(self, delta):
+        # Steps with no rest between them starve Jolt's threads, and it warns that it has run out of jobs.
+        OS.delay_usec(500)
+
     def add(self, node, parent=None, **properties):
         for name, value in properties.items():
             assert hasattr(node, name), name

@@ -1,7 +1,7 @@
 // What every block shader shares: unpacking a vertex, and sunlight that the planet itself can block.
 // The bytes of a vertex are described in blocky_planet/meshing/vertices.py.
 
-uniform sampler2DArray textures : source_color, filter_nearest_mipmap_anisotropic, repeat_disable;
+uniform sampler2DArray textures : source_color, filter_nearest_mipmap, repeat_disable;
 uniform mat4 planet_from_world;
 uniform float sea_level;
 

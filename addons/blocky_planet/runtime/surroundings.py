@@ -1,0 +1,39 @@
+"""Finds the gravity and the planets round a node, and carries vectors to and from the core."""
+
+from typing import Any
+
+from blocky_planet.checks import Triple
+from blocky_planet.motion.frame import Frame
+from godot import Basis, Node3D, Vector3
+
+GRAVITY_GROUP, PLANET_GROUP = "radial_gravities", "blocky_planets"
+
+
+def triple(vector: Vector3) -> Triple:
+    return vector.x, vector.y, vector.z
+
+
+def basis_of(frame: Frame) -> Basis:
+    return Basis(Vector3(*frame.right), Vector3(*frame.up), -Vector3(*frame.forward))
+
+
+def frame_of(basis: Basis) -> Frame:
+    square = basis.orthonormalized()
+    return Frame(triple(square.y), triple(-square.z))
+
+
+def members_of(group: str, node: Node3D) -> list[Any]:
+    """The nodes of a group that share this node's world."""
+    world = node.get_world_3d()
+    return [member for member in node.get_tree().get_nodes_in_group(group) if member.get_world_3d() == world]
+
+
+def ruling_gravity(node: Node3D, position: Vector3) -> Any:
+    """The RadialGravity at a point, or None. The highest priority wins, then the nearest."""
+    best, best_rank = None, None
+    for source in members_of(GRAVITY_GROUP, node):
+        distance = source.global_position.distance_to(position)
+        rank = source.priority, -distance
+        if distance <= source.reach and (best_rank is None or rank > best_rank):
+            best, best_rank = source, rank
+    return best

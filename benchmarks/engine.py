@@ -1,0 +1,21 @@
+"""Runs a benchmark inside Godot."""
+
+import json
+import subprocess
+from typing import Any
+
+from blocky_planet import BlockyPlanetError
+from blocky_planet.cli.engine import find_engine
+from blocky_planet.cli.folders import checkout_folder
+from blocky_planet.cli.project import prepare
+
+
+def run_in_engine(script: str) -> Any:
+    """Gives the JSON that a main-loop script in in_engine/ prints after the word RESULT."""
+    engine, project = find_engine(), checkout_folder()
+    prepare(project, engine)
+    options = ["--headless", "--fixed-fps", "60", "--script", f"res://benchmarks/in_engine/{script}"]
+    done = subprocess.run([engine.path, "--path", project, *options], capture_output=True, text=True)
+    if "RESULT " not in done.stdout or done.stderr:
+        raise BlockyPlanetError(f"The benchmark {script} failed:\n{done.stderr}")
+    return json.loads(done.stdout.partition("RESULT ")[2].splitlines()[0])

@@ -1,0 +1,1 @@
+"""Gravity, walking and the camera, as plain arithmetic on triples."""

@@ -1,0 +1,83 @@
+"""Where a third-person camera points, and how far back it wants to be."""
+
+import math
+from collections.abc import Callable
+from enum import IntEnum
+
+from blocky_planet.checks import Triple
+from blocky_planet.motion.frame import Frame
+from blocky_planet.motion.triples import dot, plus, scaled
+
+
+class Easing(IntEnum):
+    LINEAR = 0
+    SINE = 1
+    QUADRATIC = 2
+    CUBIC = 3
+    SMOOTH = 4
+
+
+_CURVES: dict[Easing, Callable[[float], float]] = {
+    Easing.LINEAR: lambda share: share,
+    Easing.SINE: lambda share: math.sin(share * math.pi / 2),
+    Easing.QUADRATIC: lambda share: 1 - (1 - share) ** 2,
+    Easing.CUBIC: lambda share: 1 - (1 - share) ** 3,
+    Easing.SMOOTH: lambda share: share * share * (3 - 2 * share),
+}
+
+
+def ease(share: float, easing: Easing) -> float:
+    """From -1 to 1, and the same on both sides of zero."""
+    return math.copysign(_CURVES[easing](min(abs(share), 1.0)), share)
+
+
+def accumulate(accumulator: float, speed: float, threshold: float, duration: float, seconds: float) -> float:
+    """One step of the elastic distance's clock. `speed` is the target's, along the camera's forward."""
+    goal = math.copysign(duration, speed) if abs(speed) > threshold else 0.0
+    stepped = accumulator + min(max(goal - accumulator, -seconds), seconds)
+    return min(max(stepped, -duration), duration)
+
+
+class CameraRig:
+    """The direction is a heading and a pitch, so looking straight up or down loses nothing."""
+
+    def __init__(self) -> None:
+        self.frame = Frame()
+        self.pitch = 0.0
+        self._eye: Triple | None = None
+        self._yaw_since_placed = 0.0
+
+    @property
+    def direction(self) -> Triple:
+        return plus(scaled(self.frame.forward, math.cos(self.pitch)), self.frame.up, math.sin(self.pitch))
+
+    @property
+    def picture_up(self) -> Triple:
+        return plus(scaled(self.frame.up, math.cos(self.pitch)), self.frame.forward, -math.sin(self.pitch))
+
+    def aim(self, direction: Triple) -> None:
+        self.frame = self.frame.facing(direction)
+        self.pitch = math.asin(min(max(dot(direction, self.frame.up), -1.0), 1.0))
+
+    def turn(self, right: float, upwards: float) -> None:
+        self.frame = self.frame.turned_right(right)
+        self.pitch += upwards
+        self._yaw_since_placed += right
+
+    def hold_pitch(self, lowest: float, highest: float) -> None:
+        self.pitch = min(max(self.pitch, lowest), highest)
+
+    def offset_point(self, origin: Triple, offset: Triple) -> Triple:
+        """The offset is right, up and back."""
+        across = plus(origin, self.frame.right, offset[0])
+        return plus(plus(across, self.frame.up, offset[1]), self.frame.forward, -offset[2])
+
+    def placed_at(self, eye: Triple | None) -> None:
+        self._eye, self._yaw_since_placed = eye, 0.0
+
+    def trail(self, origin: Triple, offset: Triple) -> None:
+        """Re-aims the heading from where the camera was, and keeps any turn made since."""
+        if self._eye is not None:
+            self.frame = self.frame.turned_right(-self._yaw_since_placed)
+            towards_target = plus(self.offset_point(origin, offset), self._eye, -1)
+            self.frame = self.frame.facing(towards_target).turned_right(self._yaw_since_placed)

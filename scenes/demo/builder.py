@@ -1,0 +1,107 @@
+"""Outlines the block under the crosshair, and digs and places."""
+
+from typing import Any
+
+from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
+from godot import (
+    ConvexPolygonShape3D,
+    ImmediateMesh,
+    Input,
+    InputEvent,
+    InputEventMouseButton,
+    Mesh,
+    MeshInstance3D,
+    PhysicsShapeQueryParameters3D,
+    Vector3,
+    export,
+    exposed,
+    signal,
+)
+from scenes.demo.hotbar import Hotbar
+from scenes.demo.player import Player, has_the_mouse
+
+_REPEAT_SECONDS = 0.22
+_EDGE_WIDTH = 0.025
+# Corners 0 to 3 are the bottom ring, and 4 to 7 lie above them.
+_FACES = (
+    (0, 1, 2, 3),
+    (4, 5, 6, 7),
+    *((side, (side + 1) % 4, (side + 1) % 4 + 4, side + 4) for side in range(4)),
+)
+
+
+@exposed
+class Builder(MeshInstance3D):
+    planet = export(BlockyPlanet)
+    player = export(Player)
+    hotbar = export(Hotbar)
+    reach = export(float, 7.0, range=(1, 20), unit="m", doc="How far the player can dig and place.")
+    worked = signal(doc="A block was dug or placed.")
+
+    def _ready(self) -> None:
+        self.mesh = self._outline = ImmediateMesh()
+        self._outlined: Vector3 | None = None
+        self._held_action = ""
+        self._cooldown = 0.0
+
+    def _unhandled_input(self, event: InputEvent) -> None:
+        if isinstance(event, InputEventMouseButton) and not has_the_mouse():
+            if event.is_action_pressed("dig"):
+                Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+            return
+        for action in ("dig", "place", "pick_block"):
+            # A trigger sends many events while it is held.
+            if event.is_action_pressed(action) and action != self._held_action:
+                self._act(action)
+
+    def _process(self, delta: float) -> None:
+        self._cooldown -= delta
+        if self._held_action and not Input.is_action_pressed(self._held_action):
+            self._held_action = ""
+        elif self._held_action and self._cooldown <= 0:
+            self._act(self._held_action)
+        hit = self.aim()
+        self.visible = bool(hit)
+        if hit and hit["center"] != self._outlined:
+            self._draw_outline(hit["center"])
+
+    def aim(self) -> dict[str, Any]:
+        """From the look-at point, so that nothing between the camera and the player is dug."""
+        if not (self.planet and self.player and (camera := self.player.camera)):
+            return {}
+        return self.planet.raycast(camera.get_look_at_point(), camera.get_direction(), self.reach)
+
+    def _act(self, action: str) -> None:
+        self._held_action, self._cooldown = action, _REPEAT_SECONDS
+        if not ((hit := self.aim()) and self.planet and self.hotbar):
+            return
+        if action == "pick_block":
+            self.hotbar.select(hit["block"])
+        elif action == "dig":
+            self.planet.set_block(hit["center"], "air")
+            self.worked.emit()
+        elif hit["adjacent"] != hit["center"] and self._is_clear(self.planet, hit["adjacent"]):
+            self.planet.set_block(hit["adjacent"], self.hotbar.selected_block)
+            self.worked.emit()
+
+    def _is_clear(self, planet: BlockyPlanet, center: Vector3) -> bool:
+        """Whether a block there would leave the player outside it."""
+        shape, query = ConvexPolygonShape3D(), PhysicsShapeQueryParameters3D()
+        shape.points = [(corner - center) * 0.96 for corner in planet.block_corners(center)]
+        query.shape, query.transform = shape, query.transform.translated(center)
+        query.collision_mask = self.player.collision_layer if self.player else 0
+        return not self.get_world_3d().direct_space_state.intersect_shape(query, 1)
+
+    def _draw_outline(self, center: Vector3) -> None:
+        """A thin frame on each face, since lines are only ever one pixel wide."""
+        assert self.planet
+        self._outlined = self.global_position = center
+        corners = [(corner - center) * 1.01 for corner in self.planet.block_corners(center)]
+        self._outline.clear_surfaces()
+        for face in _FACES:
+            middle = (corners[face[0]] + corners[face[2]]) / 2
+            self._outline.surface_begin(Mesh.PRIMITIVE_TRIANGLE_STRIP)
+            for index in (*face, face[0]):
+                self._outline.surface_add_vertex(corners[index])
+                self._outline.surface_add_vertex(corners[index].move_toward(middle, _EDGE_WIDTH * 1.4))
+            self._outline.surface_end()

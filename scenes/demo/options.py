@@ -1,0 +1,20 @@
+"""The demo's command line: what follows `--` on Godot's."""
+
+import argparse
+from typing import NoReturn
+
+from blocky_planet import BlockyPlanetError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BlockyPlanetError(message)
+
+
+def parse_options(arguments: list[str]) -> argparse.Namespace:
+    parser = _Parser(prog="demo", allow_abbrev=False)
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--radius", type=int)
+    parser.add_argument("--screenshot")
+    parser.add_argument("--view", choices=("ground", "orbit"), default="ground")
+    return parser.parse_known_args(arguments)[0]

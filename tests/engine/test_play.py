@@ -1,0 +1,35 @@
+"""The demo as the command line starts it."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine.harness import check_log, run_godot
+
+
+@pytest.mark.parametrize(("view", "renderer"), [("ground", "forward_plus"), ("orbit", "gl_compatibility")])
+def test_a_screenshot_shows_a_planet_under_a_sky(project, tmp_path, view, renderer):
+    picture = tmp_path / "a pïcture.png"
+    options = ["--radius", "48", "--view", view, "--renderer", renderer, "--screenshot", picture]
+    command = [sys.executable, "-m", "blocky_planet.cli", "play", *options]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=300)
+    check_log(done.stdout)
+    assert done.returncode == 0, done.stdout
+    red, green, blue = np.asarray(Image.open(picture).convert("RGB"), int).transpose(2, 0, 1)
+    assert (green > blue + 20).mean() > 0.02, "no land"
+    assert (blue > red + 40).mean() > 0.02, "no sky or sea"
+    assert (blue[:100, -100:].mean() < 40) == (view == "orbit"), "space shows from orbit alone"
+
+
+def test_the_game_refuses_a_bad_radius(project):
+    assert "radius must be a whole number from 16 to 8192, not 3" in run_godot("--", "--radius=3", code=2)
+
+
+def test_the_editor_opens_the_demo_with_a_clean_log(project, display, tmp_path):
+    arguments = ("--editor", "scenes/demo/demo.tscn", "--quit-after", "30")
+    assert "Godot Engine" in run_godot(
+        *arguments, display=display, variables={"XDG_CONFIG_HOME": str(tmp_path)}
+    )
