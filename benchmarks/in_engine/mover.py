@@ -11,5 +11,7 @@ exposed: Any = godot.exposed
 
 @exposed
 class Mover(Node3D):  # type: ignore[misc]
+    position: Any
+
     def _process(self, delta: float) -> None:
         self.position = self.position + STEP
