@@ -4,12 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from blocky_planet.blocks import BlockType, Look
     from blocky_planet.errors import BlockyPlanetError
     from blocky_planet.grid import BlockAddress, Direction
     from blocky_planet.settings import PlanetSettings
+    from blocky_planet.structures import Structure
     from blocky_planet.world import Planet, RayHit
 
-__all__ = ["BlockAddress", "BlockyPlanetError", "Direction", "Planet", "PlanetSettings", "RayHit"]
+__all__ = [
+    "BlockAddress",
+    "BlockType",
+    "BlockyPlanetError",
+    "Direction",
+    "Look",
+    "Planet",
+    "PlanetSettings",
+    "RayHit",
+    "Structure",
+]
 
 # Names load on first use, so that the command line starts without importing numba.
 _MODULES = {
@@ -19,6 +31,9 @@ _MODULES = {
     "Planet": "world",
     "PlanetSettings": "settings",
     "RayHit": "world",
+    "BlockType": "blocks",
+    "Look": "blocks",
+    "Structure": "structures",
 }
 
 

@@ -1,15 +1,27 @@
 """Block types, and the ids and lookup tables that kernels use for them."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from difflib import get_close_matches
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
+from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
 
 AIR = 0
+MAX_LIGHT = 15
+# Each takes up to three layers of a texture array, and graphics cards promise only 2,048.
+MAX_BLOCK_TYPES = 640
+FULL_WATER = 8
+FLOWING_WATER = tuple(f"flowing_water_{level}" for level in range(1, FULL_WATER))
+WATER_LEVELS = {"water": FULL_WATER} | {name: level for level, name in enumerate(FLOWING_WATER, 1)}
+"""How high each kind of water stands, in eighths of a block."""
+_NAME = re.compile(r"[a-z0-9_]{1,64}")
 _FACES = ("side", "top", "bottom")
 
 
@@ -22,36 +34,96 @@ class Look(IntEnum):
     OPAQUE = 3
 
 
-class BlockType(NamedTuple):
-    """A kind of block. Its side texture has its name; `top` defaults to that, and `bottom` to `top`."""
+@dataclass(frozen=True)
+class BlockType:
+    """A kind of block.
+
+    Attributes:
+        name: Lower-case letters, digits and underscores.
+        side: A texture's name; the block's own by default. `top` defaults to that, and `bottom` to `top`.
+        solid: Whether bodies and rays stop at it. A liquid or a plant never is.
+        plant: Drawn as two crossed sheets.
+        light: How far it shines, from 0 to 15 blocks.
+        material: What it is made of, such as "stone" or "wood".
+        toughness: How well it stands up to blasts. Dirt has 1, and infinity never breaks.
+    """
 
     name: str
     look: Look = Look.OPAQUE
+    _: KW_ONLY
+    side: str = ""
     top: str = ""
     bottom: str = ""
+    solid: bool = True
+    plant: bool = False
+    light: int = 0
+    material: str = "stone"
+    toughness: float = 3.0
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.name, str) and _NAME.fullmatch(self.name)) or self.name == "air":
+            raise BlockyPlanetError(
+                "a block's name must be 1 to 64 lower-case letters, digits and underscores, "
+                f"and not 'air'; it cannot be {self.name!r}"
+            )
+        if self.look not in tuple(Look):
+            raise BlockyPlanetError(f"the look of {self.name} must be a Look, not {self.look!r}")
+        settled = {
+            "look": Look.CUTOUT if self.plant else Look(self.look),
+            "solid": bool(self.solid) and not self.plant and self.look != Look.LIQUID,
+            "light": checks.whole_number(f"the light of {self.name}", self.light, 0, MAX_LIGHT),
+            "toughness": checks.number(f"the toughness of {self.name}", self.toughness, 0, math.inf),
+        }
+        for field, value in settled.items():
+            object.__setattr__(self, field, value)
 
     @property
     def textures(self) -> tuple[str, str, str]:
         """The side, top and bottom textures."""
-        top = self.top or self.name
-        return self.name, top, self.bottom or top
+        side = self.side or self.name
+        top = self.top or side
+        return side, top, self.bottom or top
 
 
 class BlockLibrary:
-    """Numbers a set of block types. Ids hold for this library only: anything kept stores names."""
+    """Numbers a set of block types. Ids hold for this library only: anything kept stores names.
+
+    The arrays are indexed by id.
+    """
 
     def __init__(self, types: Sequence[BlockType]) -> None:
         # Ids rise with the look, so the mesher classifies 16 blocks with one vector comparison.
-        by_id = sorted(types, key=lambda block: block.look)
+        # Among the cut-outs, plants come first.
+        by_id = sorted(types, key=lambda block: (block.look, not block.plant))
         self.types = {block.name: block for block in types}
         self.names = ("air", *(block.name for block in by_id))
+        self.listed_names = tuple(name for name in self.types if name not in FLOWING_WATER)
         liquid, blended, cutout, opaque = (1 + sum(block.look < look for block in types) for look in Look)
         self.first_ids = liquid, blended, cutout, opaque
-        self.solid = np.array([False, *(block.look != Look.LIQUID for block in by_id)])
+        self.solid = np.array([False, *(block.solid for block in by_id)])
+        self.plant = np.array([False, *(block.plant for block in by_id)])
+        self.light = np.array([0, *(block.light for block in by_id)], np.uint8)
+        self.toughness = np.array([0.0, *(block.toughness for block in by_id)])
+        self.water_level = np.array([WATER_LEVELS.get(name, 0) for name in self.names], np.uint8)
         self.texture_names = tuple(dict.fromkeys(name for block in types for name in block.textures))
-        layers = [[self.texture_names.index(name) for name in block.textures] for block in by_id]
+        layer_of = {name: layer for layer, name in enumerate(self.texture_names)}
+        layers = [[layer_of[name] for name in block.textures] for block in by_id]
         self.texture_layers = np.array([[0, 0, 0], *layers], np.int64)
         self._ids = {name: block_id for block_id, name in enumerate(self.names)}
+
+    def extended(self, types: Iterable[BlockType]) -> "BlockLibrary":
+        """With these too. One with the name of a block that is here already replaces it."""
+        added: dict[str, BlockType] = {}
+        for block in types:
+            if not isinstance(block, BlockType):
+                raise BlockyPlanetError(f"blocks must be BlockTypes, not {block!r}")
+            if block.name in added:
+                raise BlockyPlanetError(f"two block types are named {block.name!r}")
+            added[block.name] = block
+        merged = self.types | added
+        if len(merged) > MAX_BLOCK_TYPES:
+            raise BlockyPlanetError(f"a planet has at most {MAX_BLOCK_TYPES} block types, not {len(merged)}")
+        return BlockLibrary(list(merged.values())) if added else self
 
     def id_of(self, name: str) -> int:
         if not isinstance(name, str):
@@ -70,40 +142,39 @@ class BlockLibrary:
         return self.types[name].textures[_FACES.index(face)]
 
 
+def _many(names: str, material: str, toughness: float, **shared: Any) -> list[BlockType]:
+    return [BlockType(name, material=material, toughness=toughness, **shared) for name in names.split()]
+
+
+def _topped(names: str, material: str, toughness: float, bottom: str = "") -> list[BlockType]:
+    return [
+        replace(block, top=f"{block.name}_top", bottom=bottom) for block in _many(names, material, toughness)
+    ]
+
+
 _WOOL_COLORS = ("red", "orange", "yellow", "green", "blue", "purple", "white", "black")
 
 STANDARD_BLOCKS = BlockLibrary(
     [
-        BlockType("stone"),
-        BlockType("dirt"),
-        BlockType("grass", top="grass_top", bottom="dirt"),
-        BlockType("sand"),
-        BlockType("water", Look.LIQUID),
-        BlockType("snow"),
-        BlockType("ice", Look.BLENDED),
-        BlockType("gravel"),
-        BlockType("clay"),
-        BlockType("cobblestone"),
-        BlockType("mossy_cobblestone"),
-        BlockType("sandstone", top="sandstone_top"),
-        BlockType("basalt"),
-        BlockType("obsidian"),
-        BlockType("log", top="log_top"),
-        BlockType("planks"),
-        BlockType("leaves", Look.CUTOUT),
-        BlockType("pine_log", top="pine_log_top"),
-        BlockType("pine_leaves", Look.CUTOUT),
-        BlockType("bricks"),
-        BlockType("stone_bricks"),
-        BlockType("glass", Look.CUTOUT),
-        BlockType("coal_ore"),
-        BlockType("iron_ore"),
-        BlockType("gold_ore"),
-        BlockType("crystal"),
-        BlockType("lamp"),
-        BlockType("metal"),
-        BlockType("snowy_grass", top="snowy_grass_top", bottom="dirt"),
-        BlockType("cactus", top="cactus_top"),
-        *(BlockType(f"{color}_wool") for color in _WOOL_COLORS),
+        *_many("stone cobblestone mossy_cobblestone bricks coal_ore iron_ore gold_ore", "stone", 3),
+        *_many("stone_bricks basalt", "stone", 4),
+        *_many("obsidian", "stone", 12),
+        *_topped("sandstone", "stone", 2),
+        *_many("dirt gravel clay", "earth", 1),
+        *_topped("grass snowy_grass", "earth", 1, bottom="dirt"),
+        *_many("sand", "sand", 0.8),
+        *_many("snow", "snow", 0.5),
+        *_many("ice", "ice", 1, look=Look.BLENDED),
+        *_many(" ".join(WATER_LEVELS), "water", math.inf, look=Look.LIQUID, side="water"),
+        *_topped("log pine_log", "wood", 2),
+        *_many("planks", "wood", 1.5),
+        *_many("leaves pine_leaves", "plant", 0.2, look=Look.CUTOUT),
+        *_topped("cactus", "plant", 0.5),
+        *_many("tall_grass red_flower yellow_flower dead_bush", "plant", 0, plant=True),
+        *_many("glass", "glass", 0.3, look=Look.CUTOUT),
+        *_many("lamp", "glass", 0.5, light=15),
+        *_many("crystal", "glass", 2, light=11),
+        *_many("metal", "metal", 8),
+        *_many(" ".join(f"{color}_wool" for color in _WOOL_COLORS), "cloth", 0.5),
     ]
 )

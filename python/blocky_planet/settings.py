@@ -7,6 +7,8 @@ from blocky_planet.errors import BlockyPlanetError
 
 MIN_RADIUS = 16
 MAX_RADIUS = 8192
+PRESETS = {"earth": 160, "desert": 160, "ice": 160, "ocean": 160, "moon": 48}
+"""Each preset, and the radius that suits it."""
 PROJECTIONS = ("equiangular", "normalized")
 
 
@@ -23,6 +25,8 @@ class PlanetSettings:
     seed: int = 7
     radius: int = 160
     projection: str = "equiangular"
+    preset: str = "earth"
+    generator: int = 1
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", checks.whole_number("seed", self.seed, -(2**63), 2**63 - 1))

@@ -140,7 +140,7 @@ class BlockyPlanet(Node3D):
 
     def block_names(self) -> PackedStringArray:
         """Every block that can be placed: all but "air"."""
-        return PackedStringArray(list(self._planet().library.types))
+        return PackedStringArray(list(self._planet().library.listed_names))
 
     def block_texture(self, name: str, face: str = "side") -> Texture2D:
         """The texture of a block's "side", "top" or "bottom"."""

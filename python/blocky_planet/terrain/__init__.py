@@ -1,11 +1,17 @@
 """What an untouched planet is made of. Each version of the generator is one self-contained module."""
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import Any, Protocol
 
 from blocky_planet.arrays import Blocks, Floats, Ints, Keys
+from blocky_planet.blocks import BlockLibrary
+from blocky_planet.grid import Grid
+from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain.version1 import TerrainVersion1
 
-__all__ = ["Terrain", "TerrainVersion1"]
+__all__ = ["Terrain", "TerrainFunction", "make_terrain"]
+
+TerrainFunction = Callable[..., Any]
 
 
 class Terrain(Protocol):
@@ -22,3 +28,9 @@ class Terrain(Protocol):
 
     def ground_radii(self, directions: Floats) -> Ints:
         """The radius of the top of the ground along each unit vector, under any water or ice."""
+
+
+def make_terrain(
+    settings: PlanetSettings, grid: Grid, library: BlockLibrary, function: TerrainFunction | None
+) -> Terrain:
+    return TerrainVersion1(settings, grid.layout, library)

@@ -1,25 +1,29 @@
 """A planet: the checked front of the world's kernels."""
 
 import math
+import os
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from blocky_planet import checks
 from blocky_planet.arrays import Blocks, Floats, Ints, Keys
-from blocky_planet.blocks import STANDARD_BLOCKS
+from blocky_planet.blocks import STANDARD_BLOCKS, BlockType
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import BlockAddress, Grid
 from blocky_planet.grid.grid import sorted_unique
 from blocky_planet.settings import PlanetSettings
-from blocky_planet.terrain import Terrain, TerrainVersion1
+from blocky_planet.terrain import TerrainFunction, make_terrain
 from blocky_planet.world import brushes, rays
 from blocky_planet.world.changes import ChangeFeed
 from blocky_planet.world.spawn import dry_directions
 from blocky_planet.world.store import ChunkStore
 from blocky_planet.world.table import read_block
+
+if TYPE_CHECKING:
+    from blocky_planet.structures import Structure
 
 MAX_FILL_RADIUS = 256
 _CHUNKS_PER_STROKE = 256
@@ -44,18 +48,24 @@ class Planet:
         terrain_top: The radius that no untouched terrain rises above.
     """
 
-    def __init__(self, settings: PlanetSettings | None = None) -> None:
+    def __init__(
+        self,
+        settings: PlanetSettings | None = None,
+        *,
+        blocks: Iterable[BlockType] = (),
+        terrain: TerrainFunction | None = None,
+    ) -> None:
         if settings is not None and not isinstance(settings, PlanetSettings):
             raise BlockyPlanetError(f"settings must be a PlanetSettings, not {settings!r}")
         self.settings = settings or PlanetSettings()
         self.grid = Grid(self.settings)
         # These four serve the layers above, and are not for users.
-        self.library = STANDARD_BLOCKS
-        self.terrain: Terrain = TerrainVersion1(self.settings, self.grid.layout, self.library)
+        self.library = STANDARD_BLOCKS.extended(blocks)
+        self.terrain = make_terrain(self.settings, self.grid, self.library, terrain)
         self.store = ChunkStore(self.grid, self.terrain, len(self.library.names))
         self.changes = ChangeFeed()
 
-        self.block_names = ("air", *self.library.types)
+        self.block_names = ("air", *self.library.listed_names)
         self.terrain_top = self.terrain.top
         # Rays skip everything above this. It stays a layer clear of all blocks, up to the ceiling.
         self._empty_above = self.terrain_top + 1
@@ -71,7 +81,7 @@ class Planet:
         def paint(_keys: Keys, blocks: Blocks, boxes: Ints) -> int:
             return brushes.paint_cell(layout, cell, block, blocks, boxes)
 
-        return self._edit(np.array([brushes.key_of(layout, cell)], np.int64), paint, top=cell[3] + 1) > 0
+        return self.apply_edit(np.array([brushes.key_of(layout, cell)], np.int64), paint, top=cell[3] + 1) > 0
 
     def fill_sphere(self, center: Iterable[float], radius: float, name: str) -> int:
         """Sets every block whose centre is in the sphere, and returns how many that changed."""
@@ -81,9 +91,45 @@ class Planet:
         def paint(keys: Keys, blocks: Blocks, boxes: Ints) -> int:
             return brushes.paint_ball(self.grid.layout, ball, block, keys, blocks, boxes)
 
-        return self._edit(
+        return self.apply_edit(
             self.grid.chunks_near(*ball), paint, top=math.ceil(math.hypot(*ball[0]) + ball[1]) + 1
         )
+
+    def place(
+        self, structure: "Structure", address: BlockAddress, turns: int = 0, *, air: bool = False
+    ) -> int:
+        """Builds a structure with its origin at a block, and returns how many blocks that changed."""
+        from blocky_planet.structures import place
+
+        return place(self, structure, address, turns, air=air)
+
+    def copy(self, first: BlockAddress, second: BlockAddress) -> "Structure":
+        """The blocks of the box that has these two in opposite corners."""
+        from blocky_planet.structures import copy
+
+        return copy(self, first, second)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the planet to one file. If that fails, the file is as it was."""
+        from blocky_planet.saves import save_planet
+
+        save_planet(self, path)
+
+    @staticmethod
+    def load(
+        path: str | os.PathLike[str],
+        *,
+        blocks: Iterable[BlockType] = (),
+        terrain: TerrainFunction | None = None,
+    ) -> "Planet":
+        from blocky_planet.saves import load_planet
+
+        return load_planet(path, blocks=blocks, terrain=terrain)
+
+    def restore(self, keys: Keys, blocks: Blocks) -> None:
+        """Puts saved chunks into a planet that nothing watches yet. Not for users."""
+        self.store.write(keys, blocks)
+        self._empty_above = self.grid.ceiling
 
     def raycast(
         self, origin: Iterable[float], direction: Iterable[float], max_distance: float
@@ -133,7 +179,7 @@ class Planet:
             address, batch.origins[0] + batch.directions[0] * distance, batch.normals[0], distance
         ), before
 
-    def _edit(self, keys: Keys, paint: Callable[[Keys, Blocks, Ints], int], top: int) -> int:
+    def apply_edit(self, keys: Keys, paint: Callable[[Keys, Blocks, Ints], int], top: int) -> int:
         """Every edit comes through here. It paints copies of chunks, and reports them stale as one."""
         changed = 0
         stale = []
