@@ -80,6 +80,19 @@ class BlockyPlanet(Node3D):
     _made_presence: Presence | None = None
     _holder: Node3D | None = None
 
+    @property
+    def core(self) -> Planet:
+        """The world of blocks inside the node, for Python scripts."""
+        return self._planet()
+
+    def to_core(self, position: Vector3) -> Triple:
+        """A global point as `core` takes it."""
+        return self._local("position", position)
+
+    def is_from_save(self) -> bool:
+        """Whether its blocks were loaded from save_path, rather than newly generated."""
+        return False
+
     def get_block(self, position: Vector3) -> str:
         """The name of the block round a point. Above the ceiling that is "air"."""
         point, planet = self._local("position", position), self._planet()
