@@ -22,6 +22,11 @@ class Terrain(Protocol):
     top: int
     """Every layer from this radius up is air."""
     core_block: int
+    surface_bottom: int
+    """No untouched block under this radius sees the sky."""
+    is_custom: bool
+    """Whether a user's function makes it."""
+    has_sea: bool
 
     def generate(self, keys: Keys) -> Blocks:
         """The blocks of each chunk, (chunks, 4096). Sorted keys share their columns' work."""

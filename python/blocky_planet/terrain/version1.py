@@ -89,6 +89,9 @@ class TerrainVersion1:
             hill_frequency=max(3.0, radius / 30),
         )
         self.bottom = radius - deepest - _SOIL_DEPTH
+        self.surface_bottom = self.bottom
+        self.is_custom = False
+        self.has_sea = True
         self.top = radius + highest
         self.core_block = self._palette.stone
 
