@@ -1,0 +1,98 @@
+"""Turns chunks into rows of a save and back. A row lists its own block names, so it needs no library."""
+
+import re
+import zlib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blocky_planet.arrays import Blocks, Keys
+from blocky_planet.blocks import BlockLibrary
+from blocky_planet.grid import Grid
+from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME
+from blocky_planet.saves.schema import PLANET_ID, DamageError, checksum_of
+
+Place = tuple[int, int, int, int, int]
+"""A chunk's sector, shell, x, y and z."""
+
+_KEY_SHIFTS = np.array([56, 48, 32, 0, 16])
+_INDEX = np.dtype("<u2")
+_UNPACKED_BYTES = CHUNK_VOLUME * _INDEX.itemsize
+_NAMES = re.compile(r"[a-z0-9_]{1,64}(?: [a-z0-9_]{1,64}){0,4095}")
+
+
+class ChunkRow(NamedTuple):
+    place: Place
+    names: str
+    packed: bytes
+    checksum: bytes
+
+
+def place_of(key: int) -> Place:
+    return key >> 56, key >> 48 & 0xFF, key >> 32 & 0xFFFF, key & 0xFFFF, key >> 16 & 0xFFFF
+
+
+def keys_of(places: list[Place]) -> Keys:
+    keys: Keys = (np.array(places, np.int64) << _KEY_SHIFTS).sum(axis=1)
+    return keys
+
+
+def size_at(grid: Grid, place: Place) -> tuple[int, int, int]:
+    """How many of a chunk's blocks along x, y and z are inside its shell."""
+    _, shell, x, y, z = place
+    floor, side = grid.shell_radii(shell)
+    return min(CHUNK, side - x * CHUNK), min(CHUNK, side - floor - y * CHUNK), min(CHUNK, side - z * CHUNK)
+
+
+def checked_place(grid: Grid, numbers: Any) -> Place:
+    if isinstance(numbers, list) and len(numbers) == 5 and all(type(n) is int and n >= 0 for n in numbers):
+        sector, shell, x, y, z = numbers
+        place = sector, shell, x, y, z
+        if sector < 6 and shell < grid.shell_count and min(size_at(grid, place)) > 0:
+            return place
+    raise DamageError("a chunk lies outside the planet")
+
+
+def split_names(names: object) -> list[str]:
+    if not (isinstance(names, str) and _NAMES.fullmatch(names)):
+        raise DamageError("a chunk's block names are not valid")
+    return names.split()
+
+
+class ChunkPacker:
+    """Equal blocks give an equal checksum, whichever library numbers them."""
+
+    def __init__(self, library: BlockLibrary) -> None:
+        self._names = np.array(library.names)
+        self._ids_by_name = np.argsort(self._names)
+
+    def pack(self, place: Place, blocks: Blocks) -> ChunkRow:
+        counts = np.bincount(blocks, minlength=len(self._names))
+        used = self._ids_by_name[counts[self._ids_by_name] > 0]
+        index_of = np.zeros(len(self._names), _INDEX)
+        index_of[used] = np.arange(len(used))
+        names, indices = " ".join(self._names[used].tolist()), index_of.take(blocks).tobytes()
+        return ChunkRow(place, names, zlib.compress(indices, 3), _checksum(place, names, indices))
+
+
+def unpack(row: ChunkRow) -> tuple[list[str], Blocks]:
+    """A chunk's block names, and each block's index among them."""
+    names = split_names(row.names)
+    unpacker = zlib.decompressobj()
+    try:
+        indices = unpacker.decompress(row.packed, _UNPACKED_BYTES + 1)
+    except (zlib.error, TypeError):
+        indices = b""
+    if len(indices) != _UNPACKED_BYTES or not unpacker.eof:
+        raise DamageError(f"the blocks of chunk {row.place} cannot be unpacked")
+    if _checksum(row.place, row.names, indices) != row.checksum:
+        raise DamageError(f"chunk {row.place} does not match its checksum")
+    blocks = np.frombuffer(indices, _INDEX)
+    if blocks.max() >= len(names):
+        raise DamageError(f"chunk {row.place} has a block with no name")
+    return names, blocks
+
+
+def _checksum(place: Place, names: str, indices: bytes) -> bytes:
+    heading = " ".join(map(str, (PLANET_ID, *place, names)))
+    return checksum_of(f"{heading}\n".encode() + indices)

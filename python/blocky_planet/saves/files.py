@@ -1,0 +1,186 @@
+"""Paths, locks and SQLite connections, and the words for their failures."""
+
+import os
+import shutil
+import sqlite3
+import stat
+import sys
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.saves.schema import APPLICATION_ID, FORMAT_VERSION, MAX_STATE_BYTES, TABLES, DamageError
+
+PathLike = str | os.PathLike[str]
+
+_BUSY_SECONDS = 30
+_SQLITE_HEADER_BYTES = 100
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_READ_ONLY = "the file or its folder is read-only"
+_SQLITE_CAUSES = {
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR: "the disk is full or failing",
+    sqlite3.SQLITE_READONLY: _READ_ONLY,
+    sqlite3.SQLITE_CANTOPEN: f"the disk is full, or {_READ_ONLY}",
+    sqlite3.SQLITE_PERM: _READ_ONLY,
+    sqlite3.SQLITE_BUSY: "another program is using it",
+    sqlite3.SQLITE_PROTOCOL: "another program is using it",
+}
+
+_turns: "weakref.WeakValueDictionary[Path, threading.RLock]" = weakref.WeakValueDictionary()
+_turns_lock = threading.Lock()
+
+
+def real_path(path: PathLike) -> Path:
+    """Links are followed, so that every name of a save leads to one lock, and a link stays a link."""
+    try:
+        if os.fspath(path):
+            return Path(os.path.realpath(Path(path)))
+    except (TypeError, ValueError):
+        pass
+    raise BlockyPlanetError(f"the path of a save must be a file name, not {path!r}")
+
+
+def beside(path: Path, role: str) -> Path:
+    return Path(f"{path}-{role}")
+
+
+@contextmanager
+def explained(verb: str, path: Path) -> Iterator[None]:
+    """Turns every failure into a BlockyPlanetError that names the file and the cause."""
+    try:
+        yield
+    except (BlockyPlanetError, DamageError, OSError, sqlite3.Error, UnicodeError, MemoryError) as error:
+        raise BlockyPlanetError(f"cannot {verb} {path}: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, BlockyPlanetError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    if isinstance(error, PermissionError):
+        return f"permission denied; {_READ_ONLY}, or belongs to another user"
+    if isinstance(error, OSError):
+        return (error.strerror or str(error)).lower()
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return _SQLITE_CAUSES.get(code, f"the file is damaged ({error})")
+
+
+def exists(path: Path) -> bool:
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return False
+    if not stat.S_ISREG(mode):
+        raise BlockyPlanetError("it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file")
+    return True
+
+
+class Hold:
+    """Keeps other games off a save. The system ends it with the process, however that ends."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # SQLite's own locks would not do: they end when any code in the process closes the file.
+        self._lock = FileLock(beside(path, "lock"), blocking=False, thread_local=False)
+
+    def take(self) -> None:
+        if self._lock.is_locked:
+            return
+        if not self._path.parent.is_dir():
+            raise BlockyPlanetError("its folder does not exist")
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise BlockyPlanetError("another game has it open") from None
+        beside(self._path, "partial").unlink(missing_ok=True)
+
+    def release(self) -> None:
+        if self._lock.is_locked:
+            # Removed while still held. Whoever then wins the old file sees that it is gone, and tries again.
+            with suppress(OSError):
+                beside(self._path, "lock").unlink()
+            self._lock.release()
+
+
+def connect(path: Path, mode: str) -> sqlite3.Connection:
+    database = sqlite3.connect(f"{path.as_uri()}?mode={mode}", _BUSY_SECONDS, isolation_level=None, uri=True)
+    database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_STATE_BYTES + 1024)
+    return database
+
+
+@contextmanager
+def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
+    """Opens a file that has the header and tables of a save. It rolls back what is not committed."""
+    with _turns_lock:
+        turn = _turns.setdefault(path, threading.RLock())
+    # Threads take turns, because reading the header would end the locks of another's transaction.
+    with turn, ExitStack() as stack:
+        _check_header(path)
+        try:
+            database = stack.enter_context(_begun(path, writing))
+        except sqlite3.OperationalError as error:
+            if writing or error.sqlite_errorcode != sqlite3.SQLITE_READONLY_ROLLBACK:
+                raise
+            # A save was cut short. Rolling back a copy works in a read-only folder, and changes nothing.
+            copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "save"
+            with suppress(FileNotFoundError):
+                shutil.copyfile(beside(path, "journal"), beside(copy, "journal"))
+            shutil.copyfile(path, copy)
+            database = stack.enter_context(_begun(copy, writing=True))
+        yield database
+
+
+@contextmanager
+def _begun(path: Path, writing: bool) -> Iterator[sqlite3.Connection]:
+    with closing(connect(path, "rw" if writing else "ro")) as database:
+        for setting in ("trusted_schema=OFF", "cell_size_check=ON", "synchronous=EXTRA", "fullfsync=ON"):
+            database.execute(f"PRAGMA {setting}")
+        database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+        # Views, triggers and computed columns are code, so nothing is read until the tables prove to be ours.
+        found = database.execute("SELECT sql FROM sqlite_master").fetchmany(len(TABLES) + 1)
+        if len(found) != len(TABLES) or {sql for (sql,) in found} != set(TABLES):
+            raise DamageError("its tables are not those of a save")
+        yield database
+
+
+def _check_header(path: Path) -> None:
+    """Comes before SQLite sees the file, which might mend it or put files beside it."""
+    if not exists(path):
+        raise BlockyPlanetError("there is no such file")
+    with path.open("rb") as file:
+        header = file.read(_SQLITE_HEADER_BYTES)
+    if not header:
+        raise BlockyPlanetError("the file is empty, so it is not a Blocky Planet save")
+    if not header.startswith(_SQLITE_MAGIC) or header[68:72] != APPLICATION_ID:
+        raise BlockyPlanetError("it is not a Blocky Planet save, or its start is damaged")
+    version = int.from_bytes(header[60:64])
+    if version > FORMAT_VERSION:
+        raise BlockyPlanetError(
+            f"it needs a newer version of Blocky Planet: its format is {version}, "
+            f"and this version reads up to {FORMAT_VERSION}"
+        )
+    if version < 1 or header[18:20] != b"\1\1":
+        raise DamageError("its header is not valid")
+
+
+def move_into_place(partial: Path, path: Path) -> None:
+    """Replaces a file in one step that lasts through a power cut."""
+    if exists(path):
+        shutil.copymode(path, partial)
+    with partial.open("rb+") as file:
+        os.fsync(file.fileno())
+    partial.replace(path)
+    if sys.platform != "win32":
+        # Some file systems cannot sync a folder, and the file is in place by now.
+        with suppress(OSError), ExitStack() as stack:
+            folder = os.open(path.parent, os.O_RDONLY)
+            stack.callback(os.close, folder)
+            os.fsync(folder)

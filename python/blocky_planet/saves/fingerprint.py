@@ -1,0 +1,72 @@
+"""Tells whether a terrain function is the one that a save was made with, since a save holds no code."""
+
+import itertools
+import json
+
+import numpy as np
+
+from blocky_planet.blocks import AIR
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.grid import Grid
+from blocky_planet.grid.chunks import CHUNK
+from blocky_planet.saves.chunk_rows import ChunkPacker, Place, checked_place, keys_of, size_at
+from blocky_planet.saves.documents import parse
+from blocky_planet.saves.schema import DamageError
+from blocky_planet.world import Planet
+
+Samples = dict[Place, str]
+"""Checksums of generated chunks. Built-in terrain has none."""
+
+_MAX_SAMPLES = 64
+
+
+def fingerprint_text(planet: Planet) -> str:
+    samples = _sample(planet, _telling_places(planet)) if getattr(planet.terrain, "is_custom", False) else {}
+    return json.dumps([[*place, checksum] for place, checksum in samples.items()])
+
+
+def parse_fingerprint(text: str, grid: Grid) -> Samples:
+    entries = parse(text, "terrain fingerprint", list)
+    if len(entries) > _MAX_SAMPLES or not all(isinstance(entry, list) for entry in entries):
+        raise DamageError("its terrain fingerprint cannot be read")
+    return {checked_place(grid, entry[:-1]): entry[-1] for entry in entries}
+
+
+def check_kind(samples: Samples, has_function: bool) -> None:
+    if samples and not has_function:
+        raise BlockyPlanetError("it was made with a custom terrain function; pass that one as `terrain`")
+    if has_function and not samples:
+        raise BlockyPlanetError("it was made with the built-in terrain; load it without a terrain function")
+
+
+def check_terrain(samples: Samples, planet: Planet) -> None:
+    if samples and _sample(planet, list(samples)) != samples:
+        raise BlockyPlanetError(
+            "the terrain function makes different terrain from the one that it was saved with; "
+            "pass the original function, or start a new save"
+        )
+
+
+def _telling_places(planet: Planet) -> list[Place]:
+    """The ground in 14 directions, and chunks down to the core under one of them."""
+    grid = planet.grid
+    corners_and_faces = np.array([*itertools.product((-1, 1), repeat=3), *np.eye(3), *-np.eye(3)])
+    # Off the axes, where a function is most likely to be symmetric.
+    directions = corners_and_faces + np.array([0.11, 0.07, 0.17])
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    radii = np.clip(planet.terrain.ground_radii(directions), 1, grid.ceiling) - 0.5
+    depths = [radii[0] * share for share in (0.9, 0.75, 0.5, 0.25, 0.01)]
+    points = [*(directions * radii[:, None]), *(directions[0] * depth for depth in depths)]
+    addresses = map(grid.address_at, points)
+    return sorted({(address.sector, address.shell, *address.chunk) for address in addresses})
+
+
+def _sample(planet: Planet, places: list[Place]) -> Samples:
+    packer, samples = ChunkPacker(planet.library), {}
+    for place, blocks in zip(places, planet.terrain.generate(keys_of(places)), strict=True):
+        # What a generator leaves beyond the shell's end is no part of the world.
+        x, y, z = size_at(planet.grid, place)
+        inside = np.full((CHUNK, CHUNK, CHUNK), AIR, np.uint16)
+        inside[:x, :z, :y] = blocks.reshape(inside.shape)[:x, :z, :y]
+        samples[place] = packer.pack(place, inside.ravel()).checksum.hex()
+    return samples
