@@ -1,13 +1,17 @@
 """Decides which faces show, for a whole column of 16 blocks at a time."""
 
+from numba.cpython.unsafe.numbers import trailing_zeros
+
 from blocky_planet.arrays import Blocks, Ints
-from blocky_planet.blocks import Look
+from blocky_planet.blocks import FULL_WATER, Look
 from blocky_planet.grid.chunks import CHUNK
 from blocky_planet.jit import inline, inner, unsigned
 from blocky_planet.meshing.gather import PADDED
 from blocky_planet.meshing.vectors import at_least, differing
 
-FirstIds = tuple[int, int, int, int]
+# The first id of each look, and then that of the cut-outs that are not plants.
+FirstIds = tuple[int, int, int, int, int]
+FIRST_CUTOUT_CUBE = 4
 
 LIQUID, BLENDED, CUTOUT, OPAQUE = map(int, Look)
 COLUMNS = PADDED * PADDED
@@ -19,6 +23,18 @@ SIDE_STEPS = (1, PADDED, -1, -PADDED)
 def blocks_with_look(box: Blocks, run: int, first_ids: FirstIds, look: int) -> int:
     denser = at_least(box, run, first_ids[look + 1]) if look < OPAQUE else 0
     return at_least(box, run, first_ids[look]) & ~denser
+
+
+@inline
+def cubes_with_look(box: Blocks, run: int, first_ids: FirstIds, look: int) -> int:
+    blocks = blocks_with_look(box, run, first_ids, look)
+    return blocks & at_least(box, run, first_ids[FIRST_CUTOUT_CUBE]) if look == CUTOUT else blocks
+
+
+@inline
+def has_gap(levels: Ints, block: int, over: int) -> bool:
+    """Whether a block is water that falls short of the one over it, which then cannot hide its top."""
+    return bool(0 < levels[block] < FULL_WATER and not levels[over])
 
 
 @inline
@@ -72,17 +88,22 @@ def cull_opaque(opaque: Ints, size_y: int, sides: Ints, flats: Ints) -> None:
 
 @inner
 def cull_see_through(
-    box: Blocks, first_ids: FirstIds, look: int, size_y: int, sides: Ints, flats: Ints
+    box: Blocks, first_ids: FirstIds, levels: Ints, look: int, size_y: int, sides: Ints, flats: Ints
 ) -> None:
     """As `cull_opaque`, for the blocks of another look."""
     for column in range(PADDED, COLUMNS - PADDED):
         run = column * PADDED + 1
-        blocks = blocks_with_look(box, run, first_ids, look) & (1 << size_y) - 1
+        blocks = cubes_with_look(box, run, first_ids, look) & (1 << size_y) - 1
         side_faces = flat_faces = 0
         if blocks:
             for side in range(4):
                 facing = run + SIDE_STEPS[side] * PADDED
                 side_faces |= (blocks & uncovered(box, run, facing, first_ids, look)) << CHUNK * side
             flat_faces = blocks & uncovered(box, run, run + 1, first_ids, look)
+            covered = blocks & ~flat_faces & differing(box, run, box, run + 1) if look == LIQUID else 0
+            while covered:
+                y = trailing_zeros(covered)
+                covered &= covered - 1
+                flat_faces |= has_gap(levels, box[run + y], box[run + y + 1]) << y
             flat_faces |= (blocks & uncovered(box, run, run - 1, first_ids, look)) << CHUNK
         sides[unsigned(column)], flats[unsigned(column)] = side_faces, flat_faces

@@ -10,15 +10,17 @@ from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, chunk_origin, chunk_s
 from blocky_planet.grid.layout import Layout, wall_slope
 from blocky_planet.grid.sectors import direction_of, wall_normal
 from blocky_planet.jit import inline, inner, kernel, unsigned
-from blocky_planet.meshing import culling, seams
-from blocky_planet.meshing.culling import COLUMNS, OPAQUE, SIDE_STEPS, FirstIds
+from blocky_planet.meshing import culling, plants, seams, water
+from blocky_planet.meshing.culling import COLUMNS, CUTOUT, LIQUID, OPAQUE, SIDE_STEPS, FirstIds
 from blocky_planet.meshing.gather import PADDED, has_lid
 from blocky_planet.meshing.vectors import store_along, store_merged
 from blocky_planet.meshing.vertices import (
     DETAILS,
+    FACE_CORNERS,
     NORMAL_BITS,
     RINGS,
     SIDE_TEXTURE,
+    TOP,
     TOP_TEXTURE,
     TURNS,
     Vertices,
@@ -30,23 +32,10 @@ from blocky_planet.meshing.vertices import (
 # Every face of every block, and seven more for each block on a seam.
 MOST_QUADS_PER_CHUNK = 6 * CHUNK_VOLUME + 7 * CHUNK * CHUNK
 
-# A face is column << 7 | direction << 4 | y. Its direction is one of the four sides, the top, or the bottom.
-_TOP = 4
 _STEPS = np.array([*SIDE_STEPS, SIDE_STEPS[0]])
-# The (x, y, z) of each direction's corners, clockwise from the top left.
-_FACE_CORNERS = np.array(
-    [
-        [(0, 1, 1), (1, 1, 1), (1, 0, 1), (0, 0, 1)],
-        [(1, 1, 1), (1, 1, 0), (1, 0, 0), (1, 0, 1)],
-        [(1, 1, 0), (0, 1, 0), (0, 0, 0), (1, 0, 0)],
-        [(0, 1, 0), (0, 1, 1), (0, 0, 1), (0, 0, 0)],
-        [(0, 1, 0), (1, 1, 0), (1, 1, 1), (0, 1, 1)],
-        [(1, 0, 0), (0, 0, 0), (0, 0, 1), (1, 0, 1)],
-    ]
-)
 # Twice round each face, so that a turned quad just starts one later.
-_EDGE_OFFSETS = np.tile(_FACE_CORNERS @ (8 * PADDED, 0, 8), 2).ravel()
-_HEIGHTS = np.tile(_FACE_CORNERS[..., 1], 2).ravel().astype(np.float32)
+_EDGE_OFFSETS = np.tile(FACE_CORNERS @ (8 * PADDED, 0, 8), 2).ravel()
+_HEIGHTS = np.tile(FACE_CORNERS[..., 1], 2).ravel().astype(np.float32)
 
 
 class Scratch(NamedTuple):
@@ -106,6 +95,7 @@ def _write_quad(scratch: Scratch, face: int, ring: int, attributes: int, out: Ve
         height = np.float32(y) + _HEIGHTS[unsigned(first + vertex)]
         store_along(scratch.edges, edge, height, out.positions, 12 * quad + 3 * vertex)
     store_merged(DETAILS, 4 * ring, attributes, out.attributes, 4 * quad)
+    out.faces[unsigned(quad)] = face
 
 
 @inline
@@ -176,7 +166,7 @@ def _write_faces(
     """Writes all faces but the tops on a seam. Returns the next free quad."""
     size = chunk_size(layout, key)
     seam = size[1] - 1 if has_lid(layout, key) else -1
-    flats = _list_faces(scratch.flats, ~(1 << seam) if seam >= 0 else -1, size, _TOP, scratch.faces)
+    flats = _list_faces(scratch.flats, ~(1 << seam) if seam >= 0 else -1, size, TOP, scratch.faces)
     quad = _write_flats(flats, box, texture_layers, scratch, out, quad)
     for index in range(_list_faces(scratch.sides, -1, size, 0, scratch.faces)):
         face = scratch.faces[index]
@@ -199,7 +189,7 @@ def _write_faces(
 @kernel
 def mesh_chunks(
     layout: Layout,
-    library: tuple[FirstIds, Ints],
+    library: tuple[FirstIds, Ints, Ints],
     keys: Keys,
     boxes: Blocks,
     scratch: Scratch,
@@ -210,13 +200,15 @@ def mesh_chunks(
 
     Stops while `out` could still hold any chunk, and returns how many are done.
     """
-    first_ids, texture_layers = library
+    first_ids, texture_layers, water_levels = library
+    textured = first_ids, texture_layers
     quad = 0
     for chunk in range(len(keys)):
         if 4 * (quad + MOST_QUADS_PER_CHUNK) > len(out.attributes):
             return chunk
         key, box = keys[chunk], boxes[chunk]
-        size_y = chunk_size(layout, key)[1]
+        size = chunk_size(layout, key)
+        size_y = size[1]
         looks = culling.find_opaque(box, first_ids, scratch.opaque)
         if has_lid(layout, key):  # The lid can uncover a box that is opaque throughout.
             looks |= 1 << OPAQUE
@@ -228,9 +220,17 @@ def mesh_chunks(
                 if look == OPAQUE:
                     culling.cull_opaque(scratch.opaque, size_y, scratch.sides, scratch.flats)
                 else:
-                    culling.cull_see_through(box, first_ids, look, size_y, scratch.sides, scratch.flats)
+                    culling.cull_see_through(
+                        box, first_ids, water_levels, look, size_y, scratch.sides, scratch.flats
+                    )
                 quad = _write_faces(layout, key, box, texture_layers, scratch, out, quad)
                 if has_lid(layout, key):
                     quad = seams.write_split_tops(layout, key, box, library, look, out, quad)
+                if look == CUTOUT:
+                    frame = scratch.edges, scratch.up_normals
+                    quad = plants.write_plants(box, size, textured, frame, out, quad)
+                elif look == LIQUID:
+                    origin, seam = chunk_origin(layout, key), size_y - 1 if has_lid(layout, key) else -1
+                    water.lower_flowing(box, water_levels, origin, seam, out, (first_quad, quad))
             quad_counts[chunk, look] = quad - first_quad
     return len(keys)

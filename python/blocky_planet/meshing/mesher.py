@@ -76,11 +76,16 @@ class Mesher:
         self._store, self._layout = planet.store, planet.grid.layout
         self._patient = patient
         library = planet.library
-        self._library = library.first_ids, library.texture_layers
+        first_ids = (*library.first_ids, library.first_ids[Look.CUTOUT] + int(library.plant.sum()))
+        self._library = first_ids, library.texture_layers, library.water_level.astype(np.int64)
         self._as_collider = np.where(library.solid, library.first_ids[Look.OPAQUE], AIR).astype(np.uint16)
         self._boxes = np.zeros((BATCH_CHUNKS, GATHERED_LENGTH), np.uint16)
         self._scratch = faces.new_scratch()
-        self._out = Vertices(np.empty(12 * _BUFFER_QUADS, np.float32), np.empty(4 * _BUFFER_QUADS, np.int64))
+        self._out = Vertices(
+            np.empty(12 * _BUFFER_QUADS, np.float32),
+            np.empty(4 * _BUFFER_QUADS, np.int64),
+            np.empty(_BUFFER_QUADS, np.int64),
+        )
 
     def meshes(self, keys: Keys) -> list[ChunkMesh]:
         return [batch.mesh(chunk) for batch in self.batches(keys) for chunk in range(len(batch.keys))]

@@ -11,7 +11,7 @@ from blocky_planet.grid.chunks import chunk_origin, chunk_size, first_cell
 from blocky_planet.grid.layout import Layout
 from blocky_planet.grid.sectors import moved, scaled
 from blocky_planet.jit import inner
-from blocky_planet.meshing.culling import OPAQUE, FirstIds, blocks_with_look, uncovered
+from blocky_planet.meshing.culling import OPAQUE, FirstIds, cubes_with_look, has_gap, uncovered
 from blocky_planet.meshing.gather import LID, LID_SIDE, PADDED
 from blocky_planet.meshing.vertices import (
     CORNERS,
@@ -19,6 +19,7 @@ from blocky_planet.meshing.vertices import (
     DETAILS,
     HALF_U,
     HALF_V,
+    QUARTER,
     TOP_TEXTURE,
     TURNS,
     Vertices,
@@ -57,23 +58,31 @@ def split_side(layout: Layout, key: int, fine_x: int, fine_z: int, out: Vertices
     _copy_vertex(out, bottom_right, triangle + 2)
     _copy_vertex(out, bottom_right, triangle + 3)
     _copy_vertex(out, triangle, top_right)
+    out.faces[quad + 1] = out.faces[quad]
 
 
 @inner
 def write_split_tops(
-    layout: Layout, key: int, box: Blocks, library: tuple[FirstIds, Ints], look: int, out: Vertices, quad: int
+    layout: Layout,
+    key: int,
+    box: Blocks,
+    library: tuple[FirstIds, Ints, Ints],
+    look: int,
+    out: Vertices,
+    quad: int,
 ) -> int:
     """Writes the quarter of a top under each lid block that leaves it in view. Returns the next free quad."""
-    first_ids, texture_layers = library
+    first_ids, texture_layers, water_levels = library
     size_x, size_y, size_z = chunk_size(layout, key)
     for x in range(2 * size_x):
         for z in range(2 * size_z):
             block = (((x >> 1) + 1) * PADDED + (z >> 1) + 1) * PADDED + size_y
             over = LID + (x + 1) * LID_SIDE + z + 1
-            if (
-                not blocks_with_look(box, block, first_ids, look)
-                & uncovered(box, block, over, first_ids, look)
-                & 1
+            if not cubes_with_look(box, block, first_ids, look) & 1:
+                continue
+            if not (
+                uncovered(box, block, over, first_ids, look) & 1
+                or has_gap(water_levels, box[block], box[over])
             ):
                 continue
             ring = 0
@@ -86,5 +95,6 @@ def write_split_tops(
                 uv = ((x & 1) + right) * HALF_U | ((z & 1) + down) * HALF_V
                 occlusion = DETAILS[4 * ring + vertex] & _OCCLUSION
                 write_vertex(out, 4 * quad + vertex, position, pack_normal(up) | occlusion | uv | texture)
+            out.faces[quad] = (x & 1) << 16 | (z & 1) << 17 | block // PADDED << 7 | QUARTER << 4 | size_y - 1
             quad += 1
     return quad

@@ -30,7 +30,23 @@ _FULL_SKY_LIGHT = 0xFF << 48
 class Vertices(NamedTuple):
     positions: Floats32
     attributes: Ints
+    faces: Ints
 
+
+# Each quad notes its face, for the passes that follow: column << 7 | direction << 4 | y.
+# Directions 0 to 3 are the sides. A QUARTER of a top on a seam has its x and z (0 or 1) in bits 16 and 17.
+TOP, BOTTOM, QUARTER, SHEET = range(4, 8)
+# The (x, y, z) of each direction's corners, clockwise from the top left.
+FACE_CORNERS = np.array(
+    [
+        [(0, 1, 1), (1, 1, 1), (1, 0, 1), (0, 0, 1)],
+        [(1, 1, 1), (1, 1, 0), (1, 0, 0), (1, 0, 1)],
+        [(1, 1, 0), (0, 1, 0), (0, 0, 0), (1, 0, 0)],
+        [(0, 1, 0), (0, 1, 1), (0, 0, 1), (0, 0, 0)],
+        [(0, 1, 0), (1, 1, 0), (1, 1, 1), (0, 1, 1)],
+        [(1, 0, 0), (0, 0, 0), (0, 0, 1), (1, 0, 1)],
+    ]
+)
 
 # Clockwise from the top left: how far right and how far down each corner of a face is.
 CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))
@@ -76,6 +92,11 @@ def pack_normal(normal: Triple) -> int:
 @inline
 def pack_texture(texture_layers: Ints, block: int, texture: int) -> int:
     return int(texture_layers[unsigned(block), unsigned(texture)] << 32 | _FULL_SKY_LIGHT)
+
+
+@inline
+def uv_of(attributes: int) -> tuple[int, int]:
+    return attributes >> DETAIL_SHIFT + 2 & 3, attributes >> DETAIL_SHIFT + 4 & 3
 
 
 @inline

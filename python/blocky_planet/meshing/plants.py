@@ -1,0 +1,55 @@
+"""Plants: two sheets that cross between a block's opposite edges, each drawn from both sides."""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from blocky_planet.arrays import Blocks, Floats32, Ints
+from blocky_planet.jit import inner
+from blocky_planet.meshing.culling import CUTOUT, FIRST_CUTOUT_CUBE, FirstIds
+from blocky_planet.meshing.gather import PADDED
+from blocky_planet.meshing.vectors import at_least, store_along, store_merged
+from blocky_planet.meshing.vertices import (
+    CORNERS,
+    DETAILS,
+    SHEET,
+    SIDE_TEXTURE,
+    Vertices,
+    mean_normal,
+    pack_texture,
+)
+
+# From a column to the edges on the left and the right of each quad.
+_SHEET_EDGES = np.array([(0, PADDED + 1), (PADDED + 1, 0), (1, PADDED), (PADDED, 1)])
+
+
+@inner
+def write_plants(
+    box: Blocks,
+    size: tuple[int, int, int],
+    library: tuple[FirstIds, Ints],
+    frame: tuple[Floats32, Ints],
+    out: Vertices,
+    quad: int,
+) -> int:
+    """Returns the next free quad. `frame` is the scratch's edges and up normals."""
+    first_ids, texture_layers = library
+    edges, up_normals = frame
+    for x in range(1, size[0] + 1):
+        for column in range(x * PADDED + 1, x * PADDED + size[2] + 1):
+            run = column * PADDED + 1
+            plants = at_least(box, run, first_ids[CUTOUT]) & ~at_least(box, run, first_ids[FIRST_CUTOUT_CUBE])
+            plants &= (1 << size[1]) - 1
+            while plants:
+                y = trailing_zeros(plants)
+                plants &= plants - 1
+                up = mean_normal(up_normals[column], up_normals[column + PADDED + 1])
+                attributes = up | pack_texture(texture_layers, box[run + y], SIDE_TEXTURE)
+                for sheet in range(4):
+                    for vertex in range(4):
+                        right, down = CORNERS[vertex]
+                        edge, height = 8 * (column + _SHEET_EDGES[sheet, right]), np.float32(y + 1 - down)
+                        store_along(edges, edge, height, out.positions, 12 * quad + 3 * vertex)
+                    store_merged(DETAILS, 0, attributes, out.attributes, 4 * quad)
+                    out.faces[quad] = column << 7 | SHEET << 4 | y
+                    quad += 1
+    return quad
