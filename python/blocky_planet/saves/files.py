@@ -26,6 +26,7 @@ _READ_ONLY = "the file or its folder is read-only"
 _SQLITE_CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_IOERR: "the disk is full or failing",
+    sqlite3.SQLITE_IOERR_DELETE: _READ_ONLY,
     sqlite3.SQLITE_READONLY: _READ_ONLY,
     sqlite3.SQLITE_CANTOPEN: f"the disk is full, or {_READ_ONLY}",
     sqlite3.SQLITE_PERM: _READ_ONLY,
@@ -69,8 +70,9 @@ def _cause(error: Exception) -> str:
         return f"permission denied; {_READ_ONLY}, or belongs to another user"
     if isinstance(error, OSError):
         return (error.strerror or str(error)).lower()
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return _SQLITE_CAUSES.get(code, f"the file is damaged ({error})")
+    # The low byte is the kind of failure, and the rest its detail.
+    code = getattr(error, "sqlite_errorcode", 0)
+    return _SQLITE_CAUSES.get(code) or _SQLITE_CAUSES.get(code & 0xFF, f"the file is damaged ({error})")
 
 
 def exists(path: Path) -> bool:
@@ -91,8 +93,11 @@ class Hold:
         # SQLite's own locks would not do: they end when any code in the process closes the file.
         self._lock = FileLock(beside(path, "lock"), blocking=False, thread_local=False)
 
+    def __bool__(self) -> bool:
+        return self._lock.is_locked
+
     def take(self) -> None:
-        if self._lock.is_locked:
+        if self:
             return
         if not self._path.parent.is_dir():
             raise BlockyPlanetError("its folder does not exist")
@@ -103,7 +108,7 @@ class Hold:
         beside(self._path, "partial").unlink(missing_ok=True)
 
     def release(self) -> None:
-        if self._lock.is_locked:
+        if self:
             # Removed while still held. Whoever then wins the old file sees that it is gone, and tries again.
             with suppress(OSError):
                 beside(self._path, "lock").unlink()
@@ -136,6 +141,16 @@ def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connec
             shutil.copyfile(path, copy)
             database = stack.enter_context(_begun(copy, writing=True))
         yield database
+
+
+def roll_back(path: Path) -> None:
+    """Undoes any save that was cut short, so that the file stands without its journal."""
+    journal = beside(path, "journal")
+    if journal.exists():
+        if exists(path):
+            with transaction(path, writing=True):
+                pass
+        journal.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -52,7 +52,7 @@ def load(path: Path, blocks: Iterable[BlockType], terrain: TerrainFunction | Non
         warnings.warn(
             f"{path} has blocks that this game does not define: {', '.join(missing)}. "
             "They are kept under their names, and drawn as a checkerboard.",
-            stacklevel=4,
+            stacklevel=3,
         )
     return Loaded(planet, contents.summary, checksums)
 

@@ -1,5 +1,6 @@
 """The save of a running game."""
 
+import sqlite3
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -59,6 +60,9 @@ class SaveFile:
                 _claim(path, hold)
             loaded = reading.load(path, blocks, terrain) if files.exists(path) else None
             planet = loaded.planet if loaded else Planet(settings, blocks=blocks, terrain=terrain)
+            if hold and loaded:
+                with suppress(OSError, sqlite3.Error):
+                    files.roll_back(path)
             opened = cls(path, hold, planet, loaded)
             on_failure.pop_all()
         return opened

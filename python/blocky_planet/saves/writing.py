@@ -64,13 +64,9 @@ class Writer:
         self.write_whole(state)
 
     def write_whole(self, state: str) -> None:
-        if files.exists(self._path):
-            if not os.access(self._path, os.W_OK):
-                raise BlockyPlanetError("the file is read-only")
-            # Rolls back any save that was cut short, so that the old file stands without its journal.
-            with files.transaction(self._path, writing=True):
-                pass
-        files.beside(self._path, "journal").unlink(missing_ok=True)
+        if files.exists(self._path) and not os.access(self._path, os.W_OK):
+            raise BlockyPlanetError("the file is read-only")
+        files.roll_back(self._path)
         terrain = self._saved.terrain if self._saved else fingerprint_text(self._planet)
         summary = Summary(settings_text(self._planet.settings), terrain, state, 0)
         self._due = self._planet.store.edited_keys()
