@@ -11,7 +11,7 @@ from core.reference import CUBE_CORNERS, all_meshes, layer_addresses, unit
 def test_every_block_can_be_set_and_read_back():
     planet = Planet()
     address = planet.grid.address_at((0, 0, 100))
-    assert len(planet.block_names) == 39
+    assert {"air", "water", "stone", "tall_grass"} < set(planet.block_names)
     for name in planet.block_names:
         assert planet.set_block(address, name)
         assert planet.get_block(address) == name

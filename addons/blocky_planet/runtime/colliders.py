@@ -22,31 +22,42 @@ class ChunkColliders:
     def __init__(self, planet: Planet, parent: Node3D) -> None:
         self._parent = parent
         self._mesher = Mesher(planet)
-        self._stale = planet.changes.watch()
+        self._stale = planet.changes.watch(solid_only=True)
         self._built: dict[int, _Collider] = {}
+        self._outdated: set[int] = set()
 
     def __contains__(self, key: int) -> bool:
-        return key in self._built
+        """Whether the chunk's collider is up to date, as of the last `note_edits`."""
+        return key in self._built and key not in self._outdated
 
-    def ensure(self, keys: Iterable[int]) -> None:
-        for key in keys:
-            if key not in self._built:
-                self._build(key)
+    def ensure(self, keys: Iterable[int]) -> set[int]:
+        """Builds those that are missing or outdated, and returns the keys of those that changed."""
+        return {key for key in keys if key not in self and self._build(key)}
 
     def any_ground(self, keys: Iterable[int]) -> bool:
         return any(self._built[key].body is not None for key in keys)
 
-    def apply_edits(self) -> set[int]:
-        """Rebuilds the colliders that edits have touched, and returns the keys of those that changed."""
+    def note_edits(self) -> bool:
+        """Marks the colliders that edits have touched as outdated, and returns whether there were any."""
         if not self._stale:
-            return set()
-        return {key for key in self._stale.take().tolist() if key in self._built and self._build(key)}
+            return False
+        touched = self._built.keys() & self._stale.take().tolist()
+        self._outdated |= touched
+        return bool(touched)
+
+    def rebuild_one(self) -> bool:
+        """Returns whether there was an outdated collider."""
+        if not self._outdated:
+            return False
+        self._build(next(iter(self._outdated)))
+        return True
 
     def keep_only(self, keys: set[int]) -> None:
         for key in self._built.keys() - keys:
             self._remove(key)
 
     def _remove(self, key: int) -> None:
+        self._outdated.discard(key)
         if (body := self._built.pop(key).body) is not None:
             # A script may be holding it, from a ray or a contact, so it lives to the end of the frame.
             self._parent.remove_child(body)
@@ -55,6 +66,7 @@ class ChunkColliders:
     def _build(self, key: int) -> bool:
         """Returns whether anything changed. Finding the faces is quick; it is Jolt's part that costs."""
         origin, faces = self._mesher.collider(key)
+        self._outdated.discard(key)
         if key in self._built:
             if np.array_equal(faces, self._built[key].faces):
                 return False

@@ -54,6 +54,9 @@ class Ground:
         self._secure(self._rigid_bodies)
         if self._has_work_ahead:
             self._build_ahead(deadline)
+        # One in each step whatever the time, so that none stays outdated for good.
+        while self._colliders.rebuild_one() and time.perf_counter() < deadline:
+            pass
         self._steps += 1
         if self._steps % _TIDY_EVERY == 0:
             for body in self._bodies():
@@ -74,10 +77,16 @@ class Ground:
             self._kept_until[key] = max(self._kept_until.get(key, 0), self._steps + steps)
 
     def _apply_edits(self) -> None:
-        if changed := self._colliders.apply_edits():
-            for body in self._bodies():
-                if not changed.isdisjoint(body.needed):
-                    body.wake()
+        """Rebuilds only what bodies need now. The rest waits for time in a step's budget."""
+        if not self._colliders.note_edits():
+            return
+        bodies = self._bodies()
+        changed = self._colliders.ensure(key for body in bodies for key in body.needed)
+        for body in bodies:
+            if not changed.isdisjoint(body.needed):
+                body.set_swept(self._colliders.any_ground(body.needed))
+                body.wake()
+        self._has_work_ahead = True
 
     def _secure(self, bodies: dict[int, TrackedBody]) -> None:
         """Builds what these bodies need right now, whatever that costs."""

@@ -11,7 +11,8 @@ from blocky_planet.arrays import Keys
 class StaleChunks:
     """One consumer's list of the chunks that edits have changed or touched since it last looked."""
 
-    def __init__(self) -> None:
+    def __init__(self, solid_only: bool = False) -> None:
+        self.solid_only = solid_only
         self._lock = threading.Lock()
         self._keys: set[int] = set()
 
@@ -23,7 +24,7 @@ class StaleChunks:
             self._keys.update(keys)
 
     def take(self) -> Keys:
-        """Empties the list. The keys are sorted, and never only a part of an edit."""
+        """Empties the list. The keys are sorted, and never only a part of a small edit or of a slice."""
         with self._lock:
             keys, self._keys = self._keys, set()
         return np.array(sorted(keys), np.int64)
@@ -36,14 +37,16 @@ class ChangeFeed:
         self._lock = threading.Lock()
         self._watchers: weakref.WeakSet[StaleChunks] = weakref.WeakSet()
 
-    def watch(self) -> StaleChunks:
-        watcher = StaleChunks()
+    def watch(self, *, solid_only: bool = False) -> StaleChunks:
+        """With `solid_only`, it hears only of edits that made some block solid, or no longer so."""
+        watcher = StaleChunks(solid_only)
         with self._lock:
             self._watchers.add(watcher)
         return watcher
 
-    def publish(self, keys: Keys) -> None:
+    def publish(self, keys: Keys, *, reshaped: bool = True) -> None:
         stale = keys.tolist()
         with self._lock:
             for watcher in self._watchers:
-                watcher.add(stale)
+                if reshaped or not watcher.solid_only:
+                    watcher.add(stale)

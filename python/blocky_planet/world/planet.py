@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,20 +14,17 @@ from blocky_planet.blocks import STANDARD_BLOCKS, BlockType
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import BlockAddress, Grid
-from blocky_planet.grid.grid import sorted_unique
 from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain import TerrainFunction, make_terrain
 from blocky_planet.world import brushes, rays
-from blocky_planet.world.changes import ChangeFeed
+from blocky_planet.world.editor import Editor
+from blocky_planet.world.shapes import DEFAULT_POWER, Axes, Edit, Shapes
 from blocky_planet.world.spawn import dry_directions
 from blocky_planet.world.store import ChunkStore
 from blocky_planet.world.table import read_block
 
 if TYPE_CHECKING:
     from blocky_planet.structures import Structure
-
-MAX_FILL_RADIUS = 256
-_CHUNKS_PER_STROKE = 256
 
 
 class RayHit(NamedTuple):
@@ -59,16 +57,29 @@ class Planet:
             raise BlockyPlanetError(f"settings must be a PlanetSettings, not {settings!r}")
         self.settings = settings or PlanetSettings()
         self.grid = Grid(self.settings)
-        # These four serve the layers above, and are not for users.
+        # These, and `store`, serve the layers above, and are not for users.
         self.library = STANDARD_BLOCKS.extended(blocks)
         self.terrain = make_terrain(self.settings, self.grid, self.library, terrain)
-        self.store = ChunkStore(self.grid, self.terrain, len(self.library.names))
-        self.changes = ChangeFeed()
+        store = ChunkStore(self.grid, self.terrain, len(self.library.names))
+        self.shapes = Shapes(self.grid, self.library)
+        self.editor = Editor(self.grid, self.library, store, self.terrain.top)
+        self.changes = self.editor.changes
 
         self.block_names = ("air", *self.library.listed_names)
         self.terrain_top = self.terrain.top
-        # Rays skip everything above this. It stays a layer clear of all blocks, up to the ceiling.
-        self._empty_above = self.terrain_top + 1
+        self._solid_or_plant = self.library.solid | self.library.plant
+
+    @property
+    def store(self) -> ChunkStore:
+        return self.editor.store
+
+    @store.setter
+    def store(self, store: ChunkStore) -> None:
+        self.editor.store = store
+
+    @property
+    def _empty_above(self) -> int:
+        return self.editor.empty_above
 
     def get_block(self, address: BlockAddress) -> str:
         cell = self.grid.cell_of(address)
@@ -76,24 +87,39 @@ class Planet:
 
     def set_block(self, address: BlockAddress, name: str) -> bool:
         """Returns whether that changed the block."""
-        layout, cell, block = self.grid.layout, self.grid.cell_of(address), self.library.id_of(name)
-
-        def paint(_keys: Keys, blocks: Blocks, boxes: Ints) -> int:
-            return brushes.paint_cell(layout, cell, block, blocks, boxes)
-
-        return self.apply_edit(np.array([brushes.key_of(layout, cell)], np.int64), paint, top=cell[3] + 1) > 0
+        return self.editor.apply(self.shapes.block(address, name)) > 0
 
     def fill_sphere(self, center: Iterable[float], radius: float, name: str) -> int:
         """Sets every block whose centre is in the sphere, and returns how many that changed."""
-        ball = checks.point("center", center), checks.number("radius", radius, 0, MAX_FILL_RADIUS)
-        block = self.library.id_of(name)
+        return self.editor.apply(self.shapes.sphere(center, radius, name))
 
-        def paint(keys: Keys, blocks: Blocks, boxes: Ints) -> int:
-            return brushes.paint_ball(self.grid.layout, ball, block, keys, blocks, boxes)
+    def fill_box(
+        self, center: Iterable[float], size: Iterable[float], name: str, axes: Axes | None = None
+    ) -> int:
+        """Sets every block whose centre is in a straight box, and returns how many that changed.
 
-        return self.apply_edit(
-            self.grid.chunks_near(*ball), paint, top=math.ceil(math.hypot(*ball[0]) + ball[1]) + 1
-        )
+        `size` is its width, height and depth, and `axes` their three directions. By default it is upright.
+        """
+        return self.editor.apply(self.shapes.box(center, size, name, axes))
+
+    def blast(self, center: Iterable[float], radius: float, power: float = DEFAULT_POWER) -> int:
+        """Removes the blocks that are less tough than a power that falls to nothing at `radius`.
+
+        Returns how many that changed.
+        """
+        return self.editor.apply(self.shapes.blast(center, radius, power))
+
+    def undo(self) -> bool:
+        """Takes back the last edit, and returns whether there was one."""
+        return self.editor.replay(undo=True)
+
+    def redo(self) -> bool:
+        """Takes back the last undo, and returns whether there was one since the last edit."""
+        return self.editor.replay(undo=False)
+
+    def undo_group(self) -> AbstractContextManager[None]:
+        """The edits that this thread makes inside the `with` block are undone as one."""
+        return self.editor.history.step()
 
     def place(
         self, structure: "Structure", address: BlockAddress, turns: int = 0, *, air: bool = False
@@ -128,8 +154,7 @@ class Planet:
 
     def restore(self, keys: Keys, blocks: Blocks) -> None:
         """Puts saved chunks into a planet that nothing watches yet. Not for users."""
-        self.store.write(keys, blocks)
-        self._empty_above = self.grid.ceiling
+        self.editor.restore(keys, blocks)
 
     def raycast(
         self, origin: Iterable[float], direction: Iterable[float], max_distance: float
@@ -155,22 +180,29 @@ class Planet:
             radius = round(math.hypot(*ground))
             if sea_level < radius < self.grid.ceiling:
                 above = self.grid.address_at(ground * (1 + 0.5 / radius))
-                if self.get_block(above) == "air":
+                name = self.get_block(above)
+                if name == "air" or self.library.types[name].plant:
                     return ground
         return self.surface_point(up)
 
     def trace(
-        self, origin: Iterable[float], direction: Iterable[float], max_distance: float
+        self,
+        origin: Iterable[float],
+        direction: Iterable[float],
+        max_distance: float,
+        *,
+        plants: bool = False,
     ) -> tuple[RayHit, BlockAddress] | tuple[None, None]:
-        """`raycast`, and the block that the ray was in before: the hit one, if there was no other."""
+        """`raycast`, and the block that the ray was in before: the hit one, if there was no other.
+
+        With `plants`, those stop the ray too.
+        """
         start: Triple = checks.point("origin", origin)
         heading = checks.unit_vector("direction", direction)
         reach = checks.number("max_distance", max_distance, 0, math.inf)
         batch = rays.new_batch(np.array([start]), np.array([heading]), np.array([reach]))
-        top = self._empty_above
-        self.store.run(
-            lambda table: rays.advance_rays(self.grid.layout, table, self.library.solid, top, batch)
-        )
+        stops, top = self._solid_or_plant if plants else self.library.solid, self._empty_above
+        self.store.run(lambda table: rays.advance_rays(self.grid.layout, table, stops, top, batch))
         if batch.states[0] != rays.HIT:
             return None, None
         address, before = map(self.grid.address_of, batch.cells[0].tolist())
@@ -180,18 +212,12 @@ class Planet:
         ), before
 
     def apply_edit(self, keys: Keys, paint: Callable[[Keys, Blocks, Ints], int], top: int) -> int:
-        """Every edit comes through here. It paints copies of chunks, and reports them stale as one."""
-        changed = 0
-        stale = []
-        with self.store.lock:
-            for start in range(0, len(keys), _CHUNKS_PER_STROKE):
-                stroke = keys[start : start + _CHUNKS_PER_STROKE]
-                blocks, boxes = self.store.read(stroke), brushes.empty_boxes(len(stroke))
-                changed += paint(stroke, blocks, boxes)
-                painted = boxes[:, 3] >= 0
-                self.store.write(stroke[painted], blocks[painted])
-                stale.append(self.grid.chunks_around(stroke[painted], boxes[painted]))
-            if changed:
-                self._empty_above = min(max(self._empty_above, top + 1), self.grid.ceiling)
-                self.changes.publish(sorted_unique(np.concatenate(stale)))
-        return changed
+        """An edit of any shape, for the layers above. It puts no block at or above radius `top`.
+
+        `paint` gets some of the keys, sorted, with copies of their chunks, and may get a chunk twice.
+        """
+
+        def paint_slice(some: Keys, blocks: Blocks) -> None:
+            paint(some, blocks, brushes.empty_boxes(len(some)))
+
+        return self.editor.apply(Edit(lambda: keys, paint_slice, top))

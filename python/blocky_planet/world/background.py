@@ -1,0 +1,56 @@
+"""Runs edits on a thread of their own, so that a large one holds up no frame."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Self, TypeVar
+
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.world.planet import Planet
+from blocky_planet.world.shapes import DEFAULT_POWER, Axes, Edit
+
+_Result = TypeVar("_Result")
+
+
+class BackgroundEdits:
+    """A queue of edits, done one at a time in the order in which they were given.
+
+    The methods that are named after the planet's check their arguments at once, and queue nothing if they
+    raise. Their futures give the number of blocks that changed.
+    """
+
+    def __init__(self, planet: Planet) -> None:
+        self._planet = planet
+        self._worker = ThreadPoolExecutor(1, thread_name_prefix="blocky-planet-edits")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def fill_sphere(self, center: Iterable[float], radius: float, name: str) -> Future[int]:
+        return self._queue(self._planet.shapes.sphere(center, radius, name))
+
+    def fill_box(
+        self, center: Iterable[float], size: Iterable[float], name: str, axes: Axes | None = None
+    ) -> Future[int]:
+        return self._queue(self._planet.shapes.box(center, size, name, axes))
+
+    def blast(self, center: Iterable[float], radius: float, power: float = DEFAULT_POWER) -> Future[int]:
+        return self._queue(self._planet.shapes.blast(center, radius, power))
+
+    def submit(self, work: Callable[[], _Result]) -> Future[_Result]:
+        """Queues anything else, such as `planet.undo`. What it raises goes to its future."""
+        if not callable(work):
+            raise BlockyPlanetError(f"work must be a function such as planet.undo, not {work!r}")
+        try:
+            return self._worker.submit(work)
+        except RuntimeError:
+            raise BlockyPlanetError("this queue of edits has been closed") from None
+
+    def close(self, *, cancel: bool = False) -> None:
+        """Returns once all edits are done. With `cancel`, those that have not begun are dropped."""
+        self._worker.shutdown(cancel_futures=cancel)
+
+    def _queue(self, edit: Edit) -> Future[int]:
+        return self.submit(lambda: self._planet.editor.apply(edit))

@@ -1,0 +1,183 @@
+"""Kernels that work out water's next step in whole chunks. They only read the table."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blocky_planet.arrays import Blocks, Ints, Keys
+from blocky_planet.blocks import FULL_WATER
+from blocky_planet.grid.cells import Cell, cell_beside
+from blocky_planet.grid.chunks import CHUNK_VOLUME, chunk_size, first_cell, index_of_cell, key_of_cell
+from blocky_planet.grid.layout import Layout, shell_side
+from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.world.columns import block_in, cell_above, cell_below, count_above
+from blocky_planet.world.table import EDITED, LAST_USED, MISSES, MISSING, ChunkTable, _slot_of, find_row
+
+Levels = NDArray[np.int8]
+
+# As a level: a block that water cannot enter.
+WALL = -1
+SEA_DEPTH = 64
+POCKET_DEPTH = 8
+DRY, WET, UNKNOWN = range(3)
+_SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
+
+
+class Rules(NamedTuple):
+    """`levels` is by block id, and `ids` by level. `sea_top` is the sea's top layer, or else -1."""
+
+    levels: Levels
+    ids: Blocks
+    lowest_id: int
+    highest_id: int
+    ice: int
+    sea_top: int
+
+
+@inner
+def _wetness(layout: Layout, table: ChunkTable, rules: Rules, cell: Cell) -> int:
+    """Whether a cell's chunk may hold water. It does not ask for a missing chunk to be generated."""
+    misses = table.counts[MISSES]
+    row = find_row(layout, table, key_of_cell(layout, cell))
+    table.counts[MISSES] = misses
+    if row == MISSING:
+        return UNKNOWN
+    blocks, wet = table.pool[row], False
+    for index in range(1 if row < table.uniform_rows else CHUNK_VOLUME):
+        wet |= (blocks[index] >= rules.lowest_id) & (blocks[index] <= rules.highest_id)
+    return WET if wet else DRY
+
+
+@inline
+def _is_edited(table: ChunkTable, key: int) -> bool:
+    return bool(table.entries[_slot_of(table.entries, key), LAST_USED] == EDITED)
+
+
+@kernel
+def screen(layout: Layout, table: ChunkTable, rules: Rules, keys: Keys, states: Ints) -> None:
+    """Says which chunks have water in or next to them, and which need more terrain before they can flow."""
+    for chunk in range(len(keys)):
+        first = first_cell(layout, keys[chunk])
+        sector, shell, first_x, floor, first_z = first
+        size_x, size_y, size_z = chunk_size(layout, keys[chunk])
+        seen = 1 << _wetness(layout, table, rules, first)
+        # Over a sector's edge or a shell's top, one face can touch several chunks: one at each corner.
+        for corner in range(4):
+            far_x, far_z = corner & 1, corner >> 1
+            x, z = first_x + far_x * (size_x - 1), first_z + far_z * (size_z - 1)
+            top = sector, shell, x, floor + size_y - 1, z
+            seen |= 1 << _wetness(layout, table, rules, cell_beside(layout, top, 2 * far_x - 1, 0))
+            seen |= 1 << _wetness(layout, table, rules, cell_beside(layout, top, 0, 2 * far_z - 1))
+            if count_above(layout, top):
+                seen |= 1 << _wetness(layout, table, rules, cell_above(layout, top, corner))
+        wet, lacking = seen >> WET & 1, seen >> UNKNOWN & 1
+        # Untouched water is at rest beside untouched ground, so only an edited chunk fears the unknown.
+        if lacking and (wet or _is_edited(table, keys[chunk])):
+            states[chunk] = UNKNOWN
+        else:
+            states[chunk] = WET if wet else DRY
+
+
+@inner
+def _load_column(layout: Layout, table: ChunkTable, rules: Rules, foot: Cell, size: int, out: Levels) -> None:
+    """The level of the block under a chunk's column, those in it, and the highest of those on it."""
+    out[0] = rules.levels[block_in(layout, table, cell_below(layout, foot))] if foot[3] else WALL
+    blocks = table.pool[max(find_row(layout, table, key_of_cell(layout, foot)), 0)]
+    start = index_of_cell(layout, foot)
+    for y in range(size):
+        out[y + 1] = rules.levels[blocks[start + y]]
+    top = foot[0], foot[1], foot[2], foot[3] + size - 1, foot[4]
+    highest = 0
+    for which in range(count_above(layout, top)):
+        highest = max(highest, rules.levels[block_in(layout, table, cell_above(layout, top, which))])
+    out[size + 1] = highest
+
+
+@inner
+def _is_under_open_sea(layout: Layout, table: ChunkTable, rules: Rules, cell: Cell) -> bool:
+    """Whether there are only sources over a cell, up to the sea's top layer, which may be frozen."""
+    while cell[3] < rules.sea_top:
+        cell = cell_above(layout, cell, 0)
+        block = block_in(layout, table, cell)
+        if rules.levels[block] != FULL_WATER and not (block == rules.ice and cell[3] == rules.sea_top):
+            return False
+    return True
+
+
+@inner
+def _is_in_pocket(layout: Layout, table: ChunkTable, rules: Rules, cell: Cell, step: tuple[int, int]) -> bool:
+    """Whether sources lead one way to open sea, with a wall a short way behind."""
+    reach = min(POCKET_DEPTH, shell_side(layout, cell[1]))
+    for ahead in range(1, reach + 1):
+        other = cell_beside(layout, cell, step[0] * ahead, step[1] * ahead)
+        if rules.levels[block_in(layout, table, other)] != FULL_WATER:
+            return False
+        if _is_under_open_sea(layout, table, rules, other):
+            for behind in range(1, reach - ahead + 2):
+                other = cell_beside(layout, cell, -step[0] * behind, -step[1] * behind)
+                if rules.levels[block_in(layout, table, other)] == WALL:
+                    return True
+            return False
+    return False
+
+
+@inner
+def _joins_sea(layout: Layout, table: ChunkTable, rules: Rules, cell: Cell, sources: int) -> bool:
+    """`sources` has a bit for each side that has one, and then one for above."""
+    if not 0 <= rules.sea_top - cell[3] < SEA_DEPTH:
+        return False
+    if cell[3] == rules.sea_top:
+        return sources & 15 != 0
+    if _is_under_open_sea(layout, table, rules, cell):
+        return True
+    for side in range(4):
+        if sources >> side & 1 and _is_in_pocket(layout, table, rules, cell, _SIDES[side]):
+            return True
+    return False
+
+
+@inline
+def _inflow(around: Levels, x: int, y: int, z: int) -> tuple[int, int]:
+    """The level that its neighbours give a block, and the bits of those that are sources."""
+    above = int(around[x, z, y + 1])
+    level, sources = min(max(above, 0), FULL_WATER - 1), 16 if above == FULL_WATER else 0
+    for side in range(4):
+        beside_x, beside_z = x + _SIDES[side][0], z + _SIDES[side][1]
+        beside = int(around[beside_x, beside_z, y])
+        if beside == FULL_WATER:
+            level, sources = FULL_WATER - 1, sources | 1 << side
+        elif beside > level and around[beside_x, beside_z, y - 1] == WALL:
+            level = beside - 1
+    return level, sources
+
+
+@kernel
+def flow(
+    layout: Layout, table: ChunkTable, rules: Rules, keys: Keys, around: Levels, out: tuple[Blocks, Blocks]
+) -> None:
+    """Fills `out` with the chunks as they are and as they will be. `around` is 18 cubed, to work in."""
+    before, after = out
+    for chunk in range(len(keys)):
+        sector, shell, first_x, floor, first_z = first_cell(layout, keys[chunk])
+        size_x, size_y, size_z = chunk_size(layout, keys[chunk])
+        blocks = table.pool[max(find_row(layout, table, keys[chunk]), 0)]
+        for index in range(CHUNK_VOLUME):
+            before[chunk, index] = after[chunk, index] = blocks[index]
+        for x in range(-1, size_x + 1):
+            for z in range(-1, size_z + 1):
+                if 0 <= x < size_x or 0 <= z < size_z:
+                    foot = cell_beside(layout, (sector, shell, first_x, floor, first_z), x, z)
+                    _load_column(layout, table, rules, foot, size_y, around[x + 1, z + 1])
+        for x in range(size_x):
+            for z in range(size_z):
+                for y in range(size_y):
+                    old = around[x + 1, z + 1, y + 1]
+                    if old == WALL or old == FULL_WATER:  # noqa: SIM109
+                        continue
+                    level, sources = _inflow(around, x + 1, y + 1, z + 1)
+                    cell = sector, shell, first_x + x, floor + y, first_z + z
+                    if sources and _joins_sea(layout, table, rules, cell, sources):
+                        level = FULL_WATER
+                    if level != old:
+                        after[chunk, x << 8 | z << 4 | y] = rules.ids[level]

@@ -1,0 +1,112 @@
+"""Lets water flow where edits have disturbed it. docs/editing.md gives the rules."""
+
+from itertools import islice
+
+import numpy as np
+
+from blocky_planet.arrays import Blocks, Keys
+from blocky_planet.blocks import AIR, FLOWING_WATER
+from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME
+from blocky_planet.world import flow
+from blocky_planet.world.brushes import WHOLE_CHUNK, locate
+from blocky_planet.world.planet import Planet
+
+# In each tick, so many chunks are searched for water, flow, and may have terrain generated round them.
+_SCREENED, _FLOWING, _GENERATING = 256, 24, 2
+_SEA_SAMPLES, _SEA_PROBES = 256, 4
+
+
+class WaterFlow:
+    """Call `tick` a few times a second, from one thread at a time. The planet may be edited from any.
+
+    `sea` says whether the planet has a sea that fills what is dug beside it. By default its terrain decides.
+    """
+
+    def __init__(self, planet: Planet, *, sea: bool | None = None) -> None:
+        self._planet = planet
+        self._rules = _make_rules(planet, _has_sea(planet) if sea is None else sea)
+        self._around = np.zeros((CHUNK + 2,) * 3, np.int8)
+        self._stale = planet.changes.watch()
+        # Dicts serve as queues without repeats.
+        self._woken: dict[int, None] = {}
+        self._wet: dict[int, None] = {}
+        self._lacking: dict[int, None] = {}
+        # Nothing but blocks is saved, so flow may have been under way in any chunk that is edited already.
+        self._unvisited = planet.store.edited_keys()
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether ticks do nothing until the next edit."""
+        return not (self._stale or self._woken or self._wet or self._lacking or len(self._unvisited))
+
+    def tick(self) -> int:
+        """Moves water one block further, and returns how many blocks changed."""
+        if self.is_settled:
+            return 0
+        self._wake()
+        self._screen(_take(self._woken, _SCREENED))
+        # Newest first: these can wait long after a load, and the player is looking at the latest edit.
+        lacking = [self._lacking.popitem()[0] for _ in range(min(_GENERATING, len(self._lacking)))]
+        keys = np.array(sorted({*_take(self._wet, _FLOWING), *lacking}), np.int64)
+        return self._flow(keys) if len(keys) else 0
+
+    def _wake(self) -> None:
+        self._woken.update(dict.fromkeys(self._stale.take().tolist()))
+        if len(self._unvisited) and len(self._woken) < _SCREENED:
+            keys, self._unvisited = np.split(self._unvisited, [_SCREENED // 4])
+            around = self._planet.grid.chunks_around(keys, np.tile(WHOLE_CHUNK, (len(keys), 1)))
+            self._woken.update(dict.fromkeys(around.tolist()))
+
+    def _screen(self, woken: list[int]) -> None:
+        keys, states = np.array(woken, np.int64), np.empty(len(woken), np.int64)
+        layout = self._planet.grid.layout
+        self._planet.store.run(lambda table: flow.screen(layout, table, self._rules, keys, states))
+        self._wet.update(dict.fromkeys(keys[states == flow.WET].tolist()))
+        self._lacking.update(dict.fromkeys(keys[states == flow.UNKNOWN].tolist()))
+
+    def _flow(self, keys: Keys) -> int:
+        planet = self._planet
+        before, after = np.empty((2, len(keys), CHUNK_VOLUME), np.uint16)
+        planet.store.run(
+            lambda table: flow.flow(
+                planet.grid.layout, table, self._rules, keys, self._around, (before, after)
+            )
+        )
+        moved = (before != after).any(axis=1)
+        if not moved.any():
+            return 0
+
+        def paint(_keys: Keys, blocks: Blocks) -> None:
+            # An edit that has come in between wins, and wakes the chunk again.
+            np.copyto(blocks, after[moved], where=blocks == before[moved])
+
+        return planet.editor.apply_unrecorded(keys[moved], paint)
+
+
+def _take(queue: dict[int, None], count: int) -> list[int]:
+    oldest = list(islice(queue, count))
+    for key in oldest:
+        del queue[key]
+    return oldest
+
+
+def _make_rules(planet: Planet, has_sea: bool) -> flow.Rules:
+    library = planet.library
+    ids = np.array([AIR, *map(library.id_of, (*FLOWING_WATER, "water"))], np.uint16)
+    levels = np.where(library.plant, 0, flow.WALL).astype(np.int8)
+    levels[ids] = np.arange(len(ids))
+    sea_top = planet.settings.radius - 1 if has_sea else -1
+    return flow.Rules(levels, ids, int(ids[1:].min()), int(ids.max()), library.id_of("ice"), sea_top)
+
+
+def _has_sea(planet: Planet) -> bool:
+    """Looks at the untouched terrain over its lowest ground. Else one bucket would flood a dry world."""
+    grid, radius = planet.grid, planet.settings.radius
+    directions = np.random.default_rng(0).normal(size=(_SEA_SAMPLES, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    sea = planet.library.id_of("water"), planet.library.id_of("ice")
+    for up in directions[np.argsort(planet.terrain.ground_radii(directions))[:_SEA_PROBES]]:
+        key, index = locate(grid.layout, grid.cell_of(grid.address_at(up * (radius - 0.5))))
+        if planet.terrain.generate(np.array([key], np.int64))[0, index] in sea:
+            return True
+    return False
