@@ -5,6 +5,7 @@ import pytest
 
 from blocky_planet import BlockAddress, BlockyPlanetError, Direction, Planet, PlanetSettings
 from blocky_planet.meshing import ChunkStreamer
+from blocky_planet.world.background import BackgroundEdits
 
 HERE = (0, 100, 0)
 BAD_POINTS = [(nan, 0, 0), (0, inf, 0), (1, 2), (1, 2, 3, 4), "abc", None, 5, ("1", 2, 3), np.ones((3, 3))]
@@ -53,6 +54,10 @@ def test_a_bad_point_is_named(planet, point):
     calls = [
         ("position", lambda: planet.grid.address_at(point)),
         ("center", lambda: planet.fill_sphere(point, 3, "air")),
+        ("center", lambda: planet.fill_box(point, (1, 1, 1), "air")),
+        ("size", lambda: planet.fill_box(HERE, point, "air")),
+        ("each of axes", lambda: planet.fill_box(HERE, (1, 1, 1), "air", [HERE, HERE, point])),
+        ("center", lambda: planet.blast(point, 3)),
         ("origin", lambda: planet.raycast(point, HERE, 1)),
         ("direction", lambda: planet.raycast(HERE, point, 1)),
         ("direction", lambda: planet.surface_point(point)),
@@ -83,6 +88,20 @@ def test_a_bad_address_is_refused(planet, address):
         (lambda p: p.fill_sphere(HERE, nan, "air"), "radius must be"),
         (lambda p: p.fill_sphere(HERE, 1e9, "air"), "radius must be"),
         (lambda p: p.fill_sphere((1e300, 0, 0), 1, "air"), "center must be within"),
+        (lambda p: p.fill_box(HERE, (1, 513, 1), "air"), "each side of size must be a number from 0 to 512"),
+        (lambda p: p.fill_box(HERE, (1, -1, 1), "air"), "each side of size must be"),
+        (lambda p: p.fill_box(HERE, (1, 1, 1), "zzz"), "unknown block"),
+        (lambda p: p.fill_box(HERE, (1, 1, 1), "air", 3), "axes must be three directions"),
+        (lambda p: p.fill_box(HERE, (1, 1, 1), "air", np.eye(3)[:2]), "axes must be three directions"),
+        (lambda p: p.fill_box(HERE, (1, 1, 1), "air", np.ones((3, 3))), "at right angles"),
+        (lambda p: p.fill_box(HERE, (1, 1, 1), "air", np.zeros((3, 3))), "axes must not be zero"),
+        (lambda p: p.blast(HERE, 257), "radius must be a number from 0 to 256"),
+        (lambda p: p.blast(HERE, 3, -1), "power must be"),
+        (lambda p: p.blast(HERE, 3, inf), "power must be"),
+        (lambda p: BackgroundEdits(p).blast(HERE, 3, nan), "power must be"),
+        (lambda p: BackgroundEdits(p).fill_sphere(HERE, 3, "zzz"), "unknown block"),
+        (lambda p: BackgroundEdits(p).fill_box(HERE, 3, "air"), "size must be"),
+        (lambda p: BackgroundEdits(p).submit(p.undo()), "work must be a function"),
         (lambda p: p.raycast(HERE, (0, 0, 0), 1), "direction must not be zero"),
         (lambda p: p.raycast(HERE, HERE, nan), "max_distance must be"),
         (lambda p: p.grid.address_at((0, 448, 0)), "ceiling, 448 m"),

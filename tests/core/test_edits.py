@@ -40,6 +40,7 @@ def test_a_small_planet_can_be_dug_away():
     planet = Planet(PlanetSettings(radius=16))
     planet.fill_sphere((0, 0, 0), 40, "air")
     assert all_meshes(planet) == []
+    assert planet.raycast((50, 1, 2), (-50, -1, -2), 100) is None
     assert planet.surface_point((1, 2, 3)) == pytest.approx((0, 0, 0))
     assert planet.spawn_point((1, 2, 3)) == pytest.approx((0, 0, 0))
 
@@ -79,6 +80,7 @@ def test_edits_from_several_threads_all_arrive():
 
 def test_each_watcher_hears_of_an_edit_once():
     planet = Planet()
+    planet.set_block(planet.grid.address_at((0, 0, 100)), "stone")
     first, second = planet.changes.watch(), planet.changes.watch()
     planet.set_block(planet.grid.address_at((0, 0, 100)), "stone")
     assert not first

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 from blocky_planet import Planet, PlanetSettings
+from core.edits_support import stone_ball
 from core.reference import CUBE_CORNERS, CUBE_EDGES, SMALL_RADII, cheese, depth_inside, unit
 
 
 def is_solid(planet, point):
-    inside = np.linalg.norm(point) < planet.grid.ceiling
-    return inside and planet.get_block(planet.grid.address_at(point)) not in ("air", "water")
+    if np.linalg.norm(point) >= planet.grid.ceiling:
+        return False
+    name = planet.get_block(planet.grid.address_at(point))
+    return name != "air" and planet.library.types[name].solid
 
 
 def check_against_small_steps(planet, origin, direction, reach):
@@ -67,6 +70,7 @@ def test_a_ray_straight_down_a_wall_lands_on_top(up):
 @pytest.mark.parametrize("radius", SMALL_RADII)
 def test_a_ray_passes_through_the_very_centre(radius):
     planet = Planet(PlanetSettings(radius=radius))
+    planet.fill_sphere((0, 0, 0), 11, "stone")
     planet.fill_sphere((0, 0, 0), 9, "air")
     for heading in [*CUBE_CORNERS, *CUBE_EDGES, *np.eye(3), unit((1, 2, 3))]:
         assert planet.raycast(-5 * heading, heading, 50).distance == pytest.approx(14)
@@ -74,8 +78,8 @@ def test_a_ray_passes_through_the_very_centre(radius):
 
 
 def test_a_ray_stops_at_its_reach_and_leaves_to_space():
-    planet = Planet()
-    ground = planet.spawn_point((1, 0, 0))
+    planet = stone_ball(16, 17)
+    ground = planet.surface_point((9, 2, 1))
     up = unit(ground)
     assert planet.raycast(ground + 5 * up, -up, 4.99) is None
     assert planet.raycast(ground + 5 * up, -up, 5.01).distance == pytest.approx(5)
@@ -92,3 +96,31 @@ def test_a_ray_passes_water_and_finds_a_block_at_the_ceiling():
     assert planet.surface_point(up) == pytest.approx(ground)
     planet.set_block(planet.grid.address_at(up * (planet.grid.ceiling - 0.5)), "glass")
     assert planet.surface_point(up) == pytest.approx(up * planet.grid.ceiling)
+
+
+def test_only_a_ray_that_asks_for_plants_stops_at_them():
+    planet, up = stone_ball(16, 17), unit((9, 2, 1))
+    plant = planet.grid.address_at(up * 17.5)
+    planet.set_block(plant, "red_flower")
+    assert planet.trace(up * 20, -up, 9)[0].distance == pytest.approx(3)
+    hit, before = planet.trace(up * 20, -up, 9, plants=True)
+    assert (hit.address, before) == (plant, planet.grid.address_at(up * 18.5))
+
+
+def test_one_can_spawn_in_tall_grass():
+    planet = stone_ball(48, 52)
+    bare = planet.spawn_point((9, 2, 1))
+    planet.set_block(planet.grid.address_at(bare + unit(bare) / 2), "tall_grass")
+    assert planet.spawn_point((9, 2, 1)) == pytest.approx(bare)
+
+
+def test_restored_chunks_raise_the_rays_sky_only_as_far_as_they_reach():
+    built, loaded, up = Planet(), Planet(), unit((9, 2, 1))
+    built.set_block(built.grid.address_at(up * 300.5), "glass")
+    built.set_block(built.grid.address_at(up * 400.5), "glass")
+    built.undo()
+    built.fill_sphere(up * 100, 2, "metal")
+    for key in built.store.edited_keys()[::-1, None]:
+        loaded.restore(key.copy(), built.store.read(key.copy()))
+    assert loaded.surface_point(up) == pytest.approx(up * 301)
+    assert 301 < loaded._empty_above <= 301 + 16

@@ -141,3 +141,41 @@ async def test_a_body_lands_on_a_rebuilt_planet(stage):
     assert ball.position.distance_to(planet.position) < planet.get_terrain_top() + 1
     # The new blocks are not in line with the old, so the ball may be on the edge of a higher one.
     assert 0 < height_above_ground(planet, ball.position) < 3
+
+
+def collider_ids(planet):
+    return {body.get_instance_id() for body in parts(planet, "StaticBody3D")}
+
+
+async def test_after_a_large_edit_only_what_a_body_needs_is_rebuilt_at_once(stage):
+    planet = add_planet(stage, frame_budget_ms=0.1)
+    up = DIRECTIONS[3]
+    east = up.cross(Vector3.UP).normalized()
+    center = planet.position + up * 300
+    planet.fill_sphere(center, 50, "stone")
+    planet.fill_sphere(center, 30, "air")
+    planet.prepare_ground(center, 40)
+    stage.add(with_sphere(CharacterBody3D(), 0.4), position=center + east * 27, collision_layer=2)
+    await stage.frames(2)
+    old = collider_ids(planet)
+    planet.fill_sphere(center, 33, "air")
+    await stage.frames(2)
+    near = physics_ray(stage, center + east * 28, center + east * 36)
+    assert near["position"].distance_to(center) > 32
+    assert len(old & collider_ids(planet)) > len(old) / 2
+    await stage.frames(len(old) + 120)
+    for heading in (-east, up, -up, east.cross(up)):
+        assert physics_ray(stage, center, center + heading * 36)["position"].distance_to(center) > 32
+
+
+async def test_water_rebuilds_no_collider_and_wakes_no_body(stage):
+    planet = add_planet(stage)
+    up = DIRECTIONS[3]
+    planet.fill_sphere(planet.position + up * 300, 6, "stone")
+    ground = planet.surface_point(up)
+    ball = add_ball(stage, ground + up * 0.5)
+    await stage.until(lambda: ball.sleeping)
+    old = collider_ids(planet)
+    assert planet.set_block(ground + up * 1.5, "water")
+    await stage.frames(3)
+    assert ball.sleeping and collider_ids(planet) == old

@@ -58,14 +58,14 @@ class Editor:
             )
 
     def apply_unrecorded(self, keys: Keys, paint: Paint) -> int:
-        """One slice that is no part of the history, and that rays pass through."""
+        """One slice that is no part of the history. It must paint nothing that stops a ray."""
         return self._commit(keys, paint, None, recorded=False)
 
     def replay(self, *, undo: bool) -> bool:
-        with self.history.replay(undo=undo) as patches:
-            for patch in patches:
+        with self.history.replay(undo=undo) as step:
+            for patch in reversed(step.patches if step else []):
                 self._commit(patch.keys, patch.paint, None, recorded=True)
-        return bool(patches)
+        return step is not None
 
     def restore(self, keys: Keys, blocks: Blocks) -> None:
         filled = keys[blocks.any(axis=1)]

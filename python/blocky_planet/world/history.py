@@ -13,7 +13,7 @@ from blocky_planet.grid.chunks import CHUNK_VOLUME
 from blocky_planet.world.differences import KEEP
 
 MAX_HISTORY_BYTES = 64 << 20
-_PATCH_OVERHEAD_BYTES = 800
+_OVERHEAD_BYTES = 800
 
 
 class Patch:
@@ -27,7 +27,7 @@ class Patch:
         flat = blocks.ravel()
         ends = np.append(np.flatnonzero(flat[1:] != flat[:-1]), len(flat) - 1)
         self._ids, self._lengths = flat[ends], np.diff(ends, prepend=-1).astype(np.int32)
-        self.size = self.keys.nbytes + self._ids.nbytes + self._lengths.nbytes + _PATCH_OVERHEAD_BYTES
+        self.size = self.keys.nbytes + self._ids.nbytes + self._lengths.nbytes + _OVERHEAD_BYTES
 
     def unpack(self) -> Blocks:
         return np.repeat(self._ids, self._lengths).reshape(-1, CHUNK_VOLUME)
@@ -51,9 +51,9 @@ class Patch:
 class Step:
     """What one undo takes back. It holds no patches once it has outgrown the history."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: int = 0) -> None:
         self.patches: list[Patch] = []
-        self.size = 0
+        self.size = size
 
 
 class History:
@@ -73,22 +73,26 @@ class History:
         if threading.get_ident() in self._open:
             yield
             return
-        with self._recording(self._done, is_new=True):
+        with self._recording(self._done, Step(), is_new=True):
             yield
 
     @contextmanager
-    def replay(self, *, undo: bool) -> Iterator[list[Patch]]:
-        """Gives the patches that take back the last step, or the last undo, and records their opposite."""
+    def replay(self, *, undo: bool) -> Iterator[Step | None]:
+        """Gives the step that takes back the last edit, or the last undo, and records its opposite."""
         if threading.get_ident() in self._open:
             raise BlockyPlanetError("undo and redo cannot be part of a group of edits")
         source, target = (self._done, self._undone) if undo else (self._undone, self._done)
         with self._replaying:
             with self._lock:
-                step = source.pop() if source else Step()
-                self._size -= step.size
-            with self._recording(target, is_new=False):
+                step = source.pop() if source else None
+                self._size -= step.size if step else 0
+            if step is None:
+                yield None
+                return
+            # It has a size, and so is kept, even if water has left nothing to take back.
+            with self._recording(target, Step(_OVERHEAD_BYTES), is_new=False):
                 try:
-                    yield step.patches[::-1]
+                    yield step
                 except BaseException:
                     # Patches can be applied twice, so the next try finishes the job.
                     with self._lock:
@@ -115,8 +119,7 @@ class History:
                 holders.clear()
 
     @contextmanager
-    def _recording(self, stack: deque[Step], *, is_new: bool) -> Iterator[None]:
-        step = Step()
+    def _recording(self, stack: deque[Step], step: Step, *, is_new: bool) -> Iterator[None]:
         with self._lock:
             self._open[threading.get_ident()] = step, {}
         try:
@@ -134,6 +137,7 @@ class History:
         stack.append(step)
         self._size += step.size
         # The steps furthest from the present go first. One that is too large takes all beyond it along.
-        for steps in (stack, self._done, self._undone):
+        other = self._undone if stack is self._done else self._done
+        for steps in (stack,) if step.size > self.max_bytes else (other, stack):
             while steps and self._size > self.max_bytes:
                 self._size -= steps.popleft().size
