@@ -121,6 +121,7 @@ def test_a_small_edit_during_a_large_one_is_kept_and_undone_on_its_own(during_sl
 
     def paint(_keys, blocks, _boxes):
         if len(calls) == during_slice:
+            assert lock_is_free(planet)
             elsewhere(place_lamps)
         calls.append(None)
         blocks[blocks == stone] = dirt
@@ -132,7 +133,7 @@ def test_a_small_edit_during_a_large_one_is_kept_and_undone_on_its_own(during_sl
     assert planet.undo() and np.array_equal(names_under(planet, TOP), start)
 
 
-def test_a_large_edit_generates_and_paints_outside_the_lock_nearest_first(monkeypatch):
+def test_a_large_edit_generates_outside_the_lock_and_publishes_nearest_first(monkeypatch):
     planet = Planet(PlanetSettings(radius=160))
     center, free, published = tuple(unit(SPOT) * 160), [], []
     generate = planet.terrain.generate
@@ -142,14 +143,17 @@ def test_a_large_edit_generates_and_paints_outside_the_lock_nearest_first(monkey
         return generate(keys)
 
     monkeypatch.setattr(planet.terrain, "generate", watched_generate)
-    monkeypatch.setattr(planet.changes, "publish", lambda keys, **_: published.append(keys))
-    planet.fill_sphere(center, 4, "metal")
+    monkeypatch.setattr(
+        planet.changes, "publish", lambda *_, **__: published.append(planet.store.edited_keys())
+    )
+    planet.fill_sphere(center, 12, "metal")
     assert len(published) == 1
     planet.fill_sphere(center, 50, "bricks")
     assert len(planet.store.edited_keys()) > 2 * SMALL_EDIT_CHUNKS
     assert len(free) > 2 and all(free)
-    distances = [planet.grid.chunk_distances(keys, center).mean() for keys in published[1:]]
-    assert len(distances) > 4 and distances[0] < distances[2] < distances[-1]
+    slices = map(np.setdiff1d, published[1:], published)
+    distances = [planet.grid.chunk_distances(keys, center).mean() for keys in slices]
+    assert len(distances) > 4 and distances == sorted(distances)
 
 
 def test_background_edits_keep_their_order_and_all_finish_on_close():

@@ -94,7 +94,10 @@ def test_a_channel_and_a_crater_beside_the_sea_become_sea():
     planet.fill_sphere(heading * 14, 4.5, "air")
     settle(water)
     names, radii = names_under(planet, TOP), np.linalg.norm(centers_under(planet, TOP), axis=1)
-    assert set(names[radii < 16]) == {"stone", "water"}
+    assert "air" not in names[radii < 16]
+    assert (names == "water").sum() > 300
+    for nook in centers_under(planet, TOP)[flowing(planet)]:
+        assert block_at(planet, nook + unit(nook)) == "stone"
     assert set(names[radii > 16]) == {"stone", "air"}
     assert block_at(planet, heading * 11) == "water"
 

@@ -65,7 +65,7 @@ class History:
         self._undone: deque[Step] = deque()
         self._size = 0
         # By thread: the step that it is adding to, and which of its patches hold each chunk.
-        self._open: dict[int, tuple[Step, dict[int, tuple[Patch, ...]]]] = {}
+        self._open: dict[int, tuple[Step, dict[int, list[Patch]]]] = {}
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -113,7 +113,8 @@ class History:
                         patch.take_over(earlier)
             step.size += patch.size
             step.patches.append(patch)
-            holders.update({key: (*holders.get(key, ()), patch) for key in keys})
+            for key in keys:
+                holders.setdefault(key, []).append(patch)
             if step.size > self.max_bytes:
                 step.patches.clear()
                 holders.clear()

@@ -8,12 +8,11 @@ from blocky_planet.arrays import Blocks, Keys
 from blocky_planet.blocks import AIR, FLOWING_WATER
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME
 from blocky_planet.world import flow
-from blocky_planet.world.brushes import WHOLE_CHUNK, locate
+from blocky_planet.world.brushes import WHOLE_CHUNK
 from blocky_planet.world.planet import Planet
 
 # In each tick, so many chunks are searched for water, flow, and may have terrain generated round them.
 _SCREENED, _FLOWING, _GENERATING = 256, 24, 2
-_SEA_SAMPLES, _SEA_PROBES = 256, 4
 
 
 class WaterFlow:
@@ -24,7 +23,7 @@ class WaterFlow:
 
     def __init__(self, planet: Planet, *, sea: bool | None = None) -> None:
         self._planet = planet
-        self._rules = _make_rules(planet, _has_sea(planet) if sea is None else sea)
+        self._rules = _make_rules(planet, planet.terrain.has_sea if sea is None else sea)
         self._around = np.zeros((CHUNK + 2,) * 3, np.int8)
         self._stale = planet.changes.watch()
         # Dicts serve as queues without repeats.
@@ -97,16 +96,3 @@ def _make_rules(planet: Planet, has_sea: bool) -> flow.Rules:
     levels[ids] = np.arange(len(ids))
     sea_top = planet.settings.radius - 1 if has_sea else -1
     return flow.Rules(levels, ids, int(ids[1:].min()), int(ids.max()), library.id_of("ice"), sea_top)
-
-
-def _has_sea(planet: Planet) -> bool:
-    """Looks at the untouched terrain over its lowest ground. Else one bucket would flood a dry world."""
-    grid, radius = planet.grid, planet.settings.radius
-    directions = np.random.default_rng(0).normal(size=(_SEA_SAMPLES, 3))
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    sea = planet.library.id_of("water"), planet.library.id_of("ice")
-    for up in directions[np.argsort(planet.terrain.ground_radii(directions))[:_SEA_PROBES]]:
-        key, index = locate(grid.layout, grid.cell_of(grid.address_at(up * (radius - 0.5))))
-        if planet.terrain.generate(np.array([key], np.int64))[0, index] in sea:
-            return True
-    return False
