@@ -163,7 +163,8 @@ async def test_after_a_large_edit_only_what_a_body_needs_is_rebuilt_at_once(stag
     near = physics_ray(stage, center + east * 28, center + east * 36)
     assert near["position"].distance_to(center) > 32
     assert len(old & collider_ids(planet)) > len(old) / 2
-    await stage.frames(len(old) + 120)
+    planet.frame_budget_ms = 1000
+    await stage.frames(3)
     for heading in (-east, up, -up, east.cross(up)):
         assert physics_ray(stage, center, center + heading * 36)["position"].distance_to(center) > 32
 
