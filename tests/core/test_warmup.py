@@ -70,7 +70,7 @@ def test_a_change_to_any_kernel_gives_a_new_cache(tmp_path):
     copy = shutil.copytree(PACKAGE, tmp_path / "moved", ignore=shutil.ignore_patterns("__pycache__"))
     seen = {kernel_cache.fingerprint(copy)}
     assert seen == {kernel_cache.fingerprint(PACKAGE)}
-    for name in ("grid/sectors.py", "meshing/vectors.py", "blocks.py"):
+    for name in ("grid/sectors.py", "meshing/vertices.py", "blocks.py"):
         with (copy / name).open("a") as file:
             file.write("# changed\n")
         seen.add(kernel_cache.fingerprint(copy))

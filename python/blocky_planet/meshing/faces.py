@@ -13,7 +13,6 @@ from blocky_planet.jit import inline, inner, kernel, unsigned
 from blocky_planet.meshing import culling, plants, seams, water
 from blocky_planet.meshing.culling import COLUMNS, CUTOUT, LIQUID, OPAQUE, SIDE_STEPS, FirstIds
 from blocky_planet.meshing.gather import PADDED, has_lid
-from blocky_planet.meshing.vectors import store_along, store_merged
 from blocky_planet.meshing.vertices import (
     DETAILS,
     FACE_CORNERS,
@@ -28,6 +27,7 @@ from blocky_planet.meshing.vertices import (
     pack_normal,
     pack_texture,
 )
+from blocky_planet.vectors import store_along, store_merged
 
 # Every face of every block, and seven more for each block on a seam.
 MOST_QUADS_PER_CHUNK = 6 * CHUNK_VOLUME + 7 * CHUNK * CHUNK

@@ -10,7 +10,7 @@ from blocky_planet.grid.chunks import CHUNK, chunk_size, first_cell, index_of_ce
 from blocky_planet.grid.layout import Layout, shell_floor, shell_side
 from blocky_planet.grid.sectors import NO_SECTOR, wrap
 from blocky_planet.jit import inline, inner, kernel, unsigned
-from blocky_planet.meshing.vectors import copy_run
+from blocky_planet.vectors import copy_run
 from blocky_planet.world.table import ChunkTable, find_row
 
 # The box is [x, z, y]. A partly filled chunk has its far neighbours right after its last blocks.

@@ -1,6 +1,7 @@
 """Turns batches of chunks into buffers that an engine can take as they are."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ from blocky_planet.arrays import Blocks, Floats, Floats32, Ints, Keys
 from blocky_planet.blocks import AIR, Look
 from blocky_planet.checks import Triple
 from blocky_planet.grid.chunks import find_frames
+from blocky_planet.lighting.solver import LightSolver
 from blocky_planet.meshing import faces
 from blocky_planet.meshing.gather import GATHERED_LENGTH, gather_chunks
+from blocky_planet.meshing.shading import shade_chunks
 from blocky_planet.meshing.vertices import Vertices
 from blocky_planet.world import Planet
 
@@ -40,12 +43,16 @@ class ChunkMesh(NamedTuple):
 
 
 class MeshBatch(NamedTuple):
-    """Many chunks in a few arrays, so that a worker runs no Python for each chunk."""
+    """Many chunks in a few arrays, so that a worker runs no Python for each chunk.
+
+    Two meshes of the same blocks have the same light if their `light_digests` are equal.
+    """
 
     keys: Keys
     frames: Floats
     first_quads: Ints
     quad_counts: Ints
+    light_digests: Ints
     positions: Floats32
     attributes: Ints
 
@@ -74,12 +81,13 @@ class Mesher:
 
     def __init__(self, planet: Planet, *, patient: bool = False) -> None:
         self._store, self._layout = planet.store, planet.grid.layout
-        self._patient = patient
+        self._planet, self._patient = planet, patient
         library = planet.library
         first_ids = (*library.first_ids, library.first_ids[Look.CUTOUT] + int(library.plant.sum()))
         self._library = first_ids, library.texture_layers, library.water_level.astype(np.int64)
         self._as_collider = np.where(library.solid, library.first_ids[Look.OPAQUE], AIR).astype(np.uint16)
         self._boxes = np.zeros((BATCH_CHUNKS, GATHERED_LENGTH), np.uint16)
+        self._glow, self._light_box = library.light.astype(np.int64), np.zeros(GATHERED_LENGTH, np.uint16)
         self._scratch = faces.new_scratch()
         self._out = Vertices(
             np.empty(12 * _BUFFER_QUADS, np.float32),
@@ -87,13 +95,17 @@ class Mesher:
             np.empty(_BUFFER_QUADS, np.int64),
         )
 
+    @cached_property
+    def light(self) -> LightSolver:
+        return LightSolver(self._planet, patient=self._patient)
+
     def meshes(self, keys: Keys) -> list[ChunkMesh]:
         return [batch.mesh(chunk) for batch in self.batches(keys) for chunk in range(len(batch.keys))]
 
-    def batches(self, keys: Keys) -> Iterator[MeshBatch]:
+    def batches(self, keys: Keys, *, lit: bool = True) -> Iterator[MeshBatch]:
         for start in range(0, len(keys), BATCH_CHUNKS):
             some = keys[start : start + BATCH_CHUNKS]
-            yield from self.mesh_boxes(some, self.gather(some))
+            yield from self.mesh_boxes(some, self.gather(some), lit=lit)
 
     def collider(self, key: int) -> tuple[Triple, Floats32]:
         """A chunk's origin, and from there the triangles between solid blocks and others, (vertices, 3)."""
@@ -115,7 +127,7 @@ class Mesher:
         self._store.run(lambda table: gather_chunks(self._layout, table, keys, boxes), patient=self._patient)
         return boxes
 
-    def mesh_boxes(self, keys: Keys, boxes: Blocks) -> Iterator[MeshBatch]:
+    def mesh_boxes(self, keys: Keys, boxes: Blocks, *, lit: bool = False) -> Iterator[MeshBatch]:
         """One batch, or more if the chunks have too many faces for the working buffer."""
         while len(keys):
             counts = np.empty((len(keys), len(_LOOKS)), np.int64)
@@ -126,7 +138,12 @@ class Mesher:
             find_frames(self._layout, keys[:done], frames)
             totals = counts[:done].sum(axis=1)
             ends = totals.cumsum()
-            yield MeshBatch(keys[:done], frames, ends - totals, counts[:done], *self._copy_out(int(ends[-1])))
+            digests = np.zeros(done, np.int64)
+            if lit and ends[-1]:
+                field, chunks = self.light.solve(keys[:done][totals > 0]), (keys[:done], boxes, totals)
+                shade_chunks(self._layout, field, self._glow, chunks, self._light_box, self._out, digests)
+            vertices = self._copy_out(int(ends[-1]))
+            yield MeshBatch(keys[:done], frames, ends - totals, counts[:done], digests, *vertices)
             keys, boxes = keys[done:], boxes[done:]
 
     def _copy_out(self, quads: int) -> tuple[Floats32, Ints]:

@@ -7,7 +7,6 @@ from blocky_planet.arrays import Blocks, Floats32, Ints
 from blocky_planet.jit import inner
 from blocky_planet.meshing.culling import CUTOUT, FIRST_CUTOUT_CUBE, FirstIds
 from blocky_planet.meshing.gather import PADDED
-from blocky_planet.meshing.vectors import at_least, store_along, store_merged
 from blocky_planet.meshing.vertices import (
     CORNERS,
     DETAILS,
@@ -17,6 +16,7 @@ from blocky_planet.meshing.vertices import (
     mean_normal,
     pack_texture,
 )
+from blocky_planet.vectors import at_least, store_along, store_merged
 
 # From a column to the edges on the left and the right of each quad.
 _SHEET_EDGES = np.array([(0, PADDED + 1), (PADDED + 1, 0), (1, PADDED), (PADDED, 1)])

@@ -5,7 +5,7 @@ A position is three float32. The attributes are one little-endian 64-bit word:
     bytes 0 to 2   the normal, from -1 at 0 to 1 at 255
     byte 3         occlusion (0 to 3), then u and v in half blocks (0 to 2): two bits each
     bytes 4 and 5  the texture layer
-    bytes 6 and 7  sky light and block light
+    bytes 6 and 7  sky light and block light, from level 0 at 0 to level 15 at 255
 
 A quad is four vertices, clockwise, split from its first to its third. Starting at another corner turns
 that split, so all meshes can share one index buffer.
@@ -24,7 +24,7 @@ DETAIL_SHIFT = 24
 HALF_U = 1 << DETAIL_SHIFT + 2
 HALF_V = 1 << DETAIL_SHIFT + 4
 SIDE_TEXTURE, TOP_TEXTURE, BOTTOM_TEXTURE = range(3)
-_FULL_SKY_LIGHT = 0xFF << 48
+LIGHT_SHIFT = 48
 
 
 class Vertices(NamedTuple):
@@ -91,7 +91,7 @@ def pack_normal(normal: Triple) -> int:
 
 @inline
 def pack_texture(texture_layers: Ints, block: int, texture: int) -> int:
-    return int(texture_layers[unsigned(block), unsigned(texture)] << 32 | _FULL_SKY_LIGHT)
+    return int(texture_layers[unsigned(block), unsigned(texture)] << 32)
 
 
 @inline

@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 from blocky_planet.arrays import Blocks, Floats32, Ints
 
 _RUN = ir.VectorType(ir.IntType(16), 16)
+_RUN_BYTES = ir.VectorType(ir.IntType(8), 32)
 _WORDS = ir.VectorType(ir.IntType(64), 4)
 _POINT = ir.VectorType(ir.FloatType(), 3)
 _PADDED_POINT = ir.VectorType(ir.FloatType(), 4)
@@ -89,11 +90,69 @@ def _store_merged(_typing: Any, words: Any, offset: Any, bits: Any, target: Any,
     return types.void(words, types.int64, types.int64, target, types.int64), build
 
 
+def _lanes(builder: Any, mask: Any) -> Any:
+    return builder.bitcast(builder.trunc(mask, ir.IntType(16)), ir.VectorType(ir.IntType(1), 16))
+
+
+def _fill_where(_typing: Any, target: Any, offset: Any, mask: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        repeated = _repeat(builder, builder.trunc(values[3], _RUN.element), _RUN)
+        run = builder.select(_lanes(builder, values[2]), repeated, _RUN(None))
+        builder.store(run, _address(context, builder, target, *values[:2]), align=2)
+        return context.get_dummy_value()
+
+    return types.void(target, types.int64, types.int64, types.int64), build
+
+
+def _copy_where(_typing: Any, source: Any, offset: Any, mask: Any, bits: Any, target: Any, start: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        repeated = _repeat(builder, builder.trunc(values[3], _RUN.element), _RUN)
+        merged = builder.or_(_load(context, builder, source, *values[:2]), repeated)
+        run = builder.select(_lanes(builder, values[2]), merged, _RUN(None))
+        builder.store(run, _address(context, builder, target, *values[4:]), align=2)
+        return context.get_dummy_value()
+
+    return types.void(source, types.int64, types.int64, types.int64, target, types.int64), build
+
+
+def _brighten(_typing: Any, light: Any, run: Any, others: Any, mask: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        def address(number: Any) -> Any:
+            offset = builder.mul(number, number.type(_RUN.count))
+            return _address(context, builder, light, values[0], offset, kind=_RUN_BYTES)
+
+        def higher(first: Any, second: Any) -> Any:
+            return builder.select(builder.icmp_unsigned(">", first, second), first, second)
+
+        old, ones = builder.load(address(values[1]), align=2), _RUN_BYTES([1] * 32)
+        offered = ones
+        for other in range(others.count):
+            offered = higher(offered, builder.load(address(builder.extract_value(values[2], other)), align=2))
+        for picks in ([*range(2, 34)], [32, 33, *range(30)]):
+            order = ir.VectorType(ir.IntType(32), 32)(picks)
+            offered = higher(offered, builder.shuffle_vector(old, _RUN_BYTES(None), order))
+        weakened = builder.bitcast(builder.sub(offered, ones), _RUN)
+        taken = builder.select(_lanes(builder, values[3]), weakened, _RUN(None))
+        new = higher(old, builder.bitcast(taken, _RUN_BYTES))
+        builder.store(new, address(values[1]), align=2)
+        changes = builder.bitcast(builder.icmp_unsigned("!=", new, old), ir.IntType(32))
+        return builder.icmp_unsigned("!=", changes, changes.type(0))
+
+    return types.boolean(light, types.int64, types.UniTuple(types.int64, others.count), types.int64), build
+
+
 # Bit i is set where block i of the run has at least this id.
 at_least = cast(Callable[[Blocks, int, int], int], intrinsic(_at_least))
 # Bit i is set where block i differs between two runs.
 differing = cast(Callable[[Blocks, int, Blocks, int], int], intrinsic(_differing))
 copy_run = cast(Callable[[Blocks, int, Blocks, int], None], intrinsic(_copy_run))
+# Sets a run to a value where the mask has a bit, and to 0 elsewhere.
+fill_where = cast(Callable[[Blocks, int, int, int], None], intrinsic(_fill_where))
+# Copies a run, setting further bits, where the mask has a bit. The rest of the target becomes 0.
+copy_where = cast(Callable[[Blocks, int, int, int, Blocks, int], None], intrinsic(_copy_where))
+# Where the mask has a bit, raises each byte of a run to one less than that of the blocks before and after
+# it, and beside it in other runs. Runs are given by number, not offset. Returns whether any byte rose.
+brighten = cast(Callable[[Blocks, int, tuple[int, ...], int], bool], intrinsic(_brighten))
 # Stores the three floats of start + step * length. A line is eight floats: start, unused, step, unused.
 store_along = cast(Callable[[Floats32, int, np.float32, Floats32, int], None], intrinsic(_store_along))
 # Copies four words, setting the same further bits in each.

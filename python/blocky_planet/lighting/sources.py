@@ -1,0 +1,147 @@
+"""Where light begins: sky light that falls straight down, and glowing blocks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+
+from blocky_planet.arrays import Blocks, Ints, Keys
+from blocky_planet.blocks import AIR, MAX_LIGHT, BlockLibrary, Look
+from blocky_planet.grid.chunks import CHUNK, KEY_Y_MASK, chunk_key, first_cell
+from blocky_planet.grid.layout import Layout, shell_floor, shell_side
+from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.lighting import field as fields
+from blocky_planet.lighting.field import CHUNK_COLUMNS, FIRST_SLOT, GLOW_SHIFT, VOID, Field
+from blocky_planet.vectors import at_least, fill_where
+from blocky_planet.world.table import MISSING, ChunkTable, find_row
+
+
+class Optics(NamedTuple):
+    """By block id: the levels that falling sky light loses, and the block's own light.
+
+    Only ids in `glowing` shine. `stack` is room for following a column up through the shells.
+    """
+
+    dimming: Ints
+    glow: Ints
+    first_opaque: int
+    glowing: tuple[int, int]
+    stack: Ints
+
+
+def new_optics(library: BlockLibrary) -> Optics:
+    types = [library.types[name] for name in library.names[1:]]
+    dims = [block.look == Look.LIQUID or (block.material == "plant" and not block.plant) for block in types]
+    dimming, first_opaque = np.array([0, *dims], np.int64), library.first_ids[Look.OPAQUE]
+    dimming[first_opaque:] = MAX_LIGHT
+    ids = np.flatnonzero(library.light).tolist() or [len(dimming)]
+    glow, stack = library.light.astype(np.int64), np.zeros((64, 4), np.int64)
+    return Optics(dimming, glow, first_opaque, (ids[0], ids[-1] + 1), stack)
+
+
+@inner
+def _loss_in_shell(layout: Layout, table: ChunkTable, dimming: Ints, raised: Keys, key: int, run: int) -> int:
+    """What sky light loses in one column of blocks, from the top of its shell to the bottom of a chunk.
+
+    It looks upwards, so under ground it ends at once. Over the terrain it visits only `raised` chunks.
+    """
+    loss = 0
+    while loss < MAX_LIGHT:
+        if first_cell(layout, key)[3] >= table.top:
+            index = fields.count_before(raised, key)
+            if index == len(raised) or raised[index] & ~KEY_Y_MASK != key & ~KEY_Y_MASK:
+                break
+            key = raised[index]
+        _, shell, _, floor, _ = first_cell(layout, key)
+        if floor >= shell_side(layout, shell):
+            break
+        row = find_row(layout, table, key)
+        if row == MISSING:
+            return MAX_LIGHT
+        if row != AIR:
+            for y in range(min(CHUNK, shell_side(layout, shell) - floor)):
+                loss += dimming[table.pool[row, run + y]]
+        key += 1
+    return loss
+
+
+@inner
+def _sky_over(layout: Layout, table: ChunkTable, optics: Optics, raised: Keys, key: int, column: int) -> int:
+    """The sky light that falls on a chunk's column. Of four columns in the next shell, the best counts."""
+    sector, own_shell, first_x, _, first_z = first_cell(layout, key)
+    stack, depth, best = optics.stack, 1, 0
+    stack[0, 0], stack[0, 1] = own_shell, MAX_LIGHT
+    stack[0, 2], stack[0, 3] = first_x + (column >> 4 & 15), first_z + (column & 15)
+    while depth:
+        depth -= 1
+        shell, level, x, z = stack[depth, 0], stack[depth, 1], stack[depth, 2], stack[depth, 3]
+        if level <= best:
+            continue
+        start = key + 1 if shell == own_shell else chunk_key(sector, shell, x >> 4, 0, z >> 4)
+        level -= _loss_in_shell(layout, table, optics.dimming, raised, start, (x & 15) << 8 | (z & 15) << 4)
+        if shell + 1 == layout.shell_count or (
+            shell_floor(layout, shell + 1) >= table.top and not len(raised)
+        ):
+            best = max(best, level)
+        elif level > best:
+            for part in range(4):
+                stack[depth, 0], stack[depth, 1] = shell + 1, level
+                stack[depth, 2], stack[depth, 3] = 2 * x + (part >> 1), 2 * z + (part & 1)
+                depth += 1
+    return best
+
+
+@inline
+def _let_fall(blocks: Blocks, dimming: Ints, field: Field, column: int, size_y: int, level: int) -> bool:
+    """Lights a column from its top. Returns whether that left any clear block short of full sky light."""
+    run, clear, whole = (column & 255) * CHUNK, int(field.clear[column]), (1 << size_y) - 1
+    stop = 64 - leading_zeros(whole & ~clear)
+    exposed = whole >> stop << stop
+    fill_where(field.light, column * CHUNK, exposed, level)
+    if level and at_least(blocks, run, AIR + 1) & exposed:
+        for y in range(size_y - 1, stop - 1, -1):
+            level = max(level - dimming[blocks[run + y]], 0)
+            field.light[column * CHUNK + y] = level
+    field.fallen[column] = 0 if stop else level
+    return clear != (exposed if level == MAX_LIGHT else 0)
+
+
+@kernel
+def seed_chunks(
+    layout: Layout, table: ChunkTable, optics: Optics, raised: Keys, field: Field, chunks: tuple[int, int]
+) -> None:
+    """Gives a range of the field's chunks their sources, and marks the columns that may gain more.
+
+    Call it for later ranges first: a chunk's key is lower than those of the chunks over it.
+    """
+    links, dimming = field.links, optics.dimming
+    for chunk in range(chunks[1] - 1, chunks[0] - 1, -1):
+        key, slot = field.keys[chunk], FIRST_SLOT + chunk
+        row = find_row(layout, table, key)
+        if row == MISSING:
+            row = optics.first_opaque
+        blocks, size_y = table.pool[row], links[slot, fields.SIZE_Y]
+        whole = (1 << size_y) - 1
+        for x in range(links[slot, fields.SIZE_X]):
+            first = slot * CHUNK_COLUMNS + x * CHUNK
+            for column in range(first, first + links[slot, fields.SIZE_Z]):
+                run, level = (column & 255) * CHUNK, 0
+                clear = whole & ~at_least(blocks, run, optics.first_opaque)
+                field.clear[column] = clear
+                if clear >> size_y - 1:
+                    for which in range(fields.count_over(links, column)):
+                        over = fields.column_over(links, column, which)
+                        if over >> 8 == VOID:
+                            level = _sky_over(layout, table, optics, raised, key, column)
+                            break
+                        level = max(level, int(field.fallen[over]))
+                is_short = _let_fall(blocks, dimming, field, column, size_y, level)
+                field.states[column] = fields.QUEUED if is_short else fields.SETTLED
+                glowing = at_least(blocks, run, optics.glowing[0]) & ~at_least(blocks, run, optics.glowing[1])
+                glowing &= whole
+                while glowing:
+                    y = trailing_zeros(glowing)
+                    glowing &= glowing - 1
+                    if optics.glow[blocks[run + y]]:
+                        field.light[column * CHUNK + y] |= optics.glow[blocks[run + y]] << GLOW_SHIFT
+                        field.states[column] = fields.SHINING

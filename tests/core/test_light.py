@@ -1,0 +1,185 @@
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+from blocky_planet import BlockyPlanetError, Direction, Planet, PlanetSettings
+from blocky_planet.blocks import BlockType, Look
+from blocky_planet.lighting import light_at
+from blocky_planet.lighting.field import FIRST_SLOT
+from blocky_planet.lighting.solver import LightSolver
+from blocky_planet.meshing import Mesher
+from core import reference
+from core.light_reference import chunk_slices, reference_light
+from core.reference import CUBE_CORNERS, CUBE_EDGES, SMALL_RADII, all_keys, triangles, unit
+
+STUFF = ("air", "air", "air", "stone", "stone", "water", "leaves", "glass", "tall_grass")
+GLOWING = ("lamp", "crystal", "glow_weed")
+EXTRA = [BlockType("glow_weed", plant=True, light=7)]
+
+
+def edit_at_random(planet, random, count):
+    """Lumps, holes and lamps, most of them where sectors and shells meet."""
+    grid, directions = planet.grid, [*CUBE_CORNERS, *CUBE_EDGES, *unit(random.normal(size=(8, 3)))]
+    for _ in range(count):
+        roof = grid.shell_radii(max(random.integers(grid.shell_count, size=2)))[1]
+        center = directions[random.integers(len(directions))] * roof + random.uniform(-4, 4, 3)
+        planet.fill_sphere(center, random.uniform(1, 8), str(random.choice(STUFF)))
+        point = center + random.uniform(-3, 3, 3)
+        if np.linalg.norm(point) < grid.ceiling:
+            planet.set_block(grid.address_at(point), str(random.choice(GLOWING)))
+
+
+def solved_alone(solver, key):
+    """A chunk's (y, x, z, kind) light, from the least that the solver thinks it needs."""
+    field = solver.solve(np.array([key]))
+    light = field.light.reshape(-1, 16, 16, 16)[FIRST_SLOT + field.keys.searchsorted(key)]
+    return light[..., None].view(np.uint8).transpose(2, 0, 1, 3)
+
+
+@pytest.mark.parametrize("radius", [*SMALL_RADII, 38])
+def test_every_block_has_the_light_of_the_reference_after_random_edits(radius):
+    planet, random = Planet(PlanetSettings(radius=radius), blocks=EXTRA), np.random.default_rng(radius)
+    solver, seen = LightSolver(planet), set()
+    for count in (30, 120):
+        edit_at_random(planet, random, count)
+        expected = reference_light(planet)
+        for key in random.permutation(all_keys(planet)).tolist():
+            part = expected[key >> 48 & 0xFF][chunk_slices(key)]
+            assert np.array_equal(solved_alone(solver, key)[tuple(map(slice, part.shape))], part), hex(key)
+            seen.update(np.unique(part[..., 0]).tolist())
+    assert len(seen) > 12
+
+
+def test_lamps_reach_as_far_as_they_should_through_a_hollow_planet():
+    planet, random = Planet(PlanetSettings(radius=44)), np.random.default_rng(1)
+    planet.fill_sphere((0, 0, 0), 80, "stone")
+    planet.fill_sphere((0, 0, 0), 76, "air")
+    for direction in [*CUBE_CORNERS, *CUBE_EDGES]:
+        point = direction * random.choice([14, 28, 56]) + random.uniform(-9, 9, 3)
+        planet.set_block(planet.grid.address_at(point), "lamp")
+    solver, expected = LightSolver(planet), reference_light(planet)
+    for key in planet.grid.chunks_near((0.0, 0.0, 0.0), 70).tolist():
+        part = expected[key >> 48 & 0xFF][chunk_slices(key)]
+        assert np.array_equal(solved_alone(solver, key)[tuple(map(slice, part.shape))], part), hex(key)
+
+
+def test_an_edit_names_every_chunk_whose_vertices_it_lights_anew():
+    planet, random = Planet(PlanetSettings(radius=38), blocks=EXTRA), np.random.default_rng(5)
+    edit_at_random(planet, random, 100)
+    keys, mesher, stale = all_keys(planet), Mesher(planet), planet.changes.watch()
+
+    def digests():
+        return np.concatenate([batch.light_digests for batch in mesher.batches(keys)])
+
+    before, beyond_the_edit = digests(), 0
+    for _ in range(40):
+        edit_at_random(planet, random, 1)
+        after, edited = digests(), stale.take()
+        changed = set(keys[before != after].tolist())
+        assert changed <= set(mesher.light.affected_by(edited).tolist())
+        beyond_the_edit += len(changed - set(edited.tolist()))
+        before = after
+    assert beyond_the_edit > 40
+
+
+def test_a_roof_near_the_ceiling_of_the_largest_planet_shades_the_ground():
+    planet, up = Planet(PlanetSettings(radius=8192)), CUBE_CORNERS[1]
+    spot = planet.grid.address_at(up * (planet.terrain_top + 2))
+    assert light_at(planet, spot) == (15, 0)
+    planet.fill_sphere(up * (planet.grid.ceiling - 40), 20, "stone")
+    assert 0 < light_at(planet, spot)[0] < 13
+    planet.fill_sphere(up * (planet.grid.ceiling - 40), 20, "glass")
+    assert light_at(planet, spot) == (15, 0)
+
+
+def test_sky_light_falls_down_a_shaft_through_every_shell():
+    planet, up = Planet(), unit((1, 0.3, 0.2))
+    shaft = [planet.grid.address_at(up * (layer + 0.5)) for layer in range(planet.terrain_top + 1)]
+    planet.set_block(shaft[-1], "stone")
+    planet.fill_sphere((0, 0, 0), 30, "stone")
+    for block in shaft[:-1]:
+        planet.set_block(block, "air")
+    assert light_at(planet, shaft[2])[0] == 0
+    for cover, level in (("air", 15), ("water", 14), ("leaves", 14), ("ice", 15), ("stone", 0)):
+        planet.set_block(shaft[-1], cover)
+        assert light_at(planet, shaft[2])[0] == level
+
+
+@pytest.mark.parametrize("height", [47.5, 48.5, 60.5], ids=["under a seam", "over a seam", "in a shell"])
+@pytest.mark.parametrize("direction", [unit((1, 0.1, 0.2)), CUBE_EDGES[7], CUBE_CORNERS[4]], ids=str)
+def test_a_vertex_has_the_mean_light_of_the_clear_blocks_in_front_of_it(direction, height):
+    planet, center = Planet(PlanetSettings(radius=32)), direction * height
+    grid, random = planet.grid, np.random.default_rng(2)
+    planet.fill_sphere(center, 7, "stone")
+    planet.fill_sphere(center, 4, "air")
+    planet.fill_sphere(center + direction * 5, 2.6, "air")
+    for point in center + random.uniform(-4, 4, (12, 3)):
+        planet.set_block(grid.address_at(point), "stone")
+    planet.set_block(grid.address_at(center), "crystal")
+    points, attributes = triangles(Mesher(planet).meshes(grid.chunks_near(tuple(center), 6)), [Look.OPAQUE])
+    near = np.linalg.norm(points.mean(axis=1) - center, axis=1) < 5
+    points, lights = points[near], attributes[near][..., None].view(np.uint8)[..., 6:]
+    assert len(np.unique(lights[..., 0])) > 12 and len(np.unique(lights[..., 1])) > 12
+    checked = 0
+    for triangle, normal, light in zip(points, reference.outward_normals(points), lights, strict=True):
+        block, front = reference.blocks_either_side(grid, triangle, normal)
+        radii = np.linalg.norm(triangle, axis=1).round()
+        is_side = np.ptp(radii) > 0
+        for vertex, radius, found in zip(triangle, radii, light, strict=True):
+            if radius == 48 and (is_side or front.shell < block.shell):
+                continue  # Blocks of two sizes meet here.
+            touching = clear_blocks_round(planet, vertex, front, block, is_side)
+            if touching is None:
+                continue
+            expected = 17 * np.mean([light_at(planet, other) for other in touching], axis=0)
+            if planet.get_block(block) == "crystal":
+                expected[1] = 17 * 11
+            assert np.abs(found - expected).max() <= 0.5
+            checked += 1
+    assert checked > 500
+
+
+def clear_blocks_round(planet, vertex, front, block, is_side):
+    """Those that touch a vertex and are two steps or fewer from the front of a face, along that face.
+
+    None for a side at the cube's corner, where no block lies beyond the face.
+    """
+    grid = planet.grid
+
+    def touches(address):
+        return np.linalg.norm(grid.corners(address) - vertex, axis=1).min() < 1e-3
+
+    def steps(address):
+        others = (other for way in Direction for other in grid.neighbors(address, way))
+        return [other for other in others if other.shell == front.shell and touches(other)]
+
+    if is_side and np.ptp(np.abs(vertex)) < 1e-3:
+        return None
+    behind = {block, *steps(block)} - {front}
+    if not is_side:
+        behind = {
+            o
+            for a in [front, *steps(front)]
+            for o in steps(a)
+            if grid.cell_of(o)[3] != grid.cell_of(front)[3]
+        }
+    found = {front}
+    for _ in range(2):
+        found |= {o for a in found for o in steps(a) if o not in behind and planet.get_block(o) == "air"}
+    return found
+
+
+def test_light_at_refuses_bad_input_and_keeps_no_planet_alive():
+    planet = Planet(PlanetSettings(radius=16))
+    address = planet.grid.address_at((0, 40, 0))
+    with pytest.raises(BlockyPlanetError, match="BlockAddress"):
+        light_at(planet, (0, 40, 0))
+    with pytest.raises(BlockyPlanetError, match="must be a Planet"):
+        light_at(None, address)
+    assert light_at(planet, address) == (15, 0)
+    alive = weakref.ref(planet)
+    del planet
+    gc.collect()
+    assert alive() is None
