@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -61,8 +62,8 @@ def measure() -> list[Figure]:
     mesher = Mesher(planet)
     keys, boxes = _common_chunks(planet, mesher)
 
-    def gather_and_mesh() -> int:
-        return sum(len(batch.attributes) for batch in mesher.batches(keys)) // 4
+    def gather_and_mesh(lit: bool = False) -> int:
+        return sum(len(batch.attributes) for batch in mesher.batches(keys, lit=lit)) // 4
 
     def mesh_only() -> int:
         return sum(len(batch.attributes) for batch in mesher.mesh_boxes(keys, boxes)) // 4
@@ -71,18 +72,20 @@ def measure() -> list[Figure]:
         library = _compile_baseline(Path(folder))
         tasks = [
             gather_and_mesh,
+            partial(gather_and_mesh, lit=True),
             mesh_only,
             *(_c_mesher(library, boxes, bit_masks=masks) for masks in (False, True)),
         ]
         counts = [task() for task in tasks]
         if len(set(counts)) != 1:
             raise RuntimeError(f"the meshers must make the same quads, but made {counts}")
-        gathered, meshed, plain, masked = (
+        gathered, lit, meshed, plain, masked = (
             counts[0] / seconds / 1e6 for seconds in best_seconds(tasks, rounds=40)
         )
     unit = "million quads/s"
     return [
         Figure("mesh_vs_c", "Gathering and meshing, over plain C that only meshes", gathered, plain, unit),
+        Figure("mesh_and_light_vs_c", "The same with voxel light, which the C lacks", lit, plain, unit),
         Figure("mesh_only_vs_c", "Meshing without gathering, over plain C", meshed, plain, unit),
         Figure(
             "mesh_only_vs_c_bit_masks",

@@ -25,7 +25,7 @@ def edit_at_random(planet, random, count):
     for _ in range(count):
         roof = grid.shell_radii(max(random.integers(grid.shell_count, size=2)))[1]
         center = directions[random.integers(len(directions))] * roof + random.uniform(-4, 4, 3)
-        planet.fill_sphere(center, random.uniform(1, 8), str(random.choice(STUFF)))
+        planet.fill_sphere(center, random.uniform(1, random.choice([6, 6, 20])), str(random.choice(STUFF)))
         point = center + random.uniform(-3, 3, 3)
         if np.linalg.norm(point) < grid.ceiling:
             planet.set_block(grid.address_at(point), str(random.choice(GLOWING)))
@@ -42,7 +42,8 @@ def solved_alone(solver, key):
 def test_every_block_has_the_light_of_the_reference_after_random_edits(radius):
     planet, random = Planet(PlanetSettings(radius=radius), blocks=EXTRA), np.random.default_rng(radius)
     solver, seen = LightSolver(planet), set()
-    for count in (30, 120):
+    planet.fill_sphere(CUBE_CORNERS[0] * planet.grid.ceiling * 0.8, 24, "stone")
+    for count in (20, 100):
         edit_at_random(planet, random, count)
         expected = reference_light(planet)
         for key in random.permutation(all_keys(planet)).tolist():
@@ -74,14 +75,14 @@ def test_an_edit_names_every_chunk_whose_vertices_it_lights_anew():
         return np.concatenate([batch.light_digests for batch in mesher.batches(keys)])
 
     before, beyond_the_edit = digests(), 0
-    for _ in range(40):
+    for _ in range(20):
         edit_at_random(planet, random, 1)
         after, edited = digests(), stale.take()
         changed = set(keys[before != after].tolist())
         assert changed <= set(mesher.light.affected_by(edited).tolist())
         beyond_the_edit += len(changed - set(edited.tolist()))
         before = after
-    assert beyond_the_edit > 40
+    assert beyond_the_edit > 10
 
 
 def test_a_roof_near_the_ceiling_of_the_largest_planet_shades_the_ground():

@@ -29,8 +29,9 @@ def attribute_bytes(attributes):
 
 
 def as_bytes(mesh):
+    """Without the light, which reaches further."""
     return [
-        (surface.look, surface.positions.tobytes(), surface.attributes.tobytes()) for surface in mesh.surfaces
+        (part.look, part.positions.tobytes(), (part.attributes << 16).tobytes()) for part in mesh.surfaces
     ]
 
 

@@ -30,7 +30,10 @@ class Screen:
 
 
 def contents(meshes):
-    return {mesh.key: [surface.positions.tobytes() for surface in mesh.surfaces] for mesh in meshes}
+    return {
+        mesh.key: [surface.positions.tobytes() + surface.attributes.tobytes() for surface in mesh.surfaces]
+        for mesh in meshes
+    }
 
 
 def test_the_default_view_holds_the_whole_default_planet_from_orbit():
@@ -95,12 +98,67 @@ def test_an_edit_jumps_a_full_queue_and_arrives_whole():
         streamer.set_viewers([-ground])
         Screen(streamer).load(5)
         stale = planet.changes.watch()
-        planet.fill_sphere(ground, 9, "glass")
+        planet.fill_sphere(ground, 4, "glass")
         update = streamer.next_update()
         assert streamer.progress() < 0.5
     expected = [mesh for mesh in Mesher(planet).meshes(stale.take()) if mesh.surfaces]
     assert len({mesh.key >> 56 for mesh in expected}) == 3
     assert contents(update.meshes) == contents(expected)
+
+
+def test_a_large_edit_is_announced_mesh_by_mesh_and_swapped_in_at_once():
+    planet = Planet(PlanetSettings(radius=64))
+    ground = planet.surface_point(CUBE_CORNERS[3])
+    with ChunkStreamer(planet) as streamer:
+        streamer.set_viewers([ground])
+        screen = Screen(streamer)
+        screen.load()
+        planet.fill_sphere(ground, 32, "air")
+        announced = []
+        while (update := streamer.next_update(wait=True)).upcoming:
+            assert not update.meshes and not update.removed
+            announced.append(update.upcoming)
+        assert update.ends_upcoming and len(announced) > 27
+        assert list(map(id, update.meshes)) == list(map(id, announced))
+        screen.apply(update)
+        assert streamer.next_update(wait=True) is None
+    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+
+
+def test_a_dig_overtakes_a_large_edit_elsewhere_but_not_one_that_it_touches():
+    planet = Planet(PlanetSettings(radius=64))
+    ground, far_side = planet.surface_point((1, 0, 0)), planet.surface_point((-1, 0, 0))
+    with ChunkStreamer(planet) as streamer:
+        streamer.set_viewers([ground])
+        screen = Screen(streamer)
+        screen.load()
+        planet.fill_sphere(ground, 32, "bricks")
+        screen.load(2)
+        planet.fill_sphere(far_side, 2, "air")
+        update = streamer.next_update()
+        assert {mesh.key >> 56 for mesh in update.meshes} == {1}
+        screen.apply(update)
+        planet.fill_sphere(ground, 2, "air")
+        assert streamer.next_update().upcoming
+        screen.load()
+    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+
+
+def test_a_roof_high_above_relights_the_ground_and_nothing_else_is_sent_again():
+    planet = Planet(PlanetSettings(radius=64))
+    with ChunkStreamer(planet) as streamer:
+        streamer.set_viewers([(0, 64, 0)])
+        screen = Screen(streamer)
+        screen.load()
+        before = contents(screen.meshes.values())
+        planet.fill_sphere((0, planet.grid.ceiling - 20, 0), 7, "stone")
+        screen.load(1)
+        sent = []
+        while update := streamer.next_update(wait=True):
+            screen.apply(update)
+            sent += update.meshes
+    assert sent and all(before[key] != new for key, new in contents(sent).items())
+    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
 
 
 def test_edits_deep_down_and_high_up_show_for_a_later_streamer():
@@ -124,7 +182,11 @@ def test_no_stale_mesh_survives_edits_and_jumps_during_loading(seed):
             streamer.set_viewers([place])
             for _ in range(3):
                 screen.load(random.integers(1, 12))
-                planet.fill_sphere(place + random.uniform(-25, 25, 3), 5, str(random.choice(["air", "sand"])))
+                size, block = random.choice([1, 5, 5, 20]), random.choice(["air", "air", "sand", "lamp"])
+                planet.fill_sphere(place + random.uniform(-25, 25, 3), size, str(block))
+                for _ in range(random.integers(3)):
+                    if update := streamer.next_update():
+                        screen.apply(update)
         streamer.view_distance = 320
         screen.load()
     assert contents(screen.meshes.values()) == contents(all_meshes(planet))

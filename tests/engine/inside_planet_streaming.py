@@ -54,16 +54,30 @@ async def test_ground_follows_the_viewer(stage):
     assert len(shown(planet)) > 2 * near
 
 
-async def test_an_edit_shows_whole_in_the_next_frame_however_small_the_budget(stage):
+async def test_a_small_edit_shows_whole_in_the_next_frame_however_small_the_budget(stage):
     planet, core = add_planet(stage, radius=64), Planet(PlanetSettings(radius=64))
     stage.add(Camera3D())
     await loaded(stage, planet)
     planet.frame_budget_ms = 0.1
     corner = core.surface_point((1, 1, 1))
-    planet.fill_sphere(ASKEW * Vector3(*corner), 20.3, "air")
-    core.fill_sphere(corner, 20.3, "air")
+    planet.fill_sphere(ASKEW * Vector3(*corner), 4.3, "air")
+    core.fill_sphere(corner, 4.3, "air")
     assert shown(planet) != expected(core)
     await stage.frames(2)  # The first wait may end before the planet's own turn in that frame.
+    assert shown(planet) == expected(core)
+
+
+async def test_a_large_edit_takes_several_frames_and_never_shows_in_part(stage):
+    planet, core = add_planet(stage, radius=64), Planet(PlanetSettings(radius=64))
+    stage.add(Camera3D())
+    await loaded(stage, planet)
+    planet.frame_budget_ms = 0.1
+    before, corner = shown(planet), core.surface_point((1, 1, 1))
+    core.fill_sphere(corner, 34.3, "air")
+    planet.fill_sphere(ASKEW * Vector3(*corner), 34.3, "air")
+    await stage.frames(2)
+    assert shown(planet) == before
+    await stage.until(lambda: shown(planet) != before)
     assert shown(planet) == expected(core)
 
 

@@ -21,24 +21,34 @@ class ChunkMeshes:
         self.streamer = ChunkStreamer(planet, view_distance)
         self._parent = parent
         self._instances: dict[int, MeshInstance3D] = {}
+        self._uploaded: dict[int, ArrayMesh] = {}
         self._short_indices = PackedByteArray(quad_indices(_MOST_SHORT_INDEX_QUADS).tobytes())
 
     def update(self, budget_seconds: float) -> None:
-        """Applies whole updates until the time is up. Edits come first, so they never wait for a frame."""
+        """Applies whole updates until the time is up. Small edits come first, so they never wait."""
         deadline = time.perf_counter() + budget_seconds
         while update := self.streamer.next_update():
             for key in update.removed:
                 self._instances.pop(key).free()
-            for mesh in update.meshes:
-                self._show(mesh)
+            if update.upcoming:
+                self._uploaded[update.upcoming.key] = self._upload(update.upcoming)
+            for chunk in update.meshes:
+                self._show(
+                    chunk, self._uploaded.pop(chunk.key) if update.ends_upcoming else self._upload(chunk)
+                )
+            if update.ends_upcoming:
+                self._uploaded.clear()
             if time.perf_counter() >= deadline:
                 return
 
-    def _show(self, chunk: ChunkMesh) -> None:
+    def _upload(self, chunk: ChunkMesh) -> ArrayMesh:
         box = AABB(Vector3(*chunk.box_corner), Vector3(*chunk.box_size))
         mesh = ArrayMesh()
         # Saved meshes load through this property. Unlike add_surface_from_arrays, it repacks nothing.
         mesh.set("_surfaces", [self._describe(surface, box) for surface in chunk.surfaces])
+        return mesh
+
+    def _show(self, chunk: ChunkMesh, mesh: ArrayMesh) -> None:
         if chunk.key in self._instances:
             self._instances[chunk.key].mesh = mesh
             return

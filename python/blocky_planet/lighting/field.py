@@ -21,7 +21,7 @@ CHUNK_COLUMNS = CHUNK * CHUNK
 SKY_BYTE, GLOW_SHIFT = 0xFF, 8
 # Two slots come before the chunks: closed darkness for whatever is not in the field, and the open sky.
 VOID, SKY, FIRST_SLOT = range(3)
-# The states of a column. One that is SHINING is queued too, and wakes its neighbours even if it stays the same.
+# The states of a column. A SHINING one is queued too, and wakes its neighbours even if it gains nothing.
 SETTLED, QUEUED, SHINING = range(3)
 # The items of a slot's links. UNDER, the four from OVER and the 64 from BESIDE are columns.
 SIZE_X, SIZE_Y, SIZE_Z, UNDER, UNDER_Y, COARSER, FINER, OVER = range(8)

@@ -40,6 +40,7 @@ class ChunkMesh(NamedTuple):
     box_corner: Triple
     box_size: Triple
     surfaces: list[Surface]
+    light_digest: int = 0
 
 
 class MeshBatch(NamedTuple):
@@ -65,9 +66,8 @@ class MeshBatch(NamedTuple):
                 surfaces.append(Surface(look, self.positions[start:stop], self.attributes[start:stop]))
                 start = stop
         frame = self.frames[chunk].tolist()
-        return ChunkMesh(
-            int(self.keys[chunk]), tuple(frame[:3]), tuple(frame[3:6]), tuple(frame[6:]), surfaces
-        )
+        key, digest = int(self.keys[chunk]), int(self.light_digests[chunk])
+        return ChunkMesh(key, tuple(frame[:3]), tuple(frame[3:6]), tuple(frame[6:]), surfaces, digest)
 
 
 def quad_indices(quads: int) -> NDArray[np.uint16] | NDArray[np.uint32]:

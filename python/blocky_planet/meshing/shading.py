@@ -1,4 +1,4 @@
-"""Writes light into finished quads. A vertex gets the mean of the clear blocks round it, in front of its face."""
+"""Writes light into finished quads. A vertex gets the mean of the clear blocks that touch its front."""
 
 import numpy as np
 

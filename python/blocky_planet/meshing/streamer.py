@@ -10,7 +10,8 @@ import threading
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from functools import partial
+from itertools import compress, islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,7 +20,9 @@ from blocky_planet import checks
 from blocky_planet.arrays import Keys
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.grid.grid import sorted_unique
 from blocky_planet.meshing.mesher import BATCH_CHUNKS, ChunkMesh, MeshBatch, Mesher
+from blocky_planet.meshing.rebuilds import Rebuilds
 from blocky_planet.meshing.view import View, is_among
 from blocky_planet.world import Planet
 
@@ -33,21 +36,36 @@ _READY_RADIUS = 8.0
 # Enough to keep a worker busy through a slow frame, since jobs are only handed out between frames.
 _BATCHES_PER_WORKER = 16
 _REMOVALS_PER_UPDATE = 8
+# An edit of up to so many chunks is meshed at once, which takes less time than a worker's round trip.
+_MOST_IMMEDIATE_CHUNKS = 27
 
 # A chunk's state is one of these, or else the ticket of the job that is building it.
 _QUEUED, _BUILT = 0, -1
 
 
 class MeshUpdate(NamedTuple):
-    """Changes that belong in one frame. A mesh replaces any earlier one with its key."""
+    """Changes that belong in one frame. A mesh replaces any earlier one with its key.
+
+    A large change is announced first, one `upcoming` mesh at a time, to be uploaded but not yet shown. Those
+    that are still wanted then come again among the `meshes` of one update that `ends_upcoming`.
+    """
 
     meshes: list[ChunkMesh]
     removed: list[int]
+    upcoming: ChunkMesh | None = None
+    ends_upcoming: bool = False
 
 
 class _Job(NamedTuple):
     ticket: int
     result: Future[list[MeshBatch]]
+
+
+def _own_mesher(per_thread: threading.local, planet: Planet) -> Mesher:
+    if not hasattr(per_thread, "mesher"):
+        per_thread.mesher = Mesher(planet, patient=True)
+    mesher: Mesher = per_thread.mesher
+    return mesher
 
 
 class ChunkStreamer:
@@ -72,6 +90,9 @@ class ChunkStreamer:
         self._mesher = Mesher(planet)
         self._per_worker = threading.local()
         self._pool = ThreadPoolExecutor(workers, thread_name_prefix="blocky-planet")
+        self._rebuilds = Rebuilds(partial(_own_mesher, self._per_worker, planet))
+        self._to_announce: list[tuple[MeshBatch, int]] | None = None
+        self._announced: list[ChunkMesh] = []
         self._most_jobs = _BATCHES_PER_WORKER * workers
         self._jobs: deque[_Job] = deque()
         self._last_ticket = 0
@@ -80,7 +101,7 @@ class ChunkStreamer:
         self._states = np.empty(0, np.int64)
         self._queue = np.empty(0, np.int64)
         self._undelivered: dict[int, tuple[MeshBatch, int]] = {}
-        self._shown: set[int] = set()
+        self._shown: dict[int, int] = {}  # The digest of each one's light.
         self._to_remove: set[int] = set()
 
     def __enter__(self) -> Self:
@@ -108,20 +129,23 @@ class ChunkStreamer:
             self._needs_plan = True
 
     def next_update(self, *, wait: bool = False) -> MeshUpdate | None:
-        """Edits first, then removals, then one new chunk, nearest first.
+        """Small edits first, then large ones and new light, then removals, then one new chunk, nearest first.
 
         None means that nothing is ready yet, or, with `wait`, that everything in view has been delivered.
         """
         if self._closed:
             raise BlockyPlanetError("this streamer has been closed")
         self._plan_if_needed()
-        if self._stale and (update := self._rebuild_edited()):
+        if self._stale and (update := self._take_edits()):
+            return update
+        if update := self._advance_rebuilds(wait):
             return update
         self._start_jobs()
         if self._to_remove:
             removed = list(islice(self._to_remove, _REMOVALS_PER_UPDATE))
             self._to_remove.difference_update(removed)
-            self._shown.difference_update(removed)
+            for key in removed:
+                del self._shown[key]
             return MeshUpdate([], removed)
         while not self._undelivered and self._jobs and (wait or self._jobs[0].result.done()):
             self._collect(self._jobs.popleft())
@@ -130,8 +154,9 @@ class ChunkStreamer:
             return None
         key = next(iter(self._undelivered))
         batch, chunk = self._undelivered.pop(key)
-        self._shown.add(key)
-        return MeshUpdate([batch.mesh(chunk)], [])
+        mesh = batch.mesh(chunk)
+        self._shown[key] = mesh.light_digest
+        return MeshUpdate([mesh], [])
 
     def progress(self) -> float:
         """The share of the chunks in view that have been delivered; 0 while there is no viewer."""
@@ -153,6 +178,7 @@ class ChunkStreamer:
         """Drops the queue, and returns once the workers have ended."""
         self._closed = True
         self._pool.shutdown(cancel_futures=True)
+        self._rebuilds.close()
         self._jobs.clear()
         self._undelivered.clear()
 
@@ -172,6 +198,7 @@ class ChunkStreamer:
                 self._to_remove.add(key)
         self._keys, self._states = started[kept], kept_states
         self._queue = self._view.nearest_first(self._add_keys(keys), self._viewers)
+        self._rebuilds.keep_only(self._keys)
 
     def _add_keys(self, keys: Keys) -> Keys:
         """Adds those of some sorted keys that are new, as queued, and returns them."""
@@ -200,9 +227,7 @@ class ChunkStreamer:
 
     def _build(self, keys: Keys) -> list[MeshBatch]:
         """The whole of a worker's task."""
-        if not hasattr(self._per_worker, "mesher"):
-            self._per_worker.mesher = Mesher(self._planet, patient=True)
-        return list(self._per_worker.mesher.batches(keys))
+        return list(_own_mesher(self._per_worker, self._planet).batches(keys))
 
     def _collect(self, job: _Job) -> None:
         """Accepts the chunks that still hold this job's ticket. An edit or an unload takes it away."""
@@ -213,24 +238,67 @@ class ChunkStreamer:
             for key, chunk in zip(batch.keys[chunks].tolist(), chunks.tolist(), strict=True):
                 self._undelivered[key] = batch, chunk
 
-    def _rebuild_edited(self) -> MeshUpdate | None:
-        """Meshes stale chunks right here: a few take less time than handing them to a worker would."""
-        with self._planet.store.lock:
-            stale = self._stale.take()
-            self._view.note_edit(stale)
-            in_view = self._view.ground_distances(stale, self._viewers) <= self._view_distance
-            keys = stale[in_view | is_among(stale, self._keys)]
-            meshes = self._mesher.meshes(keys)
+    def _take_edits(self) -> MeshUpdate | None:
+        stale = self._stale.take()
+        self._view.note_edit(stale)
+        in_view = self._view.ground_distances(stale, self._viewers) <= self._view_distance
+        keys = stale[in_view | is_among(stale, self._keys)]
         self._add_keys(keys)
-        self._states[self._keys.searchsorted(keys)] = _BUILT
-        update = MeshUpdate([], [])
-        for mesh in meshes:
-            self._undelivered.pop(mesh.key, None)
-            self._to_remove.discard(mesh.key)
-            if mesh.surfaces:
-                self._shown.add(mesh.key)
-                update.meshes.append(mesh)
-            elif mesh.key in self._shown:
-                self._shown.remove(mesh.key)
-                update.removed.append(mesh.key)
+        together = self._rebuilds.entangled_with(keys)
+        if len(together) > _MOST_IMMEDIATE_CHUNKS:
+            self._rebuilds.add(stale, keys)
+            return None
+        self._rebuilds.overtake(together)
+        self._rebuilds.add(stale)
+        keys = together[is_among(together, self._keys)]
+        update = self._replace(keys, [mesh for mesh in self._mesher.meshes(keys) if mesh.surfaces])
         return update if update.meshes or update.removed else None
+
+    def _advance_rebuilds(self, wait: bool) -> MeshUpdate | None:
+        while True:
+            if self._rebuilds.can_start():
+                self._rebuilds.start(self._keys, self._keys[self._states != _QUEUED])
+            current = self._rebuilds.current
+            if current is None or not (wait or current.result.done()):
+                return None
+            batches = current.result.result()
+            if self._to_announce is None:
+                self._to_announce = self._differing(batches, current.edited)
+            if self._to_announce:
+                batch, chunk = self._to_announce.pop()
+                self._announced.append(batch.mesh(chunk))
+                return MeshUpdate([], [], upcoming=self._announced[-1])
+            announced, self._announced, self._to_announce = self._announced, [], None
+            wanted = self._rebuilds.finish()
+            keys = np.array([mesh.key for mesh in announced], np.int64)
+            meshes = list(compress(announced, is_among(keys, wanted)))
+            keys = sorted_unique(np.concatenate([keys, current.edited]))
+            update = self._replace(keys[is_among(keys, wanted)], meshes)
+            if announced or update.removed:
+                return update._replace(ends_upcoming=True)
+
+    def _differing(self, batches: list[MeshBatch], edited: Keys) -> list[tuple[MeshBatch, int]]:
+        """The meshes with faces, but for those that are on show with the same blocks and the same light."""
+        found = []
+        for batch in batches:
+            chunks = np.flatnonzero(batch.quad_counts.any(axis=1))
+            keys = batch.keys[chunks]
+            columns = chunks, keys, batch.light_digests[chunks], is_among(keys, edited)
+            for chunk, key, digest, is_edited in zip(*(column.tolist() for column in columns), strict=True):
+                if is_edited or self._shown.get(key) != digest or key in self._to_remove:
+                    found.append((batch, chunk))
+        return found
+
+    def _replace(self, keys: Keys, meshes: list[ChunkMesh]) -> MeshUpdate:
+        """Makes these the meshes of some chunks, of which the rest have no faces."""
+        self._states[self._keys.searchsorted(keys)] = _BUILT
+        replaced = set(keys.tolist())
+        for key in replaced & self._undelivered.keys():
+            del self._undelivered[key]
+        self._to_remove -= replaced
+        digests = {mesh.key: mesh.light_digest for mesh in meshes}
+        removed = [key for key in replaced if key in self._shown and key not in digests]
+        for key in removed:
+            del self._shown[key]
+        self._shown.update(digests)
+        return MeshUpdate(meshes, removed)
