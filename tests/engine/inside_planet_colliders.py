@@ -157,16 +157,21 @@ async def test_after_a_large_edit_only_what_a_body_needs_is_rebuilt_at_once(stag
     planet.prepare_ground(center, 40)
     stage.add(with_sphere(CharacterBody3D(), 0.4), position=center + east * 27, collision_layer=2)
     await stage.frames(2)
-    old = collider_ids(planet)
+    headings = [Vector3(*axes).normalized() for axes in np.random.default_rng(2).normal(size=(40, 3))]
+
+    def has_moved(heading):
+        wall = physics_ray(stage, center + heading * 28, center + heading * 36)
+        return not wall or wall["position"].distance_to(center) > 31.5
+
+    assert not any(map(has_moved, [east, *headings]))
     planet.fill_sphere(center, 33, "air")
     await stage.frames(2)
-    near = physics_ray(stage, center + east * 28, center + east * 36)
-    assert near["position"].distance_to(center) > 32
-    assert len(old & collider_ids(planet)) > len(old) / 2
+    assert has_moved(east) and sum(map(has_moved, headings)) < 20
     planet.frame_budget_ms = 1000
     await stage.frames(3)
-    for heading in (-east, up, -up, east.cross(up)):
-        assert physics_ray(stage, center, center + heading * 36)["position"].distance_to(center) > 32
+    for heading in headings:
+        wall = physics_ray(stage, center + heading * 28, center + heading * 36)
+        assert wall["position"].distance_to(center) > 31.5
 
 
 async def test_water_rebuilds_no_collider_and_wakes_no_body(stage):

@@ -29,18 +29,6 @@ def empty_boxes(count: int) -> Ints:
     return np.full((count, 6), (CHUNK, CHUNK, CHUNK, -1, -1, -1), np.int64)
 
 
-@inline
-def _paint(blocks: Blocks, box: Ints, index: int, block: int) -> int:
-    """Returns 1 if that changed the block."""
-    if blocks[index] == block:
-        return 0
-    blocks[index] = block
-    x, y, z = index >> 8, index & 15, index >> 4 & 15
-    box[0], box[1], box[2] = min(box[0], x), min(box[1], y), min(box[2], z)
-    box[3], box[4], box[5] = max(box[3], x), max(box[4], y), max(box[5], z)
-    return 1
-
-
 @kernel
 def locate(layout: Layout, cell: Cell) -> tuple[int, int]:
     """A cell's chunk, and its index there."""
