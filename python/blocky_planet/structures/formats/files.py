@@ -1,0 +1,90 @@
+"""Picks the reader for a file, and gets its bytes to and from the disk."""
+
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.structures.formats.contents import MAX_BYTES, Contents
+from blocky_planet.structures.formats.nbt import COMPOUND_MAGIC, GZIP_MAGIC
+from blocky_planet.structures.formats.schem import read_schem, write_schem
+from blocky_planet.structures.formats.vox import read_vox
+from blocky_planet.structures.formats.vox_chunks import VOX_MAGIC
+
+FilePath = str | os.PathLike[str]
+
+_READERS = {".vox": read_vox, ".schem": read_schem}
+_MAGIC = {".vox": (VOX_MAGIC,), ".schem": (GZIP_MAGIC, COMPOUND_MAGIC + b"\0")}
+_LOOKS = {
+    VOX_MAGIC: "a MagicaVoxel file, which should end in .vox",
+    GZIP_MAGIC: "gzip data, such as a .schem file",
+    b"PK\x03\x04": "a zip archive, which must be unpacked first",
+    b"\x89PNG": "a PNG picture",
+    b"version https": "a Git LFS pointer, whose file was not fetched",
+}
+
+
+@contextmanager
+def _trying_to(verb: str, path: FilePath) -> Iterator[Path]:
+    """Puts the file's name in front of whatever goes wrong."""
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(text, str) or "\0" in text:
+        raise BlockyPlanetError(f"expected the path of a file, not {path!r}")
+    try:
+        yield Path(text)
+    except (BlockyPlanetError, OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise BlockyPlanetError(f"cannot {verb} '{text}': {cause}") from None
+
+
+def check_file(name: FilePath, size: int) -> None:
+    """Refuses what need not even be read."""
+    with _trying_to("load", name) as file:
+        if file.suffix.lower() not in _READERS:
+            kind = f"{file.suffix} files are" if file.suffix else "a file with no extension is"
+            raise BlockyPlanetError(f"{kind} not supported, only .vox and Sponge .schem")
+        if size > MAX_BYTES:
+            raise BlockyPlanetError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
+        if size == 0:
+            raise BlockyPlanetError("it is empty")
+
+
+def read_file(path: FilePath) -> bytes:
+    with _trying_to("load", path) as file:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise BlockyPlanetError("it is a folder" if file.is_dir() else "it is not an ordinary file")
+    check_file(path, status.st_size)
+    with _trying_to("load", path) as file:
+        return file.read_bytes()
+
+
+def parse(data: bytes, name: FilePath) -> Contents:
+    check_file(name, len(data))
+    with _trying_to("load", name) as file:
+        suffix = file.suffix.lower()
+        if not any(magic.startswith(data[: len(magic)]) for magic in _MAGIC[suffix]):
+            look = next((look for magic, look in _LOOKS.items() if data.startswith(magic)), "something else")
+            raise BlockyPlanetError(f"it is not a {suffix} file, but {look}")
+        return _READERS[suffix](data)
+
+
+def write_file(path: FilePath, contents: Contents) -> None:
+    """The file is replaced only once its successor is whole and on the disk."""
+    with _trying_to("save", path) as file:
+        if file.suffix.lower() != ".schem":
+            raise BlockyPlanetError("structures are saved as Sponge schematics, so end the name in .schem")
+        data, file = write_schem(contents), Path(os.path.realpath(file))
+        draft = file.with_name(f".{secrets.token_hex(8)}.part")
+        try:
+            with draft.open("xb") as stream:
+                stream.write(data)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(file)
+        finally:
+            with suppress(OSError):
+                draft.unlink()

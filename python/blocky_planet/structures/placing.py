@@ -1,0 +1,140 @@
+"""Builds a structure on a planet."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from blocky_planet import checks
+from blocky_planet.arrays import Blocks, Ints, Keys
+from blocky_planet.blocks import AIR, BlockLibrary
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.grid import BlockAddress, Grid
+from blocky_planet.grid.cells import Cell
+from blocky_planet.grid.chunks import CHUNK_VOLUME
+from blocky_planet.grid.steps import walk_from
+from blocky_planet.jit import kernel
+from blocky_planet.structures.formats.contents import Index
+from blocky_planet.structures.formats.minecraft import stand_in
+from blocky_planet.structures.overlay import (
+    AIR_RANK,
+    ID_MASK,
+    LOOSE_RANK,
+    SOLID_RANK,
+    Overlay,
+    Pose,
+    lay_out,
+    row_for,
+)
+from blocky_planet.structures.structure import Structure, warn_of_stand_ins
+from blocky_planet.world.brushes import _paint
+
+if TYPE_CHECKING:
+    from blocky_planet.world import Planet
+
+
+def place(
+    planet: "Planet", structure: Structure, address: BlockAddress, turns: int = 0, *, air: bool = False
+) -> int:
+    """Builds a structure with its origin at a block, and returns how many blocks that changed."""
+    overlay = overlay_of(planet, structure, address, turns, air=air)
+    warn_of_stand_ins(
+        "the structure has blocks that this planet lacks", _stand_ins(planet.library, structure)
+    )
+
+    def paint(keys: Keys, blocks: Blocks, boxes: Ints) -> int:
+        return _paint_overlay(overlay, keys, blocks, boxes)
+
+    top = planet.grid.cell_of(address)[3] + structure.size[1] - structure.origin[1]
+    return planet.apply_edit(np.sort(overlay.keys), paint, top)
+
+
+def overlay_of(
+    planet: "Planet", structure: Structure, address: BlockAddress, turns: int, *, air: bool
+) -> Overlay:
+    if not isinstance(structure, Structure):
+        raise BlockyPlanetError(f"expected a Structure, such as Structure.load gives, not {structure!r}")
+    cell = planet.grid.cell_of(address)
+    turns = checks.whole_number("turns", turns, -(2**31), 2**31) % 4
+    _check_height(planet.grid, structure, cell[3])
+    stand_ins = _stand_ins(planet.library, structure)
+    ids = [planet.library.id_of(stand_ins.get(name, name)) for name in structure.contents.palette]
+    marks = marks_of(planet.library)[ids]
+    if not air:
+        marks[np.equal(ids, AIR)] = 0
+    pose = _find_pose(planet.grid, Pose(cell, turns, structure.origin), structure.size)
+    return lay_out(planet.grid.layout, pose, structure.contents.cells, marks)
+
+
+def marks_of(library: BlockLibrary) -> Blocks:
+    """By id. A solid block outranks any other, which keeps walls whole where blocks must share a cell."""
+    ranks = np.where(library.solid, SOLID_RANK, LOOSE_RANK)
+    ranks[AIR] = AIR_RANK
+    marks: Blocks = (ranks + np.arange(len(ranks))).astype(np.uint16)
+    return marks
+
+
+def _stand_ins(library: BlockLibrary, structure: Structure) -> dict[str, str]:
+    """A file may come from a game with other blocks. In code, an unknown name is more likely a slip."""
+    lacking = set(structure.contents.palette) - set(library.names) if structure.is_from_file else ()
+    return {name: stand_in(name) for name in lacking}
+
+
+def _check_height(grid: Grid, structure: Structure, layer: int) -> None:
+    bottom, cells = layer - structure.origin[1], structure.contents.cells
+    if cells[:, grid.ceiling - bottom :].any():
+        raise BlockyPlanetError(f"here the structure would rise through the ceiling, at {grid.ceiling} m")
+    if cells[:, : max(0, -bottom)].any():
+        raise BlockyPlanetError("here the structure would reach below the planet's centre")
+
+
+def _find_pose(grid: Grid, pose: Pose, size: Index) -> Pose:
+    """The same placing, walked from the structure's middle: then a corner folds a quarter of it at most."""
+    pose = pose._replace(cell=_wide_enough(grid, pose.cell, max(size[0], size[2])))
+    # A walk goes up or down from any layer, so this one can stay in the shell whose columns it counts.
+    sector, shell, x, layer, z = pose.cell
+    start = sector, shell, x, grid.shell_radii(shell)[0], z
+    right, back = size[0] // 2 - pose.pivot[0], size[2] // 2 - pose.pivot[2]
+    if walk_from(grid.layout, start, pose.turns, (right, 0, back)).folded:
+        # The corner lies between. Going along one axis only keeps the origin out of the fold.
+        beyond_x = _steps_abroad(grid, start, pose.turns, right, 0)
+        beyond_z = _steps_abroad(grid, start, pose.turns, 0, back)
+        right, back = (right, 0) if beyond_x * size[2] >= beyond_z * size[0] else (0, back)
+    middle = walk_from(grid.layout, start, pose.turns, (right, 0, back)).cell
+    turns = pose.turns
+    if middle[0] != sector:
+        way_back = (-right, 0, -back)
+        turns = next(n for n in range(4) if walk_from(grid.layout, middle, n, way_back) == (start, 1, False))
+    pivot = pose.pivot[0] + right, pose.pivot[1], pose.pivot[2] + back
+    return Pose((middle[0], shell, middle[2], layer, middle[4]), turns, pivot)
+
+
+def _steps_abroad(grid: Grid, start: Cell, turns: int, right: int, back: int) -> int:
+    """How many steps of a straight walk lie beyond the sector that it starts in."""
+    steps = abs(right + back)
+    return sum(
+        walk_from(grid.layout, start, turns, (right * step // steps, 0, back * step // steps)).cell[0]
+        != start[0]
+        for step in range(1, steps + 1)
+    )
+
+
+def _wide_enough(grid: Grid, cell: Cell, width: int) -> Cell:
+    """A structure that would go more than half way round its shell counts the columns of a finer one."""
+    sector, shell, x, layer, z = cell
+    for finer in range(shell, grid.shell_count):
+        if width // 2 <= grid.blocks_per_side(finer):
+            return sector, finer, x << finer - shell, layer, z << finer - shell
+    raise BlockyPlanetError(
+        f"the structure is {width} blocks wide, but this planet has room for {2 * grid.ceiling + 1} at most"
+    )
+
+
+@kernel
+def _paint_overlay(overlay: Overlay, keys: Keys, blocks: Blocks, boxes: Ints) -> int:
+    changed = 0
+    for chunk in range(len(keys)):
+        marks = overlay.marks[row_for(overlay, keys[chunk])]
+        for index in range(CHUNK_VOLUME):
+            if marks[index]:
+                changed += _paint(blocks[chunk], boxes[chunk], index, marks[index] & ID_MASK)
+    return changed

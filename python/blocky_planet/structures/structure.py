@@ -1,0 +1,123 @@
+"""A box of blocks that belongs to no planet."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from blocky_planet import checks
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.structures.formats import files
+from blocky_planet.structures.formats.contents import MAX_NAMES, Contents, Index, check_size, tidy
+from blocky_planet.structures.formats.files import FilePath
+from blocky_planet.structures.formats.minecraft import BLOCK_NAME
+
+_NAMES_IN_A_WARNING = 12
+
+
+class Structure:
+    """A box of blocks, with y up. It never changes, and can be placed on any planet, any number of times.
+
+    Args:
+        names: Block names, nested as `names[x][y][z]`.
+        origin: The (x, y, z) of the block that it is placed by: the middle of its bottom layer by default.
+    """
+
+    def __init__(self, names: ArrayLike, origin: Iterable[int] | None = None) -> None:
+        array = _name_array(names)
+        palette, cells = np.unique(array, return_inverse=True)
+        if len(palette) >= MAX_NAMES:
+            raise BlockyPlanetError(f"a structure must have fewer than {MAX_NAMES:,} kinds of block")
+        for name in palette.tolist():
+            if not BLOCK_NAME.fullmatch(name):
+                raise BlockyPlanetError(f"{name!r} is not a block's name, such as 'stone' or 'air'")
+        index = None if origin is None else _checked_origin(origin, array.shape)
+        # These two serve the rest of this package, and are not for users.
+        self.contents = tidy(cells.reshape(array.shape).astype(np.uint16), palette.tolist(), index)
+        self.is_from_file = False
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Structure":
+        """Reads a MagicaVoxel .vox or a Sponge .schem file. Warns once if blocks got stand-ins."""
+        return cls._parse(files.read_file(path), path)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: FilePath) -> "Structure":
+        """Like `load`, for a file that is in memory. The extension of `name` says which format it has."""
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise BlockyPlanetError(f"data must be bytes, not {type(data).__name__}")
+        return cls._parse(bytes(data), name)
+
+    def save(self, path: FilePath) -> None:
+        """Writes a Sponge .schem file. If that fails, the file is as it was."""
+        files.write_file(path, self.contents)
+
+    @property
+    def size(self) -> Index:
+        """Its width, height and depth."""
+        width, height, depth = self.contents.cells.shape
+        return width, height, depth
+
+    @property
+    def origin(self) -> Index:
+        return self.contents.origin
+
+    @property
+    def block_count(self) -> int:
+        """How many of its blocks are not air."""
+        return int(np.count_nonzero(self.contents.cells))
+
+    @property
+    def stand_ins(self) -> Mapping[str, str]:
+        """The blocks of its file that we lack, and what each became."""
+        return MappingProxyType(self.contents.stand_ins)
+
+    def to_array(self) -> NDArray[np.object_]:
+        """A new array of its block names, indexed [x, y, z]."""
+        return np.array(self.contents.palette, object)[self.contents.cells]
+
+    def __repr__(self) -> str:
+        return f"<Structure of {self.block_count} blocks, size {self.size}, origin {self.origin}>"
+
+    @classmethod
+    def _parse(cls, data: bytes, name: FilePath) -> "Structure":
+        structure = from_contents(files.parse(data, name))
+        structure.is_from_file = True
+        warn_of_stand_ins(f"'{name}' has blocks that Blocky Planet lacks", structure.stand_ins)
+        return structure
+
+
+def from_contents(contents: Contents) -> Structure:
+    structure = Structure.__new__(Structure)
+    structure.contents, structure.is_from_file = contents, False
+    return structure
+
+
+def warn_of_stand_ins(problem: str, stand_ins: Mapping[str, str]) -> None:
+    """One warning for them all, laid at the door of the user's call, three frames up."""
+    if stand_ins:
+        listed = [f"{new} for {old[:64]}" for old, new in sorted(stand_ins.items())[:_NAMES_IN_A_WARNING]]
+        rest = f", and {len(stand_ins) - len(listed)} more" if len(stand_ins) > len(listed) else ""
+        warnings.warn(f"{problem}. Stand-ins: {', '.join(listed)}{rest}", stacklevel=4)
+
+
+def _name_array(names: ArrayLike) -> NDArray[np.str_]:
+    try:
+        array = np.asarray(names)
+    except ValueError:
+        array = np.empty(0)
+    if array.ndim == 3:
+        check_size(array.shape)
+        if array.dtype.kind in "UT" or set(map(type, array.flat)) <= {str, np.str_}:
+            return array if array.dtype.kind in "UT" else array.astype(str)
+    raise BlockyPlanetError("a structure is made from block names nested as names[x][y][z], in even rows")
+
+
+def _checked_origin(origin: Iterable[int], size: tuple[int, ...]) -> Index:
+    x, y, z = (
+        checks.whole_number(f"the origin's {axis}", value, 0, side - 1)
+        for axis, value, side in zip("xyz", checks.point("origin", origin), size, strict=True)
+    )
+    return x, y, z
