@@ -67,7 +67,7 @@ def test_each_blocks_own_colour_is_its_textures_and_gives_that_block():
             assert np.allclose(np.array(image)[..., :3].mean(axis=(0, 1)), list(color.to_bytes(3)), atol=8)
 
 
-@pytest.mark.parametrize("columns", itertools.permutations(range(3)))
+@pytest.mark.parametrize("columns", list(itertools.permutations(range(3))))
 @pytest.mark.parametrize("signs", range(8))
 def test_nested_transforms_turn_and_move_models(columns, signs):
     inner = np.array([np.eye(3)[column] * (-1) ** (signs >> row & 1) for row, column in enumerate(columns)])

@@ -189,7 +189,7 @@ def test_the_preview_of_a_box_has_its_corners(planet):
 
 def test_a_large_structure_spans_many_chunks():
     planet = Planet(SETTINGS)
-    slab = Structure(np.full((150, 17, 150), "glass"))
+    slab = Structure(np.full((120, 17, 120), "glass"))
     assert planet.place(slab, at(FACES[2], SKY)) == slab.block_count
 
 

@@ -26,7 +26,6 @@ from blocky_planet.structures.overlay import (
     row_for,
 )
 from blocky_planet.structures.structure import Structure, warn_of_stand_ins
-from blocky_planet.world.brushes import _paint
 
 if TYPE_CHECKING:
     from blocky_planet.world import Planet
@@ -41,8 +40,8 @@ def place(
         "the structure has blocks that this planet lacks", _stand_ins(planet.library, structure)
     )
 
-    def paint(keys: Keys, blocks: Blocks, boxes: Ints) -> int:
-        return _paint_overlay(overlay, keys, blocks, boxes)
+    def paint(keys: Keys, blocks: Blocks, _boxes: Ints) -> int:
+        return _paint_overlay(overlay, keys, blocks)
 
     top = planet.grid.cell_of(address)[3] + structure.size[1] - structure.origin[1]
     return planet.apply_edit(np.sort(overlay.keys), paint, top)
@@ -130,11 +129,12 @@ def _wide_enough(grid: Grid, cell: Cell, width: int) -> Cell:
 
 
 @kernel
-def _paint_overlay(overlay: Overlay, keys: Keys, blocks: Blocks, boxes: Ints) -> int:
+def _paint_overlay(overlay: Overlay, keys: Keys, blocks: Blocks) -> int:
     changed = 0
     for chunk in range(len(keys)):
         marks = overlay.marks[row_for(overlay, keys[chunk])]
         for index in range(CHUNK_VOLUME):
             if marks[index]:
-                changed += _paint(blocks[chunk], boxes[chunk], index, marks[index] & ID_MASK)
+                changed += blocks[chunk, index] != marks[index] & ID_MASK
+                blocks[chunk, index] = marks[index] & ID_MASK
     return changed

@@ -10,7 +10,6 @@ PLAIN_COLORS = {
     "stone": 0x858384,
     "cobblestone": 0x787679,
     "basalt": 0x3F3F47,
-    "obsidian": 0x211935,
     "clay": 0xA0A5B0,
     "snow": 0xEEF3F8,
     "sand": 0xDFCB95,
@@ -29,15 +28,16 @@ PLAIN_COLORS = {
     "white_wool": 0xE3E3E3,
     "black_wool": 0x282830,
 }
-_XYZ_FROM_RGB = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
+# The two matrices of Oklab, a space in which distance is how different two colours look.
+_CONES = np.array([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]])
+_OPPONENTS = np.array([[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]])
 # With so few blocks, a dark green had better be a lighter green than a grey that is as dark.
-_LIGHTNESS_WEIGHT = 0.6
+_LIGHTNESS_WEIGHT = 0.4
 
 
 def _lab(colors: NDArray[np.uint8]) -> Floats:
-    """Close to CIELAB, in which distance is how different two colours look."""
-    x, y, z = np.cbrt((colors / 255) ** 2.2 @ _XYZ_FROM_RGB.T / _XYZ_FROM_RGB.sum(axis=1) + 0.002).T
-    return np.stack([116 * y * _LIGHTNESS_WEIGHT, 500 * (x - y), 200 * (y - z)], axis=1)
+    lab: Floats = np.cbrt((colors / 255) ** 2.2 @ _CONES.T) @ _OPPONENTS.T * (_LIGHTNESS_WEIGHT, 1, 1)
+    return lab
 
 
 def nearest_blocks(colors: NDArray[np.uint8]) -> list[str]:

@@ -45,7 +45,8 @@ def read_schem(data: bytes) -> Contents:
     packed = _field(blocks, "Data" if version == 3 else "BlockData", nbtlib.ByteArray)
     cells = _palette_positions(_decode_varints(np.asarray(packed).view(np.uint8), math.prod(size)), palette)
 
-    states, names, stand_ins = list(palette), ["air"] * len(palette), {}
+    states, names = list(palette), ["air"] * len(palette)
+    stand_ins: dict[str, str] = {}
     for index in used_indices(cells, len(states)):
         name = minecraft.without_properties(states[index])
         names[index] = minecraft.our_name(name) or stand_ins.setdefault(name, minecraft.stand_in(name))

@@ -97,7 +97,7 @@ def read_chunks(data: bytes) -> VoxFile:
     reader.take(len(VOX_MAGIC))
     if (version := reader.number()) not in _VERSIONS:
         raise BlockyPlanetError(f".vox version {version} is not supported, only 150 to 200")
-    if reader.take(4) != b"MAIN":
+    if bytes(reader.take(4)) != b"MAIN":
         raise BlockyPlanetError("it is damaged: it does not begin with a MAIN chunk")
     reader.position, end = _chunk_extent(reader)[1:]
     size = None
