@@ -64,8 +64,10 @@ async def test_the_node_builds_from_a_pack_on_a_new_planet_only(stage):
         found = [planet.get_block(planet.to_global(sky + Vector3(0, 0.5, -1.23 * step))) for step in range(4)]
         assert found == ["lamp", "bricks", "metal", "air"] and len(edits) == 2
         assert planet.get_block(ground.move_toward(planet.global_position, -0.5)) == "lamp"
+        assert not planet.core.undo()
         assert saved.get_block(sky * 1.005) == "air"
         assert left_out.place() == 3 and saved.get_block(sky * 1.005) == "lamp"
+        assert saved.core.undo() and saved.get_block(sky * 1.005) == "air"
 
 
 async def test_a_node_that_cannot_build_says_why(stage):
@@ -124,7 +126,7 @@ async def test_copying_previewing_turning_pasting_and_saving(stage):
         await tap(stage, key, KEY_C)
     assert "Copied 3 blocks" in message(stage) and not ghost.mesh
 
-    turn_with_mouse(demo, 150, 10)
+    turn_with_mouse(demo, 150, -10)
     await tap(stage, key, KEY_V)
     await stage.until(lambda: ghost.mesh)
     unturned = ghost_points(tool)
