@@ -6,10 +6,14 @@ import numpy as np
 
 from blocky_planet.arrays import Flags, Floats, Keys
 from blocky_planet.checks import Triple
-from blocky_planet.grid.chunks import CHUNK
+from blocky_planet.grid.chunks import CHUNK, KEY_Y_MASK
 from blocky_planet.grid.grid import sorted_unique
 from blocky_planet.world import Planet
 from blocky_planet.world.brushes import WHOLE_CHUNK
+
+# Caves are drawn this far from a viewer. Their tunnels wind, so little can be seen beyond it.
+CAVE_DISTANCE = 80.0
+_CAVE_KEEP_MARGIN = 24.0
 
 
 def is_among(keys: Keys, ordered: Keys) -> Flags:
@@ -21,12 +25,17 @@ def is_among(keys: Keys, ordered: Keys) -> Flags:
 
 
 class View:
-    """Finds the chunks that can have faces: those of the terrain's surface, and those near an edit."""
+    """Finds the chunks that can have faces: of the surface, near an edit, or in caves near a viewer."""
 
     def __init__(self, planet: Planet) -> None:
         self._grid = planet.grid
         self._sea_level = planet.settings.radius
-        self._surface_layers = planet.terrain.bottom, planet.terrain.top
+        self._surface_layers = planet.terrain.surface_bottom, planet.terrain.top
+        self._cave_layers = planet.terrain.bottom, planet.terrain.surface_bottom
+        # Per shell, the height in a key of the lowest chunk of the surface.
+        radii = np.array([self._grid.shell_radii(shell) for shell in range(self._grid.shell_count)])
+        lowest = (self._surface_layers[0] - radii[:, 0]) // CHUNK
+        self._lowest_on_surface = np.where(radii[:, 1] > self._surface_layers[0], lowest, KEY_Y_MASK)
         edited = planet.store.edited_keys()
         self._near_edits = self._grid.chunks_around(edited, np.full((len(edited), 6), WHOLE_CHUNK, np.int64))
 
@@ -36,30 +45,54 @@ class View:
             self._near_edits = np.insert(self._near_edits, self._near_edits.searchsorted(new), new)
 
     def candidates(self, viewers: list[Triple], reach: float) -> Keys:
-        """Sorted keys that include all that are within `reach` by `ground_distances`."""
+        """Sorted keys of all that should be drawn, if within `reach` by `ground_distances`, and more."""
         found = [self._near_edits]
         for viewer in viewers:
             scale = self._sea_level / max(self._sea_level, math.hypot(*viewer))
             foot = viewer[0] * scale, viewer[1] * scale, viewer[2] * scale
             if math.hypot(*foot) + reach + CHUNK >= self._surface_layers[0]:
                 found.append(self._grid.chunks_near(foot, reach, self._surface_layers))
+            caves = self._caves_near(viewer, min(reach, CAVE_DISTANCE))
+            found.append(caves[self._grid.chunk_distances(caves, viewer) <= CAVE_DISTANCE])
         return sorted_unique(np.concatenate(found))
 
     def around(self, position: Triple, radius: float) -> Keys:
         """The chunks within a small distance that can have faces."""
         keys = self._grid.chunks_near(position, radius)
-        on_surface = self._grid.chunks_near(position, radius, self._surface_layers)
-        return keys[is_among(keys, on_surface) | is_among(keys, self._near_edits)]
+        in_terrain = self._grid.chunks_near(
+            position, radius, self._layers_near(position, radius, self._surface_layers[1])
+        )
+        return keys[is_among(keys, in_terrain) | is_among(keys, self._near_edits)]
 
     def ground_distances(self, keys: Keys, viewers: list[Triple]) -> Floats:
-        """To the nearest viewer, ignoring height above the sea, so that ground stays in view from orbit."""
-        return self._nearest(
+        """To the nearest viewer, ignoring height above the sea, so that ground stays in view from orbit.
+
+        It is infinite for untouched caves that no viewer is near.
+        """
+        distances = self._nearest(
             [self._grid.chunk_distances(keys, viewer, self._sea_level) for viewer in viewers], keys
         )
+        deep = np.flatnonzero(keys & KEY_Y_MASK < self._lowest_on_surface[keys >> 48 & 0xFF])
+        caves = deep[~is_among(keys[deep], self._near_edits)]
+        direct = self._nearest([self._grid.chunk_distances(keys[caves], viewer) for viewer in viewers], caves)
+        distances[caves[direct > CAVE_DISTANCE + _CAVE_KEEP_MARGIN]] = np.inf
+        return distances
 
     def nearest_first(self, keys: Keys, viewers: list[Triple]) -> Keys:
         distances = self._nearest([self._grid.chunk_distances(keys, viewer) for viewer in viewers], keys)
         return keys[np.argsort(distances)]
+
+    def _caves_near(self, position: Triple, radius: float) -> Keys:
+        return self._grid.chunks_near(
+            position, radius, self._layers_near(position, radius, self._cave_layers[1])
+        )
+
+    def _layers_near(self, position: Triple, radius: float, top: int) -> tuple[int, int]:
+        """The layers under `top` that a ball reaches, without those of plain rock."""
+        distance = math.hypot(*position)
+        return max(math.floor(distance - radius), self._cave_layers[0]), min(
+            math.floor(distance + radius) + 1, top
+        )
 
     @staticmethod
     def _nearest(distances: list[Floats], keys: Keys) -> Floats:

@@ -16,8 +16,10 @@ from blocky_planet.world.table import CLOCK, EDITED, ENTRIES, FREE_ROWS, KEY, LA
 
 _Result = TypeVar("_Result")
 
-# About a third of these are mixed, and take 8 KiB each.
+# About two thirds of these are mixed, and take 8 KiB each.
 CACHED_CHUNKS = 12_000
+# As the height in a key, it stands for all the chunks of the surface in that column.
+_WHOLE_STACK = KEY_Y_MASK
 
 
 class ChunkStore:
@@ -30,15 +32,15 @@ class ChunkStore:
         self._terrain = terrain
         self._capacity = capacity
         self._trim_at = capacity
-        self._columns_under_way: set[int] = set()
+        self._under_way: set[int] = set()
         # Per shell, the chunks of a column that the terrain's surface can pass through.
         self._stacks = np.zeros((grid.shell_count, 2), np.int64)
         for shell in range(grid.shell_count):
             floor, roof = grid.shell_radii(shell)
-            low, high = max(terrain.bottom, floor) - floor, min(terrain.top, roof) - floor
-            self._stacks[shell] = low // CHUNK, (high - 1) // CHUNK
+            low, high = max(terrain.surface_bottom, floor) - floor, min(terrain.top, roof) - floor
+            self._stacks[shell] = (low // CHUNK, (high - 1) // CHUNK) if low < high else (0, -1)
         # Rows take no memory until they are written, and growing the pool would copy it.
-        pool = np.empty((block_count + capacity // 2, CHUNK_VOLUME), np.uint16)
+        pool = np.empty((block_count + capacity, CHUNK_VOLUME), np.uint16)
         pool[:block_count] = np.arange(block_count)[:, None]
         nothing = np.empty((0, 3), np.int64)
         misses, counts = np.empty(4096, np.int64), np.zeros(4, np.int64)
@@ -71,17 +73,17 @@ class ChunkStore:
                 result = reader(self._table)
                 if not counts[MISSES]:
                     return result
-                columns = set((self._table.misses[: counts[MISSES]] & ~KEY_Y_MASK).tolist())
-                claimed = columns - self._columns_under_way
+                tasks = self._tasks_for(self._table.misses[: counts[MISSES]])
+                claimed = tasks - self._under_way
                 if patient and not claimed:
-                    self._generated.wait_for(lambda: columns.isdisjoint(self._columns_under_way))  # noqa: B023
+                    self._generated.wait_for(lambda: tasks.isdisjoint(self._under_way))  # noqa: B023
                     continue
-                self._columns_under_way |= claimed
+                self._under_way |= claimed
             try:
-                self._generate(claimed if patient else columns)
+                self._generate(claimed if patient else tasks)
             finally:
                 with self.lock:
-                    self._columns_under_way -= claimed
+                    self._under_way -= claimed
                     self._generated.notify_all()
 
     def read(self, keys: Keys) -> Blocks:
@@ -107,12 +109,19 @@ class ChunkStore:
         with self.lock:
             return len(self._table.pool) - self._table.uniform_rows - int(self._table.counts[FREE_ROWS])
 
-    def _generate(self, columns: set[int]) -> None:
-        """Generates whole columns, because nearly all of the cost is the noise that their chunks share."""
-        bases = np.array(sorted(columns), np.int64)
-        stacks = self._stacks[bases >> 48 & 0xFF]
-        heights = np.arange(stacks[:, 0].min(), stacks[:, 1].max() + 1)
-        keys = (bases[:, None] + heights)[(heights >= stacks[:, :1]) & (heights <= stacks[:, 1:])]
+    def _tasks_for(self, keys: Keys) -> set[int]:
+        """A deep chunk is a task of its own. Those of the surface come in stacks, which share their noise."""
+        stacks, heights = self._stacks[keys >> 48 & 0xFF], keys & KEY_Y_MASK
+        in_stack = (stacks[:, 0] <= heights) & (heights <= stacks[:, 1])
+        return set(np.where(in_stack, keys | _WHOLE_STACK, keys).tolist())
+
+    def _generate(self, tasks: set[int]) -> None:
+        chosen = np.array(list(tasks), np.int64)
+        is_stack = chosen & KEY_Y_MASK == _WHOLE_STACK
+        bases = chosen[is_stack] & ~KEY_Y_MASK
+        stacks, heights = self._stacks[bases >> 48 & 0xFF], np.arange(self._stacks.max() + 1)
+        stacked = (bases[:, None] + heights)[(heights >= stacks[:, :1]) & (heights <= stacks[:, 1:])]
+        keys = np.sort(np.concatenate([chosen[~is_stack], stacked]))
         self.write(keys, self._terrain.generate(keys), edited=False)
 
     def _entries(self) -> Ints:

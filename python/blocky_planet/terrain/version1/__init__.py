@@ -1,0 +1,182 @@
+"""The first terrain: continents, biomes, trees, ores and caves.
+
+A seed must give the same blocks on every machine and in every release. So this uses only arithmetic that
+IEEE 754 fixes to the last bit, and a change to its output belongs in a new version. Each chunk is a function
+of its key alone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from blocky_planet.arrays import Blocks, Floats, Ints, Keys
+from blocky_planet.blocks import AIR, BlockLibrary
+from blocky_planet.grid import Grid
+from blocky_planet.grid.cells import column_direction, corner_direction
+from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, KEY_Y_MASK, chunk_size, first_cell
+from blocky_planet.grid.layout import Layout, shell_side
+from blocky_planet.grid.sectors import moved, scaled
+from blocky_planet.jit import inner, kernel
+from blocky_planet.settings import PlanetSettings
+from blocky_planet.terrain.version1.biomes import survey
+from blocky_planet.terrain.version1.carving import LATTICE_SIDE, UNKNOWN_SEAL, carve, is_near_cave
+from blocky_planet.terrain.version1.presets import SOIL_DEPTH, World, plan_world
+from blocky_planet.terrain.version1.relief import relief
+from blocky_planet.terrain.version1.rock import (
+    ABOVE,
+    COVER,
+    GROUND,
+    SEAL,
+    SOIL,
+    fill_rock,
+    lay_surface,
+    sow_ores,
+)
+from blocky_planet.terrain.version1.species import TREE_HEIGHT, Species, plan_species
+from blocky_planet.terrain.version1.trees import (
+    MOST_TREES,
+    TREE_LENGTH,
+    WIDEST_SEARCH,
+    build_trees,
+    find_trees,
+)
+from blocky_planet.terrain.version1.tunnels import (
+    MOST_JUNCTIONS,
+    MOST_SHAPES,
+    SHAPE_LENGTH,
+    Caves,
+    Cone,
+    length,
+    list_caves,
+    list_entrances,
+    plan_caves,
+)
+
+
+class _Scratch(NamedTuple):
+    columns: Ints
+    cubes: Ints
+    shapes: Floats
+    trees: Ints
+    lattice: Floats
+
+
+class TerrainVersion1:
+    """See `Terrain`."""
+
+    bottom = 0
+    is_custom = False
+
+    def __init__(self, settings: PlanetSettings, grid: Grid, library: BlockLibrary) -> None:
+        self.grid = grid
+        self.library = library
+        self._world = world = plan_world(settings, library)
+        floors = (grid.shell_radii(shell)[0] for shell in range(grid.shell_count))
+        self._caves = plan_caves(world, max(floor for floor in floors if floor <= settings.radius))
+        self._species = plan_species(library)
+        self.surface_bottom = self._caves.surface_bottom
+        self.top = settings.radius + max(world.highest, world.tree_line + TREE_HEIGHT)
+        self.core_block = world.palette.stone
+        self.has_sea = not world.climate.lunar
+
+    def generate(self, keys: Keys) -> Blocks:
+        blocks = np.empty((len(keys), CHUNK_VOLUME), np.uint16)
+        scratch = _Scratch(
+            np.empty((CHUNK * CHUNK, SEAL + 1), np.int64),
+            np.empty((MOST_JUNCTIONS, 3), np.int64),
+            np.empty((MOST_SHAPES, SHAPE_LENGTH)),
+            np.empty((MOST_TREES, TREE_LENGTH), np.int64),
+            np.empty((LATTICE_SIDE,) * 3),
+        )
+        _generate(self.grid.layout, self._world, self._caves, self._species, keys, scratch, blocks)
+        return blocks
+
+    def ground_radii(self, directions: Floats) -> Ints:
+        radii = np.empty(len(directions), np.int64)
+        _find_ground_radii(self._world, directions, radii)
+        return radii
+
+
+@inner
+def _cone_round(layout: Layout, key: int, margin: int, low: float, high: float) -> Cone:
+    """Holds a chunk's columns, and `margin` more on each side."""
+    sector, shell, x, _, z = first_cell(layout, key)
+    size_x, _, size_z = chunk_size(layout, key)
+    axis = corner_direction(layout, sector, shell + 1, 2 * x + size_x, 2 * z + size_z)
+    spread = 0.0
+    for corner in range(4):
+        up = corner_direction(layout, sector, shell, x + (corner & 1) * size_x, z + (corner >> 1) * size_z)
+        spread = max(spread, length(moved(up, axis, -1.0)))
+    # No column is wider than 2 / side radians, and a tree's root may be in the coarser shell below.
+    return Cone(axis, spread + 4.0 * margin / shell_side(layout, shell), low, high)
+
+
+@inner
+def _survey_columns(layout: Layout, world: World, key: int, entrances: Floats, columns: Ints) -> None:
+    sector, shell, first_x, _, first_z = first_cell(layout, key)
+    size_x, _, size_z = chunk_size(layout, key)
+    for index in range(CHUNK * CHUNK):
+        # Columns past the sector's edge repeat the last one, so a uniform chunk stays uniform.
+        x, z = first_x + min(index >> 4, size_x - 1), first_z + min(index & 15, size_z - 1)
+        found, column = survey(layout, world, (sector, shell, x, z)), columns[index]
+        column[GROUND], column[COVER], column[SOIL], column[ABOVE], _ = found
+        column[SEAL] = UNKNOWN_SEAL
+        if found.ground >= world.sea_level and found.above != AIR:
+            soil = scaled(column_direction(layout, sector, shell, x, z), found.ground - 0.5)
+            column[ABOVE] = AIR if is_near_cave(entrances, soil) else found.above
+
+
+@kernel
+def _generate(
+    layout: Layout,
+    world: World,
+    caves: Caves,
+    species: Species,
+    keys: Keys,
+    scratch: _Scratch,
+    blocks: Blocks,
+) -> None:
+    """What a stack of chunks shares is worked out once: its entrances, columns and trees."""
+    columns, shapes = scratch.columns, scratch.shapes
+    entered = surveyed = -1
+    entrances = trees = highest_ground = 0
+    for chunk in range(len(keys)):
+        key, stack = keys[chunk], keys[chunk] | KEY_Y_MASK
+        floor = first_cell(layout, key)[3]
+        roof = floor + chunk_size(layout, key)[1]
+        top_level = caves.lowest_radius + caves.top_level * caves.level_spacing
+        if roof + CHUNK < top_level:
+            entered, entrances = -1, 0
+        elif entered != stack:
+            cone = _cone_round(layout, key, WIDEST_SEARCH, 0.0, np.inf)
+            entered, entrances = stack, list_entrances(world, caves, shapes, scratch.cubes, cone)
+
+        is_deep = roof <= world.sea_level - world.deepest - SOIL_DEPTH
+        if is_deep:
+            surveyed, highest_ground = -1, world.sea_level
+            for index in range(CHUNK * CHUNK):
+                columns[index, GROUND] = world.sea_level
+        elif surveyed != stack:
+            _survey_columns(layout, world, key, shapes[:entrances], columns)
+            surveyed, trees = stack, find_trees(layout, world, key, shapes[:entrances], scratch.trees)
+            highest_ground = 0
+            for index in range(CHUNK * CHUNK):
+                highest_ground = max(highest_ground, columns[index, GROUND])
+
+        if floor < highest_ground:
+            fill_rock(world, floor, blocks[chunk])
+            sow_ores(world, key, floor, blocks[chunk])
+        if not is_deep:
+            lay_surface(world, columns, floor, blocks[chunk])
+            build_trees(layout, world, species, key, scratch.trees[:trees], blocks[chunk])
+        if floor < highest_ground:
+            cone = _cone_round(layout, key, 0, float(floor), float(roof))
+            count = list_caves(world, caves, shapes, entrances, scratch.cubes, cone)
+            carve(layout, world, key, shapes[:count], columns, scratch.lattice, blocks[chunk])
+
+
+@kernel
+def _find_ground_radii(world: World, directions: Floats, radii: Ints) -> None:
+    for index in range(len(directions)):
+        up = directions[index, 0], directions[index, 1], directions[index, 2]
+        radii[index] = world.sea_level + relief(world, up)[0]

@@ -1,0 +1,134 @@
+"""What covers a column and grows on it, from its latitude, height and moisture."""
+
+from typing import NamedTuple
+
+from blocky_planet.blocks import AIR
+from blocky_planet.checks import Triple
+from blocky_planet.grid.cells import column_direction
+from blocky_planet.grid.layout import Layout
+from blocky_planet.jit import inline, inner
+from blocky_planet.terrain.noise import Field, chance, fractal, mix, ramp
+from blocky_planet.terrain.version1.presets import (
+    CACTUS,
+    ICE_SPIKE,
+    NO_TREE,
+    OAK,
+    OUTCROP,
+    PALM,
+    PINE,
+    Palette,
+    World,
+)
+from blocky_planet.terrain.version1.relief import DESERT_MOISTURE, relief
+
+_ROUGHNESS = Field(69.24, 2)
+_ICE_EDGE = Field(86.55, 1)
+
+# Cold is the sine of the latitude, shifted by the climate, height and noise.
+_ARCTIC = 0.883
+_TAIGA = 0.62
+# Shares of the highest peak.
+_ROCK_LINE = 0.48
+_SNOW_LINE = 0.68
+
+
+class Column(NamedTuple):
+    """`ground` is a radius. `above` is the plant on dry ground, or the top block of the sea.
+
+    `tree` is what would grow here, if the column were the site of one.
+    """
+
+    ground: int
+    cover: int
+    soil: int
+    above: int
+    tree: int
+
+
+class _Weather(NamedTuple):
+    height: int
+    altitude: float
+    cold: float
+    moisture: float
+    roughness: float
+
+
+@inline
+def _tree(kind: int, density: float, luck: int) -> int:
+    return kind if chance(luck, 1) < density else NO_TREE
+
+
+@inner
+def _meadow_plant(palette: Palette, weather: _Weather, luck: int) -> int:
+    """Flowers gather in drifts of one colour."""
+    draw = chance(luck, 2)
+    if draw < 0.004 + 0.09 * ramp(abs(weather.roughness), 0.25, 0.45):
+        return palette.red_flower if weather.roughness > 0 else palette.yellow_flower
+    return palette.tall_grass if draw > 0.89 else AIR
+
+
+@inner
+def _land(world: World, weather: _Weather, luck: int) -> Column:
+    palette, climate = world.palette, world.climate
+    height, altitude, cold, moisture, roughness = weather
+    ground = world.sea_level + height
+    if altitude > _ROCK_LINE:
+        if climate.mesas:
+            return Column(ground, palette.sandstone, palette.sandstone, AIR, NO_TREE)
+        cover = palette.snow if cold > _ARCTIC + 0.1 or altitude > _SNOW_LINE else palette.stone
+        return Column(ground, cover, palette.stone, AIR, NO_TREE)
+    forest = ramp(moisture, 0.0, 0.22)
+    if cold > _ARCTIC + 0.3:
+        spike = _tree(ICE_SPIKE, climate.spikes * ramp(roughness, 0.05, 0.35), luck)
+        return Column(ground, palette.snow, palette.snow, AIR, spike)
+    if cold > _ARCTIC:
+        cover = palette.snow if cold > _ARCTIC + 0.06 else palette.snowy_grass
+        density = (0.04 + 0.5 * forest) * (1 - ramp(cold, _ARCTIC, _ARCTIC + 0.3))
+        return Column(ground, cover, palette.dirt, AIR, _tree(PINE, density, luck))
+    if height < 1.2 + 2 * roughness and height < 0.2 * world.highest:
+        shore = palette.gravel if cold > _ARCTIC - 0.06 else palette.sand
+        palms = climate.palms * (1 - ramp(cold, 0.25, 0.45)) if height > 0 else 0.0
+        return Column(ground, shore, shore, AIR, _tree(PALM, palms, luck))
+    if moisture + ramp(cold, _TAIGA - 0.15, _ARCTIC) < DESERT_MOISTURE:
+        bush = palette.dead_bush if chance(luck, 2) < 0.012 else AIR
+        return Column(ground, palette.sand, palette.sandstone, bush, _tree(CACTUS, 0.11, luck))
+    kind = PINE if cold + 0.5 * altitude + 0.3 * chance(luck, 3) > _TAIGA + 0.3 else OAK
+    if kind == OAK and chance(luck, 4) < 2 * (climate.palms - 0.1):
+        kind = PALM
+    plant = _meadow_plant(palette, weather, luck)
+    return Column(ground, palette.grass, palette.dirt, plant, _tree(kind, 0.025 + 0.8 * forest, luck))
+
+
+@inner
+def _weather(world: World, up: Triple, luck: int) -> _Weather:
+    height, moisture = relief(world, up)
+    roughness = fractal(world.noise, up, 1.5 * world.hill_frequency, _ROUGHNESS)
+    altitude = height / max(world.highest, 24) + 0.14 * roughness
+    cold = abs(up[1]) - world.climate.warmth + 0.06 * roughness
+    if abs(cold - _ARCTIC) < 0.2:
+        edge = 1 - ramp(abs(cold - _ARCTIC), 0.1, 0.2)
+        cold += 0.1 * edge * fractal(world.noise, up, 3.0, _ICE_EDGE)
+    # Each column's own luck frays the borders, so that biomes run into each other.
+    fray = chance(luck, 0) - 0.5 if height >= 0 else 0.0
+    return _Weather(height, altitude + 0.03 * fray, cold + 0.025 * fray, moisture + 0.05 * fray, roughness)
+
+
+@inner
+def survey(layout: Layout, world: World, place: tuple[int, int, int, int]) -> Column:
+    """The column at (sector, shell, x, z)."""
+    sector, shell, x, z = place
+    luck = mix(mix(world.noise.seed, sector), x << 20 | z)
+    weather = _weather(world, column_direction(layout, sector, shell, x, z), luck)
+    palette, ground = world.palette, world.sea_level + weather.height
+    if world.climate.lunar:
+        is_mare = weather.height < -1 or weather.moisture < -0.27
+        cover = palette.basalt if is_mare else palette.clay if weather.height > 2 else palette.stone
+        return Column(ground, cover, palette.stone, AIR, _tree(OUTCROP, 0.08 if is_mare else 0.0, luck))
+    if weather.height >= 0:
+        return _land(world, weather, luck)
+    bed = palette.sand
+    if weather.cold > _ARCTIC - 0.06:
+        bed = palette.gravel
+    elif weather.height < -4 and abs(weather.roughness) > 0.36:
+        bed = palette.clay
+    return Column(ground, bed, bed, palette.ice if weather.cold > _ARCTIC + 0.01 else palette.water, NO_TREE)

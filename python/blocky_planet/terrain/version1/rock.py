@@ -1,0 +1,86 @@
+"""Fills a chunk with rock, soil and sea, and sows ores in it."""
+
+from blocky_planet.arrays import Blocks, Ints
+from blocky_planet.blocks import AIR
+from blocky_planet.grid.chunks import CHUNK
+from blocky_planet.jit import inline, inner
+from blocky_planet.terrain.noise import chance, mix
+from blocky_planet.terrain.version1.presets import SOIL_DEPTH, World
+
+# The items of a surveyed column.
+GROUND, COVER, SOIL, ABOVE, SEAL = range(5)
+# Depths, as shares of the radius or of this many metres, whichever is less.
+_FULL_DEPTH = 200
+_IRON_DEPTH = 0.1
+_GOLD_DEPTH = 0.4
+_BASALT_DEPTH = 0.65
+# The bits of a 4 x 4 x 4 cube: its middle eight blocks, and the 24 that share a face with those.
+_VEIN_HEART = 0x0000_0660_0660_0000
+_VEIN_FRINGE = 0x0660_6996_6996_0660
+
+
+@inline
+def _depth(world: World, layer: int) -> float:
+    return (world.sea_level - layer) / min(world.sea_level, _FULL_DEPTH)
+
+
+@inline
+def _bedrock(world: World, layer: int) -> int:
+    if world.climate.mesas and layer >= world.sea_level - 2:
+        return world.palette.clay if layer % 5 == 0 else world.palette.sandstone
+    return world.palette.basalt if _depth(world, layer) > _BASALT_DEPTH else world.palette.stone
+
+
+@inner
+def fill_rock(world: World, floor: int, blocks: Blocks) -> None:
+    for y in range(CHUNK):
+        rock = _bedrock(world, floor + y)
+        for index in range(CHUNK * CHUNK):
+            blocks[index * CHUNK + y] = rock
+
+
+@inner
+def lay_surface(world: World, columns: Ints, floor: int, blocks: Blocks) -> None:
+    """Turns a chunk of rock into soil, sea and air."""
+    sea = (0 if world.climate.lunar else world.sea_level) - floor
+    for index in range(CHUNK * CHUNK):
+        column = columns[index]
+        ground = column[GROUND] - floor
+        has_soil = not (world.climate.mesas and column[SOIL] == world.palette.sandstone)
+        for y in range(max(ground - (SOIL_DEPTH if has_soil else 1), 0), CHUNK):
+            block = AIR
+            if y < ground:
+                block = column[COVER] if y == ground - 1 else column[SOIL]
+            elif y < sea - 1:
+                block = world.palette.water
+            elif y == max(ground, sea - 1):
+                block = column[ABOVE]
+            blocks[index * CHUNK + y] = block
+
+
+@inner
+def _ore(world: World, layer: int, luck: int) -> int:
+    palette, depth, draw = world.palette, _depth(world, layer), chance(luck, 0)
+    if draw < 0.05:
+        return palette.coal_ore if depth < _BASALT_DEPTH else palette.gold_ore
+    if draw < 0.09 and depth > _IRON_DEPTH:
+        return palette.iron_ore
+    if 0.09 <= draw < 0.11 and depth > _GOLD_DEPTH:
+        return palette.gold_ore
+    return palette.gravel if draw > 0.975 else AIR
+
+
+@inner
+def sow_ores(world: World, key: int, floor: int, blocks: Blocks) -> None:
+    """Gives each 4 x 4 x 4 cube of a chunk of rock its chance of a vein."""
+    chunk_luck = mix(mix(world.noise.seed, key), 1)
+    for cube in range(64):
+        luck = mix(chunk_luck, cube)
+        x, z, y = (cube >> 4) * 4, (cube >> 2 & 3) * 4, (cube & 3) * 4
+        ore = _ore(world, floor + y + 3, luck)
+        if ore == AIR:
+            continue
+        vein = _VEIN_HEART & (mix(luck, 1) | mix(luck, 2)) | _VEIN_FRINGE & mix(luck, 3) & mix(luck, 4)
+        for bit in range(64):
+            if vein >> bit & 1:
+                blocks[(x + (bit >> 4)) << 8 | (z + (bit >> 2 & 3)) << 4 | y + (bit & 3)] = ore
