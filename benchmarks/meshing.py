@@ -45,7 +45,7 @@ def _c_mesher(library: ctypes.CDLL, boxes: Blocks, *, bit_masks: bool) -> Callab
 def _common_chunks(planet: Planet, mesher: Mesher) -> tuple[Keys, Blocks]:
     """The chunks with faces that both can mesh alike: C knows no see-through blocks."""
     keys = planet.grid.chunks_near(
-        (0.0, 0.0, 0.0), planet.grid.ceiling, (planet.terrain.bottom, planet.terrain.top)
+        (0.0, 0.0, 0.0), planet.grid.ceiling, (planet.terrain.surface_bottom, planet.terrain.top)
     )
     boxes = np.concatenate(
         [mesher.gather(keys[start:]).copy() for start in range(0, len(keys), BATCH_CHUNKS)]

@@ -20,6 +20,7 @@ from blocky_planet.terrain.version1.presets import (
     World,
 )
 from blocky_planet.terrain.version1.relief import DESERT_MOISTURE, relief
+from blocky_planet.terrain.version1.rock import bedrock
 
 _ROUGHNESS = Field(69.24, 2)
 _ICE_EDGE = Field(86.55, 1)
@@ -72,9 +73,9 @@ def _land(world: World, weather: _Weather, luck: int) -> Column:
     palette, climate = world.palette, world.climate
     height, altitude, cold, moisture, roughness = weather
     ground = world.sea_level + height
+    if climate.mesas and altitude > 0.7 * _ROCK_LINE:
+        return Column(ground, bedrock(world, ground - 1), palette.sandstone, AIR, NO_TREE)
     if altitude > _ROCK_LINE:
-        if climate.mesas:
-            return Column(ground, palette.sandstone, palette.sandstone, AIR, NO_TREE)
         cover = palette.snow if cold > _ARCTIC + 0.1 or altitude > _SNOW_LINE else palette.stone
         return Column(ground, cover, palette.stone, AIR, NO_TREE)
     forest = ramp(moisture, 0.0, 0.22)
@@ -96,7 +97,7 @@ def _land(world: World, weather: _Weather, luck: int) -> Column:
     if kind == OAK and chance(luck, 4) < 2 * (climate.palms - 0.1):
         kind = PALM
     plant = _meadow_plant(palette, weather, luck)
-    return Column(ground, palette.grass, palette.dirt, plant, _tree(kind, 0.025 + 0.8 * forest, luck))
+    return Column(ground, palette.grass, palette.dirt, plant, _tree(kind, 0.025 + 0.7 * forest, luck))
 
 
 @inner
@@ -104,7 +105,7 @@ def _weather(world: World, up: Triple, luck: int) -> _Weather:
     height, moisture = relief(world, up)
     roughness = fractal(world.noise, up, 1.5 * world.hill_frequency, _ROUGHNESS)
     altitude = height / max(world.highest, 24) + 0.14 * roughness
-    cold = abs(up[1]) - world.climate.warmth + 0.06 * roughness
+    cold = world.climate.zones * abs(up[1]) - world.climate.warmth + 0.06 * roughness
     if abs(cold - _ARCTIC) < 0.2:
         edge = 1 - ramp(abs(cold - _ARCTIC), 0.1, 0.2)
         cold += 0.1 * edge * fractal(world.noise, up, 3.0, _ICE_EDGE)
@@ -121,7 +122,7 @@ def survey(layout: Layout, world: World, place: tuple[int, int, int, int]) -> Co
     weather = _weather(world, column_direction(layout, sector, shell, x, z), luck)
     palette, ground = world.palette, world.sea_level + weather.height
     if world.climate.lunar:
-        is_mare = weather.height < -1 or weather.moisture < -0.27
+        is_mare = weather.height < -1 or weather.moisture < -0.34
         cover = palette.basalt if is_mare else palette.clay if weather.height > 2 else palette.stone
         return Column(ground, cover, palette.stone, AIR, _tree(OUTCROP, 0.08 if is_mare else 0.0, luck))
     if weather.height >= 0:

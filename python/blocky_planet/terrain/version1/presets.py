@@ -12,10 +12,14 @@ NO_TREE, OAK, PINE, PALM, CACTUS, ICE_SPIKE, OUTCROP = range(-1, 6)
 
 
 class Climate(NamedTuple):
-    """`land`, `warmth` and `wetness` shift their noise; `islands` and `peaks` scale theirs."""
+    """`land`, `warmth` and `wetness` shift their noise; `islands` and `peaks` scale theirs.
+
+    `zones` is how much latitude counts, and `palms` and `spikes` are shares of the sites for trees.
+    """
 
     land: float = -0.025
     warmth: float = 0.0
+    zones: float = 1.0
     wetness: float = 0.0
     islands: float = 1.0
     peaks: float = 1.0
@@ -28,8 +32,8 @@ class Climate(NamedTuple):
 _CLIMATES = {
     "earth": Climate(),
     "desert": Climate(land=0.3, warmth=0.6, wetness=-0.75, peaks=0.8, palms=0.5, mesas=True),
-    "ice": Climate(land=0.03, warmth=-0.8, wetness=0.05, palms=0.0, spikes=0.3),
-    "ocean": Climate(land=-0.17, warmth=0.3, wetness=0.2, islands=2.3, peaks=0.8, palms=0.4),
+    "ice": Climate(land=0.03, warmth=-0.92, zones=0.45, wetness=0.05, palms=0.0, spikes=0.3),
+    "ocean": Climate(land=-0.23, warmth=0.3, wetness=0.2, islands=2.3, peaks=0.8, palms=0.4),
     "moon": Climate(lunar=True),
 }
 

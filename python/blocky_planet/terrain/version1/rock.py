@@ -25,16 +25,16 @@ def _depth(world: World, layer: int) -> float:
 
 
 @inline
-def _bedrock(world: World, layer: int) -> int:
+def bedrock(world: World, layer: int) -> int:
     if world.climate.mesas and layer >= world.sea_level - 2:
-        return world.palette.clay if layer % 5 == 0 else world.palette.sandstone
+        return world.palette.dirt if layer % 7 in (0, 2) else world.palette.sandstone
     return world.palette.basalt if _depth(world, layer) > _BASALT_DEPTH else world.palette.stone
 
 
 @inner
 def fill_rock(world: World, floor: int, blocks: Blocks) -> None:
     for y in range(CHUNK):
-        rock = _bedrock(world, floor + y)
+        rock = bedrock(world, floor + y)
         for index in range(CHUNK * CHUNK):
             blocks[index * CHUNK + y] = rock
 
