@@ -70,7 +70,7 @@ def measure() -> list[Figure]:
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         library = _compile_baseline(Path(folder))
-        tasks = [
+        tasks: list[Callable[[], int]] = [
             gather_and_mesh,
             partial(gather_and_mesh, lit=True),
             mesh_only,

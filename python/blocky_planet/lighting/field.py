@@ -92,6 +92,11 @@ def column_at(layout: Layout, keys: Keys, sector: int, shell: int, x: int, layer
 
 
 @inline
+def size_of(links: Ints, slot: int) -> tuple[int, int, int]:
+    return links[slot, SIZE_X], links[slot, SIZE_Y], links[slot, SIZE_Z]
+
+
+@inline
 def column_under(links: Ints, column: int) -> int:
     slot = column >> 8
     shift = links[slot, COARSER]

@@ -7,11 +7,11 @@ from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from blocky_planet.arrays import Blocks, Ints, Keys
 from blocky_planet.blocks import AIR, MAX_LIGHT, BlockLibrary, Look
-from blocky_planet.grid.chunks import CHUNK, KEY_Y_MASK, chunk_key, first_cell
+from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, KEY_Y_MASK, chunk_key, first_cell
 from blocky_planet.grid.layout import Layout, shell_floor, shell_side
-from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.jit import inline, inner, kernel, unsigned
 from blocky_planet.lighting import field as fields
-from blocky_planet.lighting.field import CHUNK_COLUMNS, FIRST_SLOT, GLOW_SHIFT, VOID, Field
+from blocky_planet.lighting.field import CHUNK_COLUMNS, FIRST_SLOT, GLOW_SHIFT, SKY, VOID, Field
 from blocky_planet.vectors import at_least, fill_where
 from blocky_planet.world.table import MISSING, ChunkTable, find_row
 
@@ -92,18 +92,83 @@ def _sky_over(layout: Layout, table: ChunkTable, optics: Optics, raised: Keys, k
 
 
 @inline
-def _let_fall(blocks: Blocks, dimming: Ints, field: Field, column: int, size_y: int, level: int) -> bool:
-    """Lights a column from its top. Returns whether that left any clear block short of full sky light."""
-    run, clear, whole = (column & 255) * CHUNK, int(field.clear[column]), (1 << size_y) - 1
+def _let_fall(blocks: Blocks, dimming: Ints, field: Field, column: int, size_y: int) -> None:
+    """Lights a column from its top, and queues it if that leaves a clear block short of full sky light."""
+    run, whole = (column & 255) * CHUNK, (1 << size_y) - 1
+    clear, level = int(field.clear[unsigned(column)]), int(field.fallen[unsigned(column)])
     stop = 64 - leading_zeros(whole & ~clear)
     exposed = whole >> stop << stop
     fill_where(field.light, column * CHUNK, exposed, level)
     if level and at_least(blocks, run, AIR + 1) & exposed:
         for y in range(size_y - 1, stop - 1, -1):
-            level = max(level - dimming[blocks[run + y]], 0)
-            field.light[column * CHUNK + y] = level
-    field.fallen[column] = 0 if stop else level
-    return clear != (exposed if level == MAX_LIGHT else 0)
+            level = max(level - dimming[unsigned(blocks[unsigned(run + y)])], 0)
+            field.light[unsigned(column * CHUNK + y)] = level
+    field.fallen[unsigned(column)] = 0 if stop else level
+    is_short = clear != (exposed if level == MAX_LIGHT else 0)
+    field.states[unsigned(column)] = fields.QUEUED if is_short else fields.SETTLED
+
+
+@inner
+def _has_open_sky(layout: Layout, table: ChunkTable, raised: Keys, key: int) -> bool:
+    """Whether a glance at whole chunks shows nothing but air over this one. Most of the surface is so."""
+    sector, shell, x, floor, z = first_cell(layout, key)
+    side, last_shell = shell_side(layout, shell), layout.shell_count - 1
+    if shell + 1 < last_shell or (shell < last_shell and side < table.top):
+        return False
+    over = key + 1
+    for _ in range(floor + CHUNK, min(table.top, side), CHUNK):
+        if find_row(layout, table, over) != AIR:
+            return False
+        over += 1
+    for part in range(5 if shell < last_shell else 1):
+        if part:
+            over = chunk_key(sector, shell + 1, (x >> 3) + (part & 1), 0, (z >> 3) + (part >> 1 & 1))
+        index = fields.count_before(raised, over)
+        if index < len(raised) and raised[index] & ~KEY_Y_MASK == over & ~KEY_Y_MASK:
+            return False
+    return True
+
+
+@inner
+def _find_sky(
+    layout: Layout, table: ChunkTable, optics: Optics, raised: Keys, field: Field, slot: int
+) -> None:
+    """Puts into `fallen`, for the time being, the sky light that reaches the top of each column."""
+    links, key, first = field.links, field.keys[slot - FIRST_SLOT], slot * CHUNK_COLUMNS
+    over, top = links[slot, fields.OVER], links[slot, fields.SIZE_Y] - 1
+    has_clear_top = 0
+    for index in range(CHUNK_COLUMNS):
+        has_clear_top |= field.clear[unsigned(first + index)] >> top
+    if over == VOID and has_clear_top and _has_open_sky(layout, table, raised, key):
+        over = SKY * CHUNK_COLUMNS
+    elif has_clear_top and (over == VOID or links[slot, fields.FINER]):
+        for column in range(first, first + CHUNK_COLUMNS):
+            level = 0
+            for which in range(fields.count_over(links, column) if field.clear[column] >> top else 0):
+                other = fields.column_over(links, column, which)
+                if other >> 8 == VOID:
+                    level = _sky_over(layout, table, optics, raised, key, column)
+                    break
+                level = max(level, int(field.fallen[other]))
+            field.fallen[column] = level
+        return
+    for index in range(CHUNK_COLUMNS):
+        field.fallen[unsigned(first + index)] = field.fallen[unsigned(over + index)]
+
+
+@inner
+def _light_glowing(blocks: Blocks, optics: Optics, field: Field, slot: int) -> None:
+    size_x, size_y, size_z = fields.size_of(field.links, slot)
+    for x in range(size_x):
+        for run in range(x * CHUNK_COLUMNS, x * CHUNK_COLUMNS + size_z * CHUNK, CHUNK):
+            glowing = at_least(blocks, run, optics.glowing[0]) & ~at_least(blocks, run, optics.glowing[1])
+            glowing &= (1 << size_y) - 1
+            while glowing:
+                index = run + trailing_zeros(glowing)
+                glowing &= glowing - 1
+                if optics.glow[blocks[index]]:
+                    field.light[slot * CHUNK_VOLUME + index] |= optics.glow[blocks[index]] << GLOW_SHIFT
+                    field.states[slot * CHUNK_COLUMNS + (index >> 4)] = fields.SHINING
 
 
 @kernel
@@ -114,34 +179,16 @@ def seed_chunks(
 
     Call it for later ranges first: a chunk's key is lower than those of the chunks over it.
     """
-    links, dimming = field.links, optics.dimming
-    for chunk in range(chunks[1] - 1, chunks[0] - 1, -1):
-        key, slot = field.keys[chunk], FIRST_SLOT + chunk
-        row = find_row(layout, table, key)
-        if row == MISSING:
-            row = optics.first_opaque
-        blocks, size_y = table.pool[row], links[slot, fields.SIZE_Y]
-        whole = (1 << size_y) - 1
-        for x in range(links[slot, fields.SIZE_X]):
-            first = slot * CHUNK_COLUMNS + x * CHUNK
-            for column in range(first, first + links[slot, fields.SIZE_Z]):
-                run, level = (column & 255) * CHUNK, 0
-                clear = whole & ~at_least(blocks, run, optics.first_opaque)
-                field.clear[column] = clear
-                if clear >> size_y - 1:
-                    for which in range(fields.count_over(links, column)):
-                        over = fields.column_over(links, column, which)
-                        if over >> 8 == VOID:
-                            level = _sky_over(layout, table, optics, raised, key, column)
-                            break
-                        level = max(level, int(field.fallen[over]))
-                is_short = _let_fall(blocks, dimming, field, column, size_y, level)
-                field.states[column] = fields.QUEUED if is_short else fields.SETTLED
-                glowing = at_least(blocks, run, optics.glowing[0]) & ~at_least(blocks, run, optics.glowing[1])
-                glowing &= whole
-                while glowing:
-                    y = trailing_zeros(glowing)
-                    glowing &= glowing - 1
-                    if optics.glow[blocks[run + y]]:
-                        field.light[column * CHUNK + y] |= optics.glow[blocks[run + y]] << GLOW_SHIFT
-                        field.states[column] = fields.SHINING
+    for slot in range(FIRST_SLOT + chunks[1] - 1, FIRST_SLOT + chunks[0] - 1, -1):
+        row = find_row(layout, table, field.keys[slot - FIRST_SLOT])
+        blocks, first = table.pool[optics.first_opaque if row == MISSING else row], slot * CHUNK_COLUMNS
+        size_x, size_y, size_z = fields.size_of(field.links, slot)
+        for index in range(CHUNK_COLUMNS):
+            whole = (1 << size_y) - 1 if index >> 4 < size_x and index & 15 < size_z else 0
+            field.clear[unsigned(first + index)] = whole & ~at_least(
+                blocks, index * CHUNK, optics.first_opaque
+            )
+        _find_sky(layout, table, optics, raised, field, slot)
+        for column in range(first, first + CHUNK_COLUMNS):
+            _let_fall(blocks, optics.dimming, field, column, size_y)
+        _light_glowing(blocks, optics, field, slot)

@@ -35,12 +35,9 @@ def _wake(field: Field, column: int, tail: int) -> int:
 def spread_light(field: Field) -> None:
     links, light = field.links, field.light
     head = tail = 0
-    for slot in range(FIRST_SLOT, FIRST_SLOT + len(field.keys)):
-        for x in range(links[slot, fields.SIZE_X]):
-            first = slot * CHUNK_COLUMNS + x * CHUNK
-            for column in range(first, first + links[slot, fields.SIZE_Z]):
-                field.queue[unsigned(tail)] = column
-                tail += field.states[unsigned(column)] != fields.SETTLED
+    for column in range(FIRST_SLOT * CHUNK_COLUMNS, (FIRST_SLOT + len(field.keys)) * CHUNK_COLUMNS):
+        field.queue[unsigned(tail)] = column
+        tail += field.states[unsigned(column)] != fields.SETTLED
     while head < tail:
         column = int(field.queue[unsigned(head & len(field.queue) - 1)])
         head += 1
