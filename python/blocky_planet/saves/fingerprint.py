@@ -18,10 +18,11 @@ Samples = dict[Place, str]
 """Checksums of generated chunks. Built-in terrain has none."""
 
 _MAX_SAMPLES = 64
+_LEVELS = 10
 
 
 def fingerprint_text(planet: Planet) -> str:
-    samples = _sample(planet, _telling_places(planet)) if getattr(planet.terrain, "is_custom", False) else {}
+    samples = _sample(planet, _telling_places(planet)) if planet.terrain.is_custom else {}
     return json.dumps([[*place, checksum] for place, checksum in samples.items()])
 
 
@@ -48,15 +49,15 @@ def check_terrain(samples: Samples, planet: Planet) -> None:
 
 
 def _telling_places(planet: Planet) -> list[Place]:
-    """The ground in 14 directions, and chunks down to the core under one of them."""
+    """The ground in 14 directions, and chunks at levels from the bottom of the terrain to its top."""
     grid = planet.grid
     corners_and_faces = np.array([*itertools.product((-1, 1), repeat=3), *np.eye(3), *-np.eye(3)])
     # Off the axes, where a function is most likely to be symmetric.
     directions = corners_and_faces + np.array([0.11, 0.07, 0.17])
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     radii = np.clip(planet.terrain.ground_radii(directions), 1, grid.ceiling) - 0.5
-    depths = [radii[0] * share for share in (0.9, 0.75, 0.5, 0.25, 0.01)]
-    points = [*(directions * radii[:, None]), *(directions[0] * depth for depth in depths)]
+    levels = np.linspace(planet.terrain.bottom + 0.5, planet.terrain.top - 0.5, _LEVELS)
+    points = [*(directions * radii[:, None]), *(directions[:_LEVELS] * levels[:, None])]
     addresses = map(grid.address_at, points)
     return sorted({(address.sector, address.shell, *address.chunk) for address in addresses})
 
