@@ -14,7 +14,7 @@ from scenes.demo.builder import Builder
 from scenes.demo.ghost import Ghost
 
 # After drawing a preview, it rests for so many times as long: a huge one then lags, and the game does not.
-_REST_PER_WORK = 4.0
+_REST_PER_WORK, _LONGEST_REST = 4.0, 2.0
 _HINT = "R turns it, V pastes it, B saves it and X cancels."
 
 
@@ -61,7 +61,7 @@ class Blueprints(Node):
             try:
                 self._ghost.draw(self._planet(), self._preview(target))
             finally:
-                self._rest = (time.perf_counter() - started) * _REST_PER_WORK
+                self._rest = min((time.perf_counter() - started) * _REST_PER_WORK, _LONGEST_REST)
 
     def _preview(self, target: BlockAddress | None) -> Preview | None:
         core = self._planet().core
