@@ -25,8 +25,23 @@ class Screen:
             self.apply(update)
             updates -= 1
 
+    def assert_shows(self, planet):
+        """Every mesh is up to date, and none is missing but those of untouched caves."""
+        edited = set(planet.store.edited_keys().tolist())
+        expected = [
+            mesh
+            for mesh in all_meshes(planet)
+            if mesh.key in self.meshes or mesh.key in edited or reaches_surface(planet, mesh.key)
+        ]
+        assert contents(self.meshes.values()) == contents(expected)
+
     def distances(self, point):
         return np.linalg.norm(np.array([mesh.origin for mesh in self.meshes.values()]) - point, axis=1)
+
+
+def reaches_surface(planet, key):
+    floor, roof = planet.grid.shell_radii(key >> 48 & 0xFF)
+    return min(floor + 16 * (key & 0xFFFF) + 16, roof) > planet.terrain.surface_bottom
 
 
 def contents(meshes):
@@ -46,7 +61,7 @@ def test_the_default_view_holds_the_whole_default_planet_from_orbit():
         assert 0 < streamer.progress() < 1
         screen.load()
         assert streamer.progress() == 1
-    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+    screen.assert_shows(planet)
 
 
 def test_chunks_arrive_nearest_first():
@@ -122,7 +137,7 @@ def test_a_large_edit_is_announced_mesh_by_mesh_and_swapped_in_at_once():
         assert list(map(id, update.meshes)) == list(map(id, announced))
         screen.apply(update)
         assert streamer.next_update(wait=True) is None
-    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+    screen.assert_shows(planet)
 
 
 def test_a_dig_overtakes_a_large_edit_elsewhere_but_not_one_that_it_touches():
@@ -141,7 +156,7 @@ def test_a_dig_overtakes_a_large_edit_elsewhere_but_not_one_that_it_touches():
         planet.fill_sphere(ground, 2, "air")
         assert streamer.next_update().upcoming
         screen.load()
-    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+    screen.assert_shows(planet)
 
 
 def test_a_roof_high_above_relights_the_ground_and_nothing_else_is_sent_again():
@@ -158,7 +173,7 @@ def test_a_roof_high_above_relights_the_ground_and_nothing_else_is_sent_again():
             screen.apply(update)
             sent += update.meshes
     assert sent and all(before[key] != new for key, new in contents(sent).items())
-    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+    screen.assert_shows(planet)
 
 
 def test_edits_deep_down_and_high_up_show_for_a_later_streamer():
@@ -169,7 +184,7 @@ def test_edits_deep_down_and_high_up_show_for_a_later_streamer():
         streamer.set_viewers([(0, 0, 0)])
         screen = Screen(streamer)
         screen.load()
-    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+    screen.assert_shows(planet)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -189,7 +204,7 @@ def test_no_stale_mesh_survives_edits_and_jumps_during_loading(seed):
                         screen.apply(update)
         streamer.view_distance = 320
         screen.load()
-    assert contents(screen.meshes.values()) == contents(all_meshes(planet))
+    screen.assert_shows(planet)
 
 
 def test_closing_ends_the_workers():
