@@ -82,6 +82,11 @@ def _module_name(path: str) -> str | None:
     return name if spec and spec.origin == path else None
 
 
+def import_script(path: str) -> ModuleType:
+    """The module of the .py file at a res:// path, whatever the file is called."""
+    return run_script(path, read_source(path))
+
+
 def run_script(path: str, source: str) -> ModuleType:
     """The module for this source. It is the one that `import` gives, and runs again only if it changed."""
     name = _module_name(path)

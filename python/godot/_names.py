@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 from typing import Any
 
-from godot import _coroutines, _declare, _utilities
+from godot import _coroutines, _declare, _importer, _utilities
 from godot._api import INDEX
 from godot._classes import engine_class, singleton
 from godot._enums import make_enum
@@ -14,6 +14,7 @@ _OWN = {
     "export": _declare.export,
     "signal": _declare.signal,
     "start": _coroutines.start,
+    "import_script": _importer.import_script,
     "load": _utilities.load,
     "is_instance_valid": _utilities.is_instance_valid,
     "instance_from_id": _utilities.instance_from_id,

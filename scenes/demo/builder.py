@@ -21,6 +21,7 @@ from scenes.demo.hotbar import Hotbar
 from scenes.demo.player import Player, has_the_mouse
 
 _REPEAT_SECONDS = 0.22
+_BLAST_RANGE = 200.0
 _EDGE_WIDTH = 0.025
 # Corners 0 to 3 are the bottom ring, and 4 to 7 lie above them.
 _FACES = (
@@ -36,6 +37,7 @@ class Builder(MeshInstance3D):
     player = export(Player)
     hotbar = export(Hotbar)
     reach = export(float, 7.0, range=(1, 20), unit="m", doc="How far the player can dig and place.")
+    blast_radius = export(float, 7.0, range=(1, 64), unit="m", doc="The size of a blast.")
     worked = signal(doc="A block was dug or placed.")
 
     def _ready(self) -> None:
@@ -53,6 +55,18 @@ class Builder(MeshInstance3D):
             # A trigger sends many events while it is held.
             if event.is_action_pressed(action) and action != self._held_action:
                 self._act(action)
+        if event.is_action_pressed("blast"):
+            self._blast()
+        for action in ("undo", "redo"):
+            if event.is_action_pressed(action, True) and not getattr(self.planet, action)():
+                self.get_tree().call_group("messages", "say", f"Nothing to {action}")
+
+    def _blast(self) -> None:
+        if self.planet and self.player and (camera := self.player.camera):
+            hit = self.planet.raycast(camera.get_look_at_point(), camera.get_direction(), _BLAST_RANGE)
+            if hit:
+                self.planet.blast(hit["position"], self.blast_radius, background=True)
+                self.worked.emit()
 
     def _process(self, delta: float) -> None:
         self._cooldown -= delta
@@ -69,7 +83,7 @@ class Builder(MeshInstance3D):
         """From the look-at point, so that nothing between the camera and the player is dug."""
         if not (self.planet and self.player and (camera := self.player.camera)):
             return {}
-        return self.planet.raycast(camera.get_look_at_point(), camera.get_direction(), self.reach)
+        return self.planet.raycast(camera.get_look_at_point(), camera.get_direction(), self.reach, True)
 
     def _act(self, action: str) -> None:
         self._held_action, self._cooldown = action, _REPEAT_SECONDS
@@ -80,9 +94,13 @@ class Builder(MeshInstance3D):
         elif action == "dig":
             self.planet.set_block(hit["center"], "air")
             self.worked.emit()
-        elif hit["adjacent"] != hit["center"] and self._is_clear(self.planet, hit["adjacent"]):
-            self.planet.set_block(hit["adjacent"], self.hotbar.selected_block)
-            self.worked.emit()
+        else:
+            # A plant makes way. The ray is inside a solid block only if there is no room at all.
+            is_plant = not self.planet.block_info(hit["block"])["solid"]
+            place = hit["center" if is_plant else "adjacent"]
+            if (is_plant or place != hit["center"]) and self._is_clear(self.planet, place):
+                self.planet.set_block(place, self.hotbar.selected_block)
+                self.worked.emit()
 
     def _is_clear(self, planet: BlockyPlanet, center: Vector3) -> bool:
         """Whether a block there would leave the player outside it."""

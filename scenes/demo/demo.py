@@ -4,25 +4,29 @@ import math
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.physical_camera import PhysicalCamera
+from addons.blocky_planet.nodes.planet_sky import PlanetSky
 from blocky_planet import BlockyPlanetError
+from blocky_planet.settings import PRESETS
 from godot import (
     OS,
-    DirectionalLight3D,
     Input,
     InputEvent,
     Node3D,
     Vector2,
     Vector3,
+    export,
     exposed,
     printerr,
     signal,
     start,
 )
-from scenes.demo import screenshots
+from scenes.demo import progress, screenshots
 from scenes.demo.options import parse_options
 from scenes.demo.player import Player
 
 _SPAWN_DIRECTION = Vector3(-0.5, -0.1, 1)
+_FIRST_HOUR = 10.0
+_SKIPPED_HOURS_PER_SECOND = 4.0
 _LOADING_BUDGET_MS = 25.0
 # The rest is beyond the horizon, and loads during play.
 _SHARE_LOADED_TO_START = 0.35
@@ -31,41 +35,79 @@ _SHARE_LOADED_TO_START = 0.35
 @exposed
 class Demo(Node3D):
     loaded = signal()
+    keeps_saves = export(
+        bool, True, doc="Without --save, keep each planet in a file of its own under user://."
+    )
 
-    def _ready(self) -> None:
+    def _enter_tree(self) -> None:
+        """Before the children are ready, so that the planet is made only once."""
         self.planet: BlockyPlanet = self.get_node("Planet")
+        self.sky: PlanetSky = self.get_node("Planet/Sky")
         self.player: Player = self.get_node("Player")
         self.camera: PhysicalCamera = self.get_node("Camera")
-        self.is_loaded = False
+        self.is_loaded = self._has_failed = self._was_warned = False
+        self.get_tree().auto_accept_quit = False
         try:
-            options = parse_options(list(OS.get_cmdline_user_args()))
-            self.planet.seed = self.planet.seed if options.seed is None else options.seed
-            self.planet.radius = self.planet.radius if options.radius is None else options.radius
+            self._options = parse_options(list(OS.get_cmdline_user_args()))
+            self._choose_planet()
         except BlockyPlanetError as error:
             printerr(str(error))
+            self._has_failed = True
+
+    def _ready(self) -> None:
+        if self._has_failed or self.planet.get_save_error():
             self.get_tree().quit(2)
             return
-        self._place_player_and_sun()
-        start(self._load(options.screenshot, options.view))
+        self.camera.far = max(self.camera.far, self.planet.radius * 6)
+        if not progress.restore(self):
+            self.player.teleport(self.planet.spawn_point(_SPAWN_DIRECTION))
+            self.camera.snap()
+            self._face_the_open()
+            self.sky.set_local_hour(self.player.global_position, _FIRST_HOUR)
+        self.planet.about_to_save.connect(self._record_progress)
+        self.planet.save_failed.connect(self._tell_of_failure)
+        start(self._load(self._options.screenshot, self._options.view))
+
+    def _choose_planet(self) -> None:
+        options, planet = self._options, self.planet
+        if options.preset is not None:
+            planet.preset = options.preset
+            planet.radius = PRESETS[options.preset]
+        planet.seed = planet.seed if options.seed is None else options.seed
+        planet.radius = planet.radius if options.radius is None else options.radius
+        if options.save:
+            planet.save_path = options.save
+        elif self.keeps_saves and not options.screenshot:
+            planet.save_path = f"user://saves/{planet.preset}-{planet.seed}-{planet.radius}.planet"
+
+    def _record_progress(self) -> None:
+        if self.is_loaded:  # a screenshot's pose is not the player's
+            progress.record(self)
+
+    def _tell_of_failure(self, message: str) -> None:
+        self.get_node("Hud/Messages").say(f"Not saved: {message}")
+
+    def _notification(self, what: int) -> None:
+        if what == self.NOTIFICATION_WM_CLOSE_REQUEST:
+            self._quit_if_saved()
+
+    def _quit_if_saved(self) -> None:
+        """A failed save keeps the window open once, so that the player can read why."""
+        if not (self.is_loaded and self.planet.save_path) or self._was_warned or self.planet.save():
+            self.get_tree().quit()
+        else:
+            self._was_warned = True
+            messages = self.get_node("Hud/Messages")
+            messages.say(messages.text + "\nClose the window again to quit without saving.")
+
+    def _process(self, delta: float) -> None:
+        if Input.is_action_pressed("skip_time"):
+            self.sky.hour = (self.sky.hour + delta * _SKIPPED_HOURS_PER_SECOND) % 24
 
     def _unhandled_input(self, event: InputEvent) -> None:
         if event.is_action_pressed("release_mouse"):
             is_captured = Input.mouse_mode == Input.MOUSE_MODE_CAPTURED
             Input.mouse_mode = Input.MOUSE_MODE_VISIBLE if is_captured else Input.MOUSE_MODE_CAPTURED
-
-    def _place_player_and_sun(self) -> None:
-        self.player.teleport(self.planet.spawn_point(_SPAWN_DIRECTION))
-        self.camera.snap()
-        self._face_the_open()
-        up, view = self.player.up_direction, self.camera.global_basis
-        sun: DirectionalLight3D = self.get_node("Sun")
-        sun.look_at_from_position(Vector3.ZERO, -(up * 0.85 - view.x * 0.65 + view.z.slide(up) * 0.3), up)
-        sky = self.get_node("Environment").environment.sky.sky_material
-        sky.set_shader_parameter("sea_level", self.planet.radius)
-        sky.set_shader_parameter(
-            "air_height", (self.planet.get_terrain_top() - self.planet.radius) * 1.6 + 10
-        )
-        self.camera.far = max(self.camera.far, self.planet.radius * 6)
 
     def _face_the_open(self) -> None:
         """Turns the camera by the least that leaves the view ahead and the room behind it clear."""
@@ -79,12 +121,18 @@ class Demo(Node3D):
 
         self.camera.look(Vector2(max(range(0, 360, 30), key=openness), 0))
         self.camera.snap()
+        self.face_the_view()
+
+    def face_the_view(self) -> None:
+        up = self.player.up_direction
         self.player.look_at(self.player.global_position + self.camera.get_direction().slide(up), up)
         self.player.reset_physics_interpolation()
 
     async def _load(self, screenshot: str | None, view: str) -> None:
         if screenshot:
             screenshots.pose(self, view)
+        if self._options.hour is not None:
+            self.sky.set_local_hour(self.player.global_position, self._options.hour)
         await self._wait_for_ground(1.0 if screenshot else _SHARE_LOADED_TO_START)
         if screenshot:
             await screenshots.save_and_quit(self, screenshot)

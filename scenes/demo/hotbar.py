@@ -70,7 +70,8 @@ class Hotbar(Control):
         return self.blocks[self._index]
 
     def select(self, block: str) -> None:
-        self._choose(self.blocks.index(block))
+        if block in self.blocks:
+            self._choose(self.blocks.index(block))
 
     def _choose(self, index: int) -> None:
         self._index = index % len(self.blocks)
@@ -112,6 +113,9 @@ class Hotbar(Control):
             )
 
     def _draw_cube(self, block: str, center: Vector2) -> None:
+        if self.planet and self.planet.core.library.types[block].plant:
+            self.draw_texture_rect(self._textures[block, "side"], Rect2(center, Vector2.ZERO).grow(16), False)
+            return
         for face, light, corners in _CUBE:
             points = [center + Vector2(*corner) * _SLOT / 2 for corner in corners]
             self.draw_colored_polygon(points, Color(light, light, light), _UVS, self._textures[block, face])

@@ -15,6 +15,9 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser = _Parser(prog="demo", allow_abbrev=False)
     parser.add_argument("--seed", type=int)
     parser.add_argument("--radius", type=int)
+    parser.add_argument("--preset")
+    parser.add_argument("--save")
+    parser.add_argument("--hour", type=float)
     parser.add_argument("--screenshot")
-    parser.add_argument("--view", choices=("ground", "orbit"), default="ground")
+    parser.add_argument("--view", choices=("ground", "orbit", "cave"), default="ground")
     return parser.parse_known_args(arguments)[0]

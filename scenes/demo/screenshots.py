@@ -2,14 +2,18 @@
 
 from typing import Any
 
-from godot import OK, Camera3D, RenderingServer, error_string, printerr
+from blocky_planet.world.spawn import cave_view
+from godot import OK, Camera3D, RenderingServer, Vector3, error_string, printerr
 
 _FRAMES_TO_SETTLE = 4
 _ORBIT_RADII = 3.6
 
 
 def pose(demo: Any, view: str) -> None:
-    if view == "orbit":
+    demo.sky.day_length = 0
+    if view == "cave":
+        _enter_a_cave(demo)
+    elif view == "orbit":
         demo.get_node("Hud").hide()
         camera = Camera3D()
         demo.add_child(camera)
@@ -19,6 +23,25 @@ def pose(demo: Any, view: str) -> None:
         camera.look_at_from_position((up + right * 0.25).normalized() * distance, demo.planet.global_position)
         camera.reset_physics_interpolation()
         camera.make_current()
+
+
+def _enter_a_cave(demo: Any) -> None:
+    found = cave_view(demo.planet.core, tuple(demo.player.up_direction))
+    if found is None:
+        printerr("This planet has no cave to show.")
+        demo.get_tree().quit(2)
+        return
+    feet, direction = map(Vector3, found)
+    demo.player.teleport(feet)
+    demo.camera.ideal_distance = 3.5
+    demo.camera.update_camera(demo.camera.ideal_distance, direction)
+    demo.face_the_view()
+    # A lamp, as a player would have put down.
+    up, right = demo.player.up_direction, demo.camera.global_basis.x
+    if floor := demo.planet.raycast(
+        feet + up * 1.6, direction.slide(up).normalized() + right * 0.7 - up * 0.6, 8
+    ):
+        demo.planet.set_block(floor["adjacent"], "lamp")
 
 
 async def save_and_quit(demo: Any, path: str) -> None:

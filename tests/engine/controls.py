@@ -58,7 +58,7 @@ async def start_demo(stage, radius=48, smooth=False):
     """`smooth` covers the terrain with a ball of stone."""
     demo = load("res://scenes/demo/demo.tscn").instantiate()
     demo.get_node("Planet").radius = radius
-    stage.add(demo)
+    stage.add(demo, keeps_saves=False)
     assert demo.get_node("Loading").visible
     await stage.until(lambda: demo.is_loaded, frames=5000, pause_ms=2)
     assert not demo.get_node("Loading").visible

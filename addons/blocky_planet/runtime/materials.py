@@ -1,40 +1,25 @@
 """One planet's block materials."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from blocky_planet import Planet
 from blocky_planet.blocks import Look
-from godot import Image, ShaderMaterial, Texture2D, Texture2DArray, Transform3D, load
-
-_ADDON = "res://addons/blocky_planet"
-
-
-def load_texture(name: str) -> Texture2D:
-    texture: Texture2D = load(f"{_ADDON}/textures/{name}.png")
-    return texture
-
-
-def _layer(name: str) -> Image:
-    """Layers must all match, however their files were imported."""
-    image = Image()
-    image.copy_from(load_texture(name).get_image())
-    image.decompress()
-    image.convert(Image.FORMAT_RGBA8)
-    image.generate_mipmaps()
-    return image
+from godot import ShaderMaterial, load
 
 
 class BlockMaterials:
     def __init__(self, planet: Planet) -> None:
-        textures = Texture2DArray()
-        textures.create_from_images([_layer(name) for name in planet.library.texture_names])
         self.by_look = {look: ShaderMaterial() for look in Look}
         for look, material in self.by_look.items():
-            material.shader = load(f"{_ADDON}/shaders/{look.name.lower()}.gdshader")
-            material.set_shader_parameter("textures", textures)
-            material.set_shader_parameter("sea_level", float(planet.settings.radius))
-        self._planet_from_world: Transform3D | None = None
+            material.shader = load(f"res://addons/blocky_planet/shaders/{look.name.lower()}.gdshader")
+        self._parameters: dict[str, Any] = {}
+        self.set_parameters({"sea_level": float(planet.settings.radius)})
 
-    def follow(self, planet_from_world: Transform3D) -> None:
-        if self._planet_from_world is None or planet_from_world != self._planet_from_world:
-            self._planet_from_world = planet_from_world
-            for material in self.by_look.values():
-                material.set_shader_parameter("planet_from_world", planet_from_world)
+    def set_parameters(self, parameters: Mapping[str, Any]) -> None:
+        """Cheap enough for every frame, since only what changed reaches the engine."""
+        for name, value in parameters.items():
+            if self._parameters.get(name) != value:
+                self._parameters[name] = value
+                for material in self.by_look.values():
+                    material.set_shader_parameter(name, value)

@@ -7,7 +7,9 @@ render_mode depth_draw_always;
 
 void fragment() {
 	vec4 color = texture(textures, vec3(UV, texture_layer));
-	ALBEDO = tinted(color.rgb, vec3(shade));
+	surface(from_renderer(color.rgb) * shade, ambient, haze, ALBEDO, EMISSION);
+	AO = has_sky ? 0.0 : brightness(sky_share);
 	ALPHA = color.a;
 	ROUGHNESS = 0.3;
+	SPECULAR = 0.5 * brightness(sky_share);
 }

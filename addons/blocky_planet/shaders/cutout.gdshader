@@ -5,7 +5,8 @@ shader_type spatial;
 
 void fragment() {
 	vec4 color = texture(textures, vec3(UV, texture_layer));
-	ALBEDO = tinted(color.rgb, vec3(shade));
+	surface(from_renderer(color.rgb) * shade, ambient, haze, ALBEDO, EMISSION);
+	AO = has_sky ? 0.0 : brightness(sky_share);
 	SPECULAR = 0.0;
 	ALPHA = color.a;
 	// Low, so that the thin frame of distant glass outlasts the first mipmaps.

@@ -40,22 +40,27 @@ void fragment() {
 	vec4 color = texture(textures, vec3(UV, texture_layer));
 	float grazing = pow(1.0 - abs(dot(NORMAL, VIEW)), 3.0);
 	ROUGHNESS = mix(0.12, 0.3, calm);
+	vec3 tint;
 	if (FRONT_FACING) {
-		ALBEDO = tinted(color.rgb, mix(SHALLOW_TINT, DEEP_TINT, 1.0 - exp(-0.16 * thickness)));
+		tint = mix(SHALLOW_TINT, DEEP_TINT, 1.0 - exp(-0.16 * thickness));
+		SPECULAR = 0.5 * brightness(sky_share);
 		ALPHA = mix(1.0 - 0.62 * exp(-0.3 * thickness), 1.0, grazing);
 	} else {
 		// From below, the sky shows overhead, and further out the surface mirrors the deep.
-		ALBEDO = tinted(color.rgb, mix(SHALLOW_TINT, DEEP_TINT, grazing));
+		tint = mix(SHALLOW_TINT, DEEP_TINT, grazing);
 		ALPHA = mix(color.a, 1.0, grazing);
 		SPECULAR = 0.0;
 	}
+	surface(from_renderer(color.rgb) * tint, ambient, haze, ALBEDO, EMISSION);
+	AO = has_sky ? 0.0 : brightness(sky_share);
 }
 
 void light() {
-	float reach = ATTENUATION * (LIGHT_IS_DIRECTIONAL ? daylight(planet_position, view_up, LIGHT) : 1.0);
-	vec3 light = LIGHT_COLOR / PI * reach;
+	vec3 light = LIGHT_COLOR / PI * ATTENUATION;
+	light *= LIGHT_IS_DIRECTIONAL ? sunlight(planet_position, view_up, LIGHT, sky_share) : vec3(1.0);
 	// Light scatters inside water, so both sides of the surface get it.
-	DIFFUSE_LIGHT += light * (0.25 + 0.75 * abs(dot(NORMAL, LIGHT)));
+	vec3 scattered = light * (0.25 + 0.75 * abs(dot(NORMAL, LIGHT)));
+	DIFFUSE_LIGHT += LIGHT_IS_DIRECTIONAL ? as_added(scattered, ambient) : scattered;
 	float glint = pow(max(dot(NORMAL, normalize(LIGHT + VIEW)), 0.0), 12.0 / (ROUGHNESS * ROUGHNESS));
 	SPECULAR_LIGHT += light * glint * SPECULAR_AMOUNT * 0.1 / ROUGHNESS;
 }

@@ -1,4 +1,7 @@
 void light() {
-	float reach = ATTENUATION * (LIGHT_IS_DIRECTIONAL ? daylight(planet_position, view_up, LIGHT) : 1.0);
-	DIFFUSE_LIGHT += LIGHT_COLOR / PI * reach * max(dot(NORMAL, LIGHT), 0.0);
+	vec3 light = LIGHT_COLOR / PI * max(dot(NORMAL, LIGHT), 0.0) * ATTENUATION;
+	if (LIGHT_IS_DIRECTIONAL) {
+		light = as_added(light * sunlight(planet_position, view_up, LIGHT, sky_share), ambient);
+	}
+	DIFFUSE_LIGHT += light;
 }

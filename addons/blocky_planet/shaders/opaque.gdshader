@@ -4,6 +4,8 @@ shader_type spatial;
 #include "matte_light.gdshaderinc"
 
 void fragment() {
-	ALBEDO = tinted(texture(textures, vec3(UV, texture_layer)).rgb, vec3(shade));
+	vec4 color = texture(textures, vec3(UV, texture_layer));
+	surface(from_renderer(color.rgb) * shade, ambient, haze, ALBEDO, EMISSION);
+	AO = has_sky ? 0.0 : brightness(sky_share);
 	SPECULAR = 0.0;
 }

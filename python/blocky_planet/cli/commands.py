@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,10 +11,12 @@ from typing import Annotated
 import typer
 
 from blocky_planet import PlanetSettings
+from blocky_planet.checks import number
 from blocky_planet.cli import checks, launch
 from blocky_planet.cli.doctor import report
 from blocky_planet.cli.progress import console
 from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.settings import PRESETS
 
 app = typer.Typer(
     help="Round, destructible worlds of blocks for Godot 4, scripted in Python. No command means play.",
@@ -31,6 +34,7 @@ Arguments = Annotated[list[str] | None, typer.Argument()]
 class View(StrEnum):
     GROUND = "ground"
     ORBIT = "orbit"
+    CAVE = "cave"
 
 
 class Renderer(StrEnum):
@@ -41,7 +45,16 @@ class Renderer(StrEnum):
 @app.command()
 def play(
     seed: Annotated[int, typer.Option(help="The same seed gives the same planet.")] = _DEFAULTS.seed,
-    radius: Annotated[int, typer.Option(help="Radius of sea level, in blocks.")] = _DEFAULTS.radius,
+    radius: Annotated[
+        int | None, typer.Option(help="Radius of sea level, in blocks (default: the preset's).")
+    ] = None,
+    preset: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of {', '.join(PRESETS)}.")
+    ] = _DEFAULTS.preset,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Go on with this save, or start it.")
+    ] = None,
+    hour: Annotated[float | None, typer.Option(help="The time of day at the start, from 0 to 24.")] = None,
     screenshot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save a PNG picture and quit. Needs no display.")
     ] = None,
@@ -49,8 +62,13 @@ def play(
     renderer: Annotated[Renderer | None, typer.Option(help="Use gl_compatibility on an old GPU.")] = None,
 ) -> None:
     """Run the demo game."""
-    settings = PlanetSettings(seed=seed, radius=radius)
-    demo_arguments = [f"--seed={settings.seed}", f"--radius={settings.radius}"]
+    settings = PlanetSettings(seed=seed, preset=preset)
+    settings = settings if radius is None else replace(settings, radius=radius)
+    demo_arguments = [f"--seed={settings.seed}", f"--radius={settings.radius}", f"--preset={preset}"]
+    if save:
+        demo_arguments.append(f"--save={save.expanduser().resolve()}")
+    if hour is not None:
+        demo_arguments.append(f"--hour={number('hour', hour, 0, 24)}")
     engine_arguments = ["--rendering-method", renderer.value] if renderer else []
     if screenshot:
         launch.screenshot(screenshot, engine_arguments, [*demo_arguments, f"--view={view or View.GROUND}"])

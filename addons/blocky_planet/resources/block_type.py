@@ -1,0 +1,54 @@
+"""The resource for a block of the user's own."""
+
+from enum import IntEnum
+
+import blocky_planet
+from blocky_planet.blocks import MAX_LIGHT, Look
+from godot import Resource, Texture2D, export, exposed
+
+
+@exposed(global_name=True, icon="../icons/block_type.svg")
+class BlockType(Resource):
+    """A kind of block. Add it to a BlockyPlanet's custom_blocks, and use it by its name."""
+
+    class Shape(IntEnum):
+        OPAQUE = 0
+        CUT_OUT = 1
+        TRANSLUCENT = 2
+        PLANT = 3
+
+    name = export(str, doc="Lower-case letters, digits and underscores. A standard block's name replaces it.")
+    texture = export(Texture2D, doc="The sides, and any face that has no texture of its own.")
+    top_texture = export(Texture2D, doc="The top, and the bottom if that has none.")
+    bottom_texture = export(Texture2D, doc="The underside.")
+    shape = export(
+        Shape, doc="Cut out is like leaves, translucent like ice, and a plant is two crossed sheets."
+    )
+    solid = export(bool, True, doc="Whether bodies and rays stop at it. A plant is never solid.")
+    light = export(int, range=(0, MAX_LIGHT), unit="blocks", doc="How far it shines.")
+    material = export(str, "stone", doc="What it is made of, for your own sounds and rules.")
+    toughness = export(
+        float, 3.0, range=(0, 20), or_greater=True, doc="Against blasts. Dirt has 1, and stone 3."
+    )
+
+
+_LOOKS = {BlockType.Shape.OPAQUE: Look.OPAQUE, BlockType.Shape.TRANSLUCENT: Look.BLENDED}
+
+
+def for_the_core(block: BlockType) -> tuple[blocky_planet.BlockType, dict[str, Texture2D]]:
+    """The core's description of a block, and the textures that it names."""
+    faces = {"side": block.texture, "top": block.top_texture, "bottom": block.bottom_texture}
+    names = {face: f"{block.name}:{face}" for face, texture in faces.items() if texture}
+    described = blocky_planet.BlockType(
+        block.name,
+        _LOOKS.get(block.shape, Look.CUTOUT),
+        side=names.get("side", "missing"),
+        top=names.get("top", ""),
+        bottom=names.get("bottom", ""),
+        solid=block.solid,
+        plant=block.shape == BlockType.Shape.PLANT,
+        light=block.light,
+        material=block.material,
+        toughness=block.toughness,
+    )
+    return described, {names[face]: texture for face, texture in faces.items() if texture}

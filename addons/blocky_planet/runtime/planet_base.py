@@ -1,0 +1,257 @@
+"""The planet node's settings and life cycle. Its other methods are in nodes/blocky_planet.py."""
+
+from collections.abc import Callable
+from functools import partial
+
+from addons.blocky_planet.resources.block_type import BlockType
+from addons.blocky_planet.runtime import state
+from addons.blocky_planet.runtime.options import bounded
+from addons.blocky_planet.runtime.presence import Presence
+from addons.blocky_planet.runtime.world import World
+from blocky_planet import BlockyPlanetError, Planet, PlanetSettings, checks
+from blocky_planet.meshing.streamer import DEFAULT_VIEW_DISTANCE, MAX_VIEW_DISTANCE, MIN_VIEW_DISTANCE
+from blocky_planet.settings import MAX_RADIUS, MIN_RADIUS, PRESETS
+from godot import Dictionary, Node, Node3D, Script, export, push_error, signal
+
+_MIN_BUDGET_MS, _MAX_BUDGET_MS = 0.1, 1000.0
+_SETTINGS = ("seed", "radius", "preset")
+
+
+class PlanetBase(Node3D):
+    seed = export(
+        int,
+        default=PlanetSettings.seed,
+        doc="The same seed and radius always give the same terrain. Changing it discards all edits.",
+        check=lambda seed: PlanetSettings(seed=seed),
+        changed="_settings_changed",
+    )
+    radius = export(
+        int,
+        default=PlanetSettings.radius,
+        range=(MIN_RADIUS, MAX_RADIUS),
+        unit="m",
+        doc="From the centre to sea level. Changing it discards all edits.",
+        check=lambda radius: PlanetSettings(radius=radius),
+        changed="_settings_changed",
+    )
+    preset = export(
+        str,
+        choices=list(PRESETS),
+        doc="The kind of world. Changing it discards all edits.",
+        check=lambda preset: PlanetSettings(preset=preset),
+        changed="_settings_changed",
+    )
+    custom_blocks = export(
+        list[BlockType], group="Your own", doc="More kinds of block.", changed="_start_over"
+    )
+    terrain_script = export(
+        Script,
+        group="Your own",
+        doc="A .py file whose function `terrain` makes the ground.",
+        changed="_start_over",
+    )
+    save_path = export(
+        str,
+        group="Saving",
+        doc="A file such as user://home.planet. If it exists, its settings and blocks are used.",
+        changed="_start_over",
+    )
+    autosave_seconds = export(
+        float, 30.0, **bounded("Saving", 0, 600, "s", "0 saves only on save() and quitting.")
+    )
+    water_flows = export(bool, True, group="Simulation", doc="Whether water runs into what is dug beside it.")
+    viewer = export(
+        Node3D, group="Streaming", doc="Ground is drawn round this node, or else the current camera."
+    )
+    view_distance = export(
+        float,
+        default=DEFAULT_VIEW_DISTANCE,
+        range=(MIN_VIEW_DISTANCE, MAX_VIEW_DISTANCE, 1),
+        unit="m",
+        group="Streaming",
+        doc="How far ground is drawn from the point under the viewer. Twice the radius shows a whole planet.",
+        check=partial(checks.number, "view_distance", low=MIN_VIEW_DISTANCE, high=MAX_VIEW_DISTANCE),
+        changed="_view_distance_changed",
+    )
+    frame_budget_ms = export(
+        float,
+        default=2.0,
+        range=(_MIN_BUDGET_MS, 16.0, 0.1),
+        or_greater=True,
+        unit="ms",
+        group="Streaming",
+        doc="Time for new meshes in each frame, and for colliders ahead of bodies in each physics step.",
+        check=partial(checks.number, "frame_budget_ms", low=_MIN_BUDGET_MS, high=_MAX_BUDGET_MS),
+    )
+    blocks_changed = signal(doc="Emitted after each edit that changed a block.")
+    about_to_save = signal(doc="Emitted before each save: the time to fill in saved_state.")
+    saved = signal(doc="Emitted once a save is safely on disk.")
+    save_failed = signal(message=str, doc="A save could not be opened or written. The file is as it was.")
+
+    _made_world: World | None = None
+    _made_presence: Presence | None = None
+    _holder: Node3D | None = None
+    _failure: Exception | None = None
+    _seconds_since_save = 0.0
+
+    @property
+    def core(self) -> Planet:
+        """The world of blocks inside the node, for Python scripts."""
+        return self._world().planet
+
+    @property
+    def saved_state(self) -> Dictionary:
+        """Whatever the game keeps with the planet, such as where the player is."""
+        self._world()
+        return self._state
+
+    @saved_state.setter
+    def saved_state(self, value: Dictionary) -> None:
+        self._world()
+        self._state = Dictionary(value)
+
+    def is_from_save(self) -> bool:
+        """Whether its blocks were loaded from save_path, rather than newly generated."""
+        return self._world().is_from_save
+
+    def get_save_error(self) -> str:
+        """Why save_path could not be opened, or "". The planet is then a new one, and is never saved."""
+        return self._world().save_error
+
+    def save(self) -> bool:
+        """Writes save_path now, and returns whether that worked."""
+
+        def write() -> bool:
+            self._world().save(self._gather_state())
+            return True
+
+        return self._reporting_failure(write)
+
+    # The tree's signals come before every _process and _physics_process, and go on during a pause.
+    def _enter_tree(self) -> None:
+        self.add_to_group("blocky_planets")
+        self._holder = self._holder or Presence.add_holder(self)
+        self.get_tree().process_frame.connect(self._draw_frame)
+        self.get_tree().physics_frame.connect(self._begin_physics_frame)
+        self.get_tree().node_added.connect(self._notice_node)
+
+    def _exit_tree(self) -> None:
+        self.get_tree().process_frame.disconnect(self._draw_frame)
+        self.get_tree().physics_frame.disconnect(self._begin_physics_frame)
+        self.get_tree().node_added.disconnect(self._notice_node)
+        self._withdraw()
+        if self._made_world:
+            self._made_world.stop_workers()
+            if self._made_world.can_save:
+                self.save()
+
+    def _notification(self, what: int) -> None:
+        # Lets go of the save, so that another planet can open it.
+        if what == self.NOTIFICATION_PREDELETE:
+            self._start_over()
+
+    def _draw_frame(self) -> None:
+        if self._failure:  # reported once, not every frame
+            return
+        self._presence().watch_from(self.viewer)
+        self._presence().meshes.update(self.frame_budget_ms / 1000)
+        self._announce(self._world().collect_edits())
+        if self.water_flows and self.can_process():
+            self._world().flow(self.get_process_delta_time())
+        self._reporting_failure(self._autosave)
+
+    def _begin_physics_frame(self) -> None:
+        if self._failure:
+            return
+        self._presence().ground.before_scripts()
+        self.call_deferred("_end_physics_frame")
+
+    def _end_physics_frame(self) -> None:
+        if self._made_presence:
+            self._presence().ground.before_step(self.frame_budget_ms / 1000)
+
+    def _notice_node(self, node: Node) -> None:
+        if self._made_presence:
+            self._made_presence.ground.notice(node)
+
+    def _autosave(self) -> bool:
+        self._seconds_since_save += self.get_process_delta_time()
+        if self._world().can_save and 0 < self.autosave_seconds <= self._seconds_since_save:
+            self._world().begin_autosave(self._gather_state())
+        return self._world().collect_autosave()
+
+    def _gather_state(self) -> dict[str, object]:
+        self._seconds_since_save = 0.0
+        self.about_to_save.emit()
+        return state.to_json(self.saved_state)
+
+    def _reporting_failure(self, save: Callable[[], bool]) -> bool:
+        try:
+            has_saved = save()
+        except BlockyPlanetError as error:
+            self._report_failure(str(error))
+            return False
+        if has_saved:
+            self.saved.emit()
+        return has_saved
+
+    def _report_failure(self, message: str) -> None:
+        push_error(message)
+        self.save_failed.emit(message)
+
+    def _announce(self, changed: int) -> int:
+        if changed:
+            self.blocks_changed.emit()
+        return changed
+
+    def _settings_changed(self) -> None:
+        made = self._made_world and self._made_world.planet.settings
+        if not made or any(getattr(made, name) != getattr(self, name) for name in _SETTINGS):
+            self._start_over()
+
+    def _view_distance_changed(self) -> None:
+        if self._made_presence:
+            self._made_presence.meshes.streamer.view_distance = self.view_distance
+
+    def _start_over(self) -> None:
+        """Saves and drops the world. The next use makes one from the properties as they are then."""
+        self._withdraw()
+        if world := self._made_world:
+            if world.can_save:
+                self.save()
+            world.close()
+        self._made_world = self._failure = None
+
+    def _withdraw(self) -> None:
+        if self._made_presence:
+            self._made_presence.close()
+            self._made_presence = None
+
+    def _world(self) -> World:
+        if self._failure:
+            raise BlockyPlanetError(f"this planet could not be made: {self._failure}")
+        if self._made_world is None:
+            settings = PlanetSettings(seed=self.seed, radius=self.radius, preset=self.preset)
+            try:
+                world = World(settings, list(self.custom_blocks), self.terrain_script, self.save_path)
+            except Exception as error:
+                self._failure = error
+                raise
+            self._made_world, self._state = world, state.from_json(world.state)
+            # A save's own settings win. Written directly, since assigning them would start over.
+            vars(self).update({name: getattr(world.planet.settings, name) for name in _SETTINGS})
+            if world.save_error:
+                self._report_failure(world.save_error)
+        return self._made_world
+
+    def _presence(self) -> Presence:
+        if self._made_presence is None:
+            self._made_presence = Presence(self._world(), self._placed_holder(), self.view_distance)
+        return self._made_presence
+
+    def _placed_holder(self) -> Node3D:
+        if not (self._holder and self.is_inside_tree()):
+            raise BlockyPlanetError(
+                "add the BlockyPlanet to the scene tree first: outside it, it has no position"
+            )
+        return self._holder

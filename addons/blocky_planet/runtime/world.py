@@ -1,0 +1,124 @@
+"""A planet node's blocks, with what keeps and changes them. It outlasts the node's stays in the tree."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import cache
+from typing import Any
+
+from addons.blocky_planet.resources.block_type import BlockType, for_the_core
+from addons.blocky_planet.runtime.textures import BlockTextures
+from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
+from blocky_planet.saves import SaveFile
+from blocky_planet.terrain import TerrainFunction
+from blocky_planet.warmup import compile_kernels
+from blocky_planet.world.background import BackgroundEdits
+from blocky_planet.world.water import WaterFlow
+from godot import ProjectSettings, Script, import_script
+
+_WATER_TICK_SECONDS = 1 / 8
+_load_kernels = cache(compile_kernels)
+
+
+def _terrain_function(script: Script | None) -> TerrainFunction | None:
+    if script is None:
+        return None
+    path = script.resource_path
+    function = getattr(import_script(path), "terrain", None) if path.endswith(".py") else None
+    if not callable(function):
+        raise BlockyPlanetError(f"terrain_script must be a .py file with a function `terrain`, unlike {path}")
+    return function  # type: ignore[no-any-return]
+
+
+class World:
+    def __init__(
+        self,
+        settings: PlanetSettings,
+        custom_blocks: Sequence[BlockType | None],
+        terrain_script: Script | None,
+        save_path: str,
+    ) -> None:
+        """If the save cannot be opened, `save_error` says why, and the planet is a new one, never saved."""
+        _load_kernels()  # or each would stall the frame in which it is first used
+        described = [for_the_core(block) for block in custom_blocks if block is not None]
+        self._contents: dict[str, Any] = {
+            "blocks": [block for block, _ in described],
+            "terrain": _terrain_function(terrain_script),
+        }
+        self.planet = Planet(settings, **self._contents)
+        self.save_error = ""
+        self._file: SaveFile | None = None
+        self.state: dict[str, Any] = {}
+        self.is_from_save = False
+        if save_path:
+            self._open(ProjectSettings.globalize_path(save_path))
+        images = {name: texture for _, textures in described for name, texture in textures.items()}
+        self.textures = BlockTextures(self.planet.library, images)
+        self._water = WaterFlow(self.planet)
+        self._seconds_since_flow = 0.0
+        self._background: BackgroundEdits | None = None
+        self._edits: list[Future[int]] = []
+        self._autosave: Future[None] | None = None
+
+    def _open(self, path: str) -> None:
+        try:
+            self._file = SaveFile.open(path, self.planet.settings, **self._contents)
+        except BlockyPlanetError as error:
+            self.save_error = str(error)
+        else:
+            self.planet, self.state = self._file.planet, dict(self._file.state)
+            self.is_from_save = not self._file.is_new
+
+    @property
+    def can_save(self) -> bool:
+        return self._file is not None
+
+    @property
+    def is_editing(self) -> bool:
+        return bool(self._edits)
+
+    def edit_in_background(self, edit: Callable[[], int]) -> None:
+        self._background = self._background or BackgroundEdits(self.planet)
+        self._edits.append(self._background.submit(edit))
+
+    def collect_edits(self, *, wait: bool = False) -> int:
+        """How many blocks the background edits that ended since the last call have changed."""
+        changed = 0
+        while self._edits and (wait or self._edits[0].done()):
+            changed += self._edits.pop(0).result()
+        return changed
+
+    def flow(self, seconds: float) -> None:
+        self._seconds_since_flow += seconds
+        if self._seconds_since_flow >= _WATER_TICK_SECONDS:
+            self._seconds_since_flow %= _WATER_TICK_SECONDS
+            self._water.tick()
+
+    def save(self, state: dict[str, Any]) -> None:
+        if self._file is None:
+            raise BlockyPlanetError(self.save_error or "set save_path before saving")
+        self.collect_edits(wait=True)
+        self._file.save(state)
+
+    def begin_autosave(self, state: dict[str, Any]) -> None:
+        if self._file and not self._autosave:
+            self._autosave = self._file.save_in_background(state)
+
+    def collect_autosave(self) -> bool:
+        """Whether an autosave has just ended well. One that failed raises its error here."""
+        if not (self._autosave and self._autosave.done()):
+            return False
+        ended, self._autosave = self._autosave, None
+        ended.result()
+        return True
+
+    def stop_workers(self) -> None:
+        self.collect_edits(wait=True)
+        if self._background:
+            self._background.close()
+            self._background = None
+
+    def close(self) -> None:
+        self.stop_workers()
+        if self._file:
+            self._file.close()
+            self._file = None

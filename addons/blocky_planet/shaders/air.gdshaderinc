@@ -1,0 +1,36 @@
+// The air round a planet, shared by the sky and by the haze on blocks. PlanetSky sets these.
+
+uniform float sea_level = 160.0;
+uniform float air_height = 60.0;
+uniform float air_density = 0.0;
+// In the planet's own axes. Colours are linear.
+uniform vec3 to_sun = vec3(0.0, 1.0, 0.0);
+uniform vec3 zenith_color;
+uniform vec3 horizon_color;
+uniform vec3 dusk_color;
+
+// `sun_height` is the sine of the sun's angle above the horizon.
+float dayness(float sun_height) {
+	return smoothstep(-0.3, 0.2, sun_height);
+}
+
+float duskness(float sun_height) {
+	return 1.0 - smoothstep(0.0, 0.36, abs(sun_height - 0.02));
+}
+
+// The Compatibility renderer takes a shader's colours as sRGB, and Forward+ as linear.
+vec3 to_renderer(vec3 linear) {
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+	return max(1.055 * pow(max(linear, 0.0), vec3(1.0 / 2.4)) - 0.055, 0.0);
+#else
+	return linear;
+#endif
+}
+
+vec3 from_renderer(vec3 color) {
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+	return pow((color + 0.055) / 1.055, vec3(2.4));
+#else
+	return color;
+#endif
+}

@@ -1,0 +1,29 @@
+"""The sun's daily round. The planet's axis is its Y, and a turn is 24 hours wherever you stand."""
+
+import math
+
+from blocky_planet.checks import Triple
+
+HOURS = 24.0
+_NOON = HOURS / 2
+
+
+def to_sun(hour: float, tilt: float) -> Triple:
+    """At noon it stands over the +Z side. `tilt` is its latitude, in radians."""
+    longitude = (_NOON - hour) / HOURS * math.tau
+    return math.sin(longitude) * math.cos(tilt), math.sin(tilt), math.cos(longitude) * math.cos(tilt)
+
+
+def hours_ahead(position: Triple) -> float:
+    """How much later in the day it is there than on the +Z side."""
+    return math.atan2(position[0], position[2]) / math.tau * HOURS
+
+
+def smoothstep(low: float, high: float, value: float) -> float:
+    share = min(max((value - low) / (high - low), 0.0), 1.0)
+    return share * share * (3 - 2 * share)
+
+
+def dayness(sun_height: float) -> float:
+    """From night at 0 to full day at 1, by the sine of the sun's height. The shaders use the same curve."""
+    return smoothstep(-0.3, 0.2, sun_height)
