@@ -133,7 +133,7 @@ class export:
         if self._type == NIL and kind not in (object, Any):
             raise TypeError(f"cannot export {kind!r}: Godot has no such type")
         self.name, self.doc, self.group = "the default", doc, group
-        self.line = sys._getframe(1).f_lineno
+        self.file, self.line = sys._getframe(1).f_code.co_filename, sys._getframe(1).f_lineno
         self._check, self._changed = check, changed
         self._hint: tuple[int, str] | None = None
         suffix = [f"suffix:{unit}"] if unit else []

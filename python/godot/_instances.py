@@ -61,7 +61,7 @@ def set_member(self: Any, name: str, value: Any) -> Any:
         if not isinstance(member, export):
             raise
         # A refused value has no line of its own; left unhandled, the engine would add a misleading error.
-        report(error, path=self.get_script().resource_path, line=member.line)
+        report(error, path=member.file, line=member.line)
     return True
 
 

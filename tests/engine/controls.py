@@ -54,10 +54,10 @@ def aim_with_mouse(demo, direction):
     turn_with_mouse(demo, math.degrees(right), math.degrees(current.angle_to(up) - direction.angle_to(up)))
 
 
-async def start_demo(stage, radius=48, smooth=False):
+async def start_demo(stage, radius=48, smooth=False, save_path=""):
     """`smooth` covers the terrain with a ball of stone."""
     demo = load("res://scenes/demo/demo.tscn").instantiate()
-    demo.get_node("Planet").radius = radius
+    demo.get_node("Planet").radius, demo.get_node("Planet").save_path = radius, save_path
     stage.add(demo, keeps_saves=False)
     assert demo.get_node("Loading").visible
     await stage.until(lambda: demo.is_loaded, frames=5000, pause_ms=2)
