@@ -1,8 +1,6 @@
 """The planet node."""
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from addons.blocky_planet.runtime.bodies import MAX_GROUND_RADIUS
@@ -12,6 +10,7 @@ from blocky_planet.arrays import Floats
 from blocky_planet.blocks import FULL_WATER, MAX_LIGHT, WATER_LEVELS
 from blocky_planet.checks import Triple
 from blocky_planet.lighting import light_at
+from blocky_planet.world.shapes import DEFAULT_POWER
 from godot import Basis, PackedStringArray, PackedVector3Array, Texture2D, Vector2i, Vector3, exposed
 
 
@@ -170,11 +169,10 @@ class BlockyPlanet(PlanetBase):
         if self.is_inside_tree():
             self._presence().meshes.materials.set_parameters(parameters)
 
-    def _edit(self, background: bool, name: str, *arguments: Any) -> int:
-        edit: Callable[[], int] = partial(getattr(self.core, name), *arguments)
+    def _edit(self, background: bool, method: str, *arguments: Any) -> int:
         if not background:
-            return self._announce(edit())
-        self._world().edit_in_background(edit)
+            return self._announce(getattr(self.core, method)(*arguments))
+        self._world().edit_in_background(method, *arguments)
         return 0
 
     def _local(self, name: str, position: Vector3) -> Triple:

@@ -1,6 +1,6 @@
 """A planet node's blocks, with what keeps and changes them. It outlasts the node's stays in the tree."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import cache
 from typing import Any
@@ -76,9 +76,9 @@ class World:
     def is_editing(self) -> bool:
         return bool(self._edits)
 
-    def edit_in_background(self, edit: Callable[[], int]) -> None:
+    def edit_in_background(self, method: str, *arguments: Any) -> None:
         self._background = self._background or BackgroundEdits(self.planet)
-        self._edits.append(self._background.submit(edit))
+        self._edits.append(getattr(self._background, method)(*arguments))
 
     def collect_edits(self, *, wait: bool = False) -> int:
         """How many blocks the background edits that ended since the last call have changed."""
