@@ -23,8 +23,11 @@ def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
     """Compiles or loads every kernel, by playing on a tiny planet. `report` is told of each step."""
     report("Loading numba")
     from blocky_planet.grid import Direction
+    from blocky_planet.lighting import light_at
     from blocky_planet.meshing import ChunkStreamer, Mesher
+    from blocky_planet.structures.preview import preview_box
     from blocky_planet.world import Planet
+    from blocky_planet.world.water import WaterFlow
 
     report("Preparing the grid")
     planet = Planet(PlanetSettings(radius=MIN_RADIUS))
@@ -44,6 +47,16 @@ def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
     report("Preparing edits")
     planet.set_block(address, "glass")
     planet.fill_sphere(position, 2, "air")
+    planet.fill_box(position, (2, 2, 2), "water")
+    planet.blast(position, 2)
+
+    report("Preparing water and light")
+    WaterFlow(planet).tick()
+    light_at(planet, address)
+
+    report("Preparing structures")
+    planet.place(planet.copy(address, address), address, air=True)
+    preview_box(planet, address, address)
 
     report("Preparing meshes")
     Mesher(planet).collider(int(planet.grid.chunks_near(position, 0)[0]))

@@ -47,7 +47,7 @@ def scatter(planet, count, seed=0):
     assert len(keys) == count
     choices = [planet.library.id_of(name) for name in ("stone", "planks", "metal", "bricks")]
 
-    def paint(stroke, blocks, boxes):
+    def paint(stroke, blocks):
         blocks[:] = rng.choice(choices, blocks.shape)
         boxes[:] = 0
         return len(stroke)

@@ -95,7 +95,7 @@ def test_an_edit_that_fails_half_way_can_be_undone():
     planet = stone_ball(16, 17)
     start, calls = names_under(planet, TOP), []
 
-    def paint(keys, blocks, _boxes):
+    def paint(keys, blocks):
         calls.append(keys)
         if len(calls) == 3:
             raise OSError
@@ -119,7 +119,7 @@ def test_a_small_edit_during_a_large_one_is_kept_and_undone_on_its_own(during_sl
             for lamp in lamps:
                 planet.set_block(lamp, "lamp")
 
-    def paint(_keys, blocks, _boxes):
+    def paint(_keys, blocks):
         if len(calls) == during_slice:
             assert lock_is_free(planet)
             elsewhere(place_lamps)

@@ -32,7 +32,10 @@ async def test_bulk_edits_in_the_background_keep_their_order_and_undo(stage):
     assert planet.undo() and (planet.get_block(center), planet.get_block(center + along)) == ("stone", "air")
     assert planet.undo() and not planet.undo() and planet.get_block(center) == "air"
     assert planet.redo() and planet.blast(center, 6) > 100 and planet.get_block(center) == "air"
-    for attempt in (lambda: planet.fill_sphere(center, 5, "ston", True), lambda: planet.blast(center, math.nan, 1, True)):
+    for attempt in (
+        lambda: planet.fill_sphere(center, 5, "ston", True),
+        lambda: planet.blast(center, math.nan, 1, True),
+    ):
         with pytest.raises(BlockyPlanetError):
             attempt()
     assert not planet.is_editing()
@@ -66,7 +69,7 @@ async def test_water_falls_and_the_camera_sees_it_from_inside(stage):
     await stage.frames(60)
     assert not planet.is_in_water(below) and not sky.environment.fog_enabled
     planet.water_flows = True
-    await stage.until(sky.is_under_water, frames=90)
+    await stage.until(sky.is_under_water, frames=90, pause_ms=5)
     assert sky.environment.fog_enabled
 
 

@@ -51,13 +51,9 @@ class BlockStructure(Node3D):
     def _place_on_a_new_planet(self) -> None:
         if not self.is_inside_tree() or self._planet().is_from_save():
             return
-        # It is part of the level, not the player's work to undo, so the history gets no room for it.
-        history = self._planet().core.editor.history
-        room, history.max_bytes = history.max_bytes, 0
-        try:
-            self.place()
-        finally:
-            history.max_bytes = room
+        self.place()
+        # It is part of the level, not the player's work to undo.
+        self._planet().core.editor.history.clear()
 
     def _planet(self) -> BlockyPlanet:
         node = self.get_parent() if self.is_inside_tree() else None

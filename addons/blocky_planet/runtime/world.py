@@ -55,6 +55,7 @@ class World:
         self.textures = BlockTextures(self.planet.library, images)
         self._water = WaterFlow(self.planet)
         self._seconds_since_flow = 0.0
+        self._water_tick: Future[int] | None = None
         self._background: BackgroundEdits | None = None
         self._edits: list[Future[int]] = []
         self._autosave: Future[None] | None = None
@@ -77,8 +78,11 @@ class World:
         return bool(self._edits)
 
     def edit_in_background(self, method: str, *arguments: Any) -> None:
+        self._edits.append(getattr(self._worker(), method)(*arguments))
+
+    def _worker(self) -> BackgroundEdits:
         self._background = self._background or BackgroundEdits(self.planet)
-        self._edits.append(getattr(self._background, method)(*arguments))
+        return self._background
 
     def collect_edits(self, *, wait: bool = False) -> int:
         """How many blocks the background edits that ended since the last call have changed."""
@@ -91,7 +95,14 @@ class World:
         self._seconds_since_flow += seconds
         if self._seconds_since_flow >= _WATER_TICK_SECONDS:
             self._seconds_since_flow %= _WATER_TICK_SECONDS
-            self._water.tick()
+            if self._water_tick and not self._water_tick.done():
+                return
+            if last := self._water_tick:
+                self._water_tick = None
+                last.result()
+            # On the worker, since water that runs into a new place has its terrain generated.
+            if not self._water.is_settled:
+                self._water_tick = self._worker().submit(self._water.tick)
 
     def save(self, state: dict[str, Any]) -> None:
         if self._file is None:

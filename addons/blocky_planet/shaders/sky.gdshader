@@ -15,7 +15,7 @@ vec3 hash(vec3 cell) {
 	uint seed = mixed.x ^ mixed.y ^ mixed.z;
 	seed = (seed ^ (seed >> 15u)) * 2246822519u;
 	seed = (seed ^ (seed >> 13u)) * 3266489917u;
-	return vec3((uvec3(seed) >> uvec3(2u, 12u, 22u)) & 1023u) / 1023.0;
+	return vec3(uvec3((seed >> 2u) & 1023u, (seed >> 12u) & 1023u, seed >> 22u)) / 1023.0;
 }
 
 // At most one square star in each cell of a cube round the viewer, and more of them along one band.

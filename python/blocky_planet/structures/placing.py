@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from blocky_planet import checks
-from blocky_planet.arrays import Blocks, Ints, Keys
+from blocky_planet.arrays import Blocks, Keys
 from blocky_planet.blocks import AIR, BlockLibrary
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import BlockAddress, Grid
@@ -40,7 +40,7 @@ def place(
         "the structure has blocks that this planet lacks", _stand_ins(planet.library, structure)
     )
 
-    def paint(keys: Keys, blocks: Blocks, _boxes: Ints) -> int:
+    def paint(keys: Keys, blocks: Blocks) -> int:
         return _paint_overlay(overlay, keys, blocks)
 
     top = planet.grid.cell_of(address)[3] + structure.size[1] - structure.origin[1]

@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-
-from blocky_planet.arrays import Blocks, Floats, Ints, Keys
+from blocky_planet.arrays import Blocks, Floats, Keys
 from blocky_planet.blocks import AIR
 from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import Cell, column_direction
@@ -22,11 +20,6 @@ _ROUGH_SHARE, _ROUGH_METRES = 0.15, 2.5
 Ball = tuple[Triple, float]
 Box = tuple[Triple, Triple, tuple[Triple, Triple, Triple]]
 """A centre, half of the size along each axis, and the unit axes."""
-
-
-def empty_boxes(count: int) -> Ints:
-    """For each chunk, a lowest (x, y, z) that is above the highest."""
-    return np.full((count, 6), (CHUNK, CHUNK, CHUNK, -1, -1, -1), np.int64)
 
 
 @kernel

@@ -100,6 +100,12 @@ class History:
                         self._size += step.size
                     raise
 
+    def clear(self) -> None:
+        with self._lock:
+            self._done.clear()
+            self._undone.clear()
+            self._size = 0
+
     def record(self, patch: Patch) -> None:
         """Call it in the order in which the store was written."""
         keys = patch.keys.tolist()

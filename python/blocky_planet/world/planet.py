@@ -2,23 +2,23 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from blocky_planet import checks
-from blocky_planet.arrays import Blocks, Floats, Ints, Keys
+from blocky_planet.arrays import Blocks, Floats, Keys
 from blocky_planet.blocks import STANDARD_BLOCKS, BlockType
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import BlockAddress, Grid
 from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain import TerrainFunction, make_terrain
-from blocky_planet.world import brushes, rays
+from blocky_planet.world import rays
 from blocky_planet.world.editor import Editor
-from blocky_planet.world.shapes import DEFAULT_POWER, Axes, Edit, Shapes
+from blocky_planet.world.shapes import DEFAULT_POWER, Axes, Edit, Paint, Shapes
 from blocky_planet.world.spawn import dry_directions
 from blocky_planet.world.store import ChunkStore
 from blocky_planet.world.table import read_block
@@ -211,13 +211,9 @@ class Planet:
             address, batch.origins[0] + batch.directions[0] * distance, batch.normals[0], distance
         ), before
 
-    def apply_edit(self, keys: Keys, paint: Callable[[Keys, Blocks, Ints], int], top: int) -> int:
+    def apply_edit(self, keys: Keys, paint: Paint, top: int) -> int:
         """An edit of any shape, for the layers above. It puts no block at or above radius `top`.
 
         `paint` gets some of the keys, sorted, with copies of their chunks, and may get a chunk twice.
         """
-
-        def paint_slice(some: Keys, blocks: Blocks) -> None:
-            paint(some, blocks, brushes.empty_boxes(len(some)))
-
-        return self.editor.apply(Edit(lambda: keys, paint_slice, top))
+        return self.editor.apply(Edit(lambda: keys, paint, top))
