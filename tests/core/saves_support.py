@@ -49,7 +49,6 @@ def scatter(planet, count, seed=0):
 
     def paint(stroke, blocks):
         blocks[:] = rng.choice(choices, blocks.shape)
-        boxes[:] = 0
         return len(stroke)
 
     planet.apply_edit(keys, paint, top)

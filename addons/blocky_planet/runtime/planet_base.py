@@ -182,7 +182,8 @@ class PlanetBase(Node3D):
 
     def _gather_state(self) -> dict[str, object]:
         self._seconds_since_save = 0.0
-        self.about_to_save.emit()
+        if self.is_inside_tree():  # later, the nodes that listen may be gone
+            self.about_to_save.emit()
         return state.to_json(self.saved_state)
 
     def _reporting_failure(self, save: Callable[[], bool]) -> bool:
