@@ -47,6 +47,7 @@ def test_the_whole_planet_is_watertight(radius, projection):
 @pytest.mark.parametrize("direction", [CUBE_CORNERS[5], CUBE_EDGES[4]], ids=["corner", "edge"])
 def test_a_cave_through_a_shell_boundary_of_the_largest_planet_is_watertight(direction):
     planet = Planet(PlanetSettings(radius=8192))
+    planet.fill_sphere(direction * 6144, 70, "stone")  # No natural cave may lead out of the meshed chunks.
     stale = planet.changes.watch()
     planet.fill_sphere(direction * 6144, 20, "air")
     points, _ = triangles(Mesher(planet).meshes(stale.take()), [Look.OPAQUE])
@@ -86,6 +87,8 @@ def test_normals_textures_and_boxes_fit_the_geometry():
         inside = np.concatenate([surface.positions for surface in mesh.surfaces]) - mesh.box_corner
         assert (inside > -1e-4).all() and (inside < np.array(mesh.box_size) + 1e-4).all()
     points, attributes = triangles(meshes, Look)
+    is_cube = ~np.isin(attributes[:, 0] >> 32 & 0xFFFF, planet.library.texture_layers[planet.library.plant])
+    points, attributes = points[is_cube], attributes[is_cube]
     normals, data = reference.outward_normals(points), attribute_bytes(attributes)
     assert np.einsum("tva,ta->tv", data[..., :3] / 127.5 - 1, normals).min() > 0.94
     radii = np.linalg.norm(points, axis=2).round()
@@ -134,13 +137,14 @@ def test_an_edit_marks_every_chunk_whose_mesh_it_changes(radius):
 def test_colliders_are_watertight_round_solid_blocks_only():
     planet = cheese(16, MIXED)
     mesher = Mesher(planet)
+    passable = {"air", "water", *(name for name, block in planet.library.types.items() if block.plant)}
     colliders = map(mesher.collider, all_keys(planet).tolist())
     points = np.concatenate([faces + np.array(origin) for origin, faces in colliders]).reshape(-1, 3, 3)
     assert not reference.open_edges(points)
     for triangle, normal in zip(points[::11], reference.outward_normals(points)[::11], strict=True):
         block, facing = reference.blocks_either_side(planet.grid, triangle, normal)
-        assert planet.get_block(block) not in ("air", "water")
-        assert facing is None or planet.get_block(facing) in ("air", "water")
+        assert planet.get_block(block) not in passable
+        assert facing is None or planet.get_block(facing) in passable
 
 
 def test_chunks_with_every_possible_face_fit():
