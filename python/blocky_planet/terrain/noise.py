@@ -1,4 +1,4 @@
-"""Noise and hashes that are the same on every machine. Released terrain rests on them, so they never change."""
+"""Noise and hashes, the same on every machine. Released terrain rests on them, so they never change."""
 
 from typing import NamedTuple
 

@@ -63,7 +63,7 @@ def _is_plant(palette: Palette, block: int) -> bool:
 def build_trees(
     layout: Layout, world: World, species: Species, key: int, trees: Ints, blocks: Blocks
 ) -> None:
-    """Trunks go first and nothing solid is replaced, so no tree cuts into another's trunk or into the ground."""
+    """Trunks go first and nothing solid is replaced, so no tree cuts into a trunk or the ground."""
     sector, shell, first_x, floor, first_z = first_cell(layout, key)
     root_shell = shell_of_layer(layout, world.sea_level)
     for foliage in range(2):

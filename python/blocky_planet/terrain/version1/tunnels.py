@@ -278,7 +278,7 @@ def _sphere_crosses(cube: tuple[int, int, int], radius: float) -> bool:
 
 @inner
 def _junctions_near(world: World, caves: Caves, level: int, cone: Cone, reach: float, found: Ints) -> int:
-    """Lists the cubes of the junctions within `reach` of a cone, measured on their level. Returns how many."""
+    """Lists the cubes of junctions within `reach` of a cone, measured on their level, and counts them."""
     radius = (caves.lowest_radius + level * caves.level_spacing) / caves.cube_size
     reach = reach / caves.cube_size + cone.spread * radius
     # A junction is at most 1.4 cubes from wherever the sphere crosses its cube.
@@ -315,7 +315,9 @@ def list_caves(world: World, caves: Caves, shapes: Floats, count: int, cubes: In
         radius = caves.lowest_radius + level * caves.level_spacing
         if radius - caves.level_spacing - margin > cone.high or radius + margin < cone.low:
             continue
-        for index in range(_junctions_near(world, caves, level, cone, 1.4 * caves.cube_size + 24, cubes)):
+        # A tunnel's far end is found on the level below, where the same distance is a wider angle.
+        reach = (1.4 * caves.cube_size + 24) * radius / (radius - caves.level_spacing)
+        for index in range(_junctions_near(world, caves, level, cone, reach, cubes)):
             junction = _junction(world, caves, level, (cubes[index, 0], cubes[index, 1], cubes[index, 2]))
             count = _add_junction(world, caves, shapes, count, cone, level, junction)
     center, hall = (0.0, 0.0, 0.0), caves.hall_radius
