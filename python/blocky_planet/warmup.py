@@ -60,6 +60,7 @@ def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
 
     report("Preparing meshes")
     Mesher(planet).collider(int(planet.grid.chunks_near(position, 0)[0]))
+    Mesher(planet).light.affected_by(planet.grid.chunks_near(position, 0))
     with ChunkStreamer(planet, workers=1) as streamer:
         streamer.set_viewers([position])
         streamer.next_update(wait=True)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from godot import Color, Vector3
 
-NIGHT_AMBIENT = Vector3(0.05, 0.075, 0.15)
+NIGHT_AMBIENT = Vector3(0.055, 0.09, 0.19)
 CAVE_AMBIENT = Vector3(0.02, 0.021, 0.028)
-LAMP_COLOR = Vector3(1.35, 0.88, 0.46)
+LAMP_COLOR = Vector3(1.55, 1.15, 0.72)
 
 
 class Air(NamedTuple):

@@ -7,7 +7,7 @@ render_mode depth_draw_always;
 
 void fragment() {
 	vec4 color = texture(textures, vec3(UV, texture_layer));
-	surface(from_renderer(color.rgb) * shade, ambient, haze, ALBEDO, EMISSION);
+	surface(from_renderer(color.rgb) * shade, ambient, haze, moonlit, ALBEDO, EMISSION);
 	AO = has_sky ? 0.0 : brightness(sky_share);
 	ALPHA = color.a;
 	ROUGHNESS = 0.3;

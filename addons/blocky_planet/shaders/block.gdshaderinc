@@ -9,7 +9,7 @@ uniform mat4 planet_from_world;
 uniform bool has_sky = false;
 uniform vec3 day_ambient;
 uniform vec3 night_ambient;
-uniform vec3 lamp_color = vec3(1.35, 0.88, 0.46);
+uniform vec3 lamp_color = vec3(1.55, 1.15, 0.72);
 
 const vec3 CAVE_AMBIENT = vec3(0.011, 0.012, 0.017);
 
@@ -20,6 +20,7 @@ varying float shade;
 varying float sky_share;
 varying vec3 ambient;
 varying vec4 haze;
+varying float moonlit;
 
 // Linear brightness for a voxel light level from 0 to 1. Each step is about the same to the eye.
 float brightness(float level) {
@@ -58,11 +59,14 @@ void vertex() {
 	// A lamp hardly shows in full daylight.
 	float lamp = brightness(CUSTOM0.a) * (1.0 - 0.8 * day * brightness(sky_share));
 	ambient = (has_sky ? CAVE_AMBIENT : vec3(0.0)) + from_sky * brightness(sky_share) + lamp_color * lamp;
+	moonlit = has_sky ? (1.0 - day) * sky_share * (1.0 - CUSTOM0.a) : 0.0;
 	haze = haze_between((planet_from_world * vec4(CAMERA_POSITION_WORLD, 1.0)).xyz, up, sun_height);
 }
 
 // From a block's linear colour: what lights multiply, and what shows without them.
-void surface(vec3 color, vec3 ambient_light, vec4 air, out vec3 albedo, out vec3 emission) {
+// Eyes see little colour by starlight.
+void surface(vec3 color, vec3 ambient_light, vec4 air, float night, out vec3 albedo, out vec3 emission) {
+	color = mix(color, vec3(dot(color, vec3(0.3, 0.55, 0.15))), 0.55 * night);
 	albedo = to_renderer(color * (1.0 - air.a));
 	emission = to_renderer(mix(color * ambient_light, air.rgb, air.a));
 }

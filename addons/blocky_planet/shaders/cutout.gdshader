@@ -5,7 +5,7 @@ shader_type spatial;
 
 void fragment() {
 	vec4 color = texture(textures, vec3(UV, texture_layer));
-	surface(from_renderer(color.rgb) * shade, ambient, haze, ALBEDO, EMISSION);
+	surface(from_renderer(color.rgb) * shade, ambient, haze, moonlit, ALBEDO, EMISSION);
 	AO = has_sky ? 0.0 : brightness(sky_share);
 	SPECULAR = 0.0;
 	ALPHA = color.a;

@@ -51,7 +51,7 @@ void fragment() {
 		ALPHA = mix(color.a, 1.0, grazing);
 		SPECULAR = 0.0;
 	}
-	surface(from_renderer(color.rgb) * tint, ambient, haze, ALBEDO, EMISSION);
+	surface(from_renderer(color.rgb) * tint, ambient, haze, moonlit, ALBEDO, EMISSION);
 	AO = has_sky ? 0.0 : brightness(sky_share);
 }
 

@@ -29,7 +29,7 @@ vec3 stars(vec3 direction) {
 	float across = dot(direction, vec3(0.5, 0.7, -0.5)) * 4.5;
 	float band = exp(-across * across);
 	vec3 tint = mix(vec3(1.0, 0.8, 0.6), vec3(0.6, 0.8, 1.0), chance.z);
-	float star = shape * step(0.96 - 0.16 * band, chance.x) * (0.06 + 1.2 * pow(chance.y, 4.0));
+	float star = shape * step(0.94 - 0.18 * band, chance.x) * (0.1 + 1.2 * pow(chance.y, 4.0));
 	return star * tint + band * vec3(0.003, 0.003, 0.008);
 }
 
