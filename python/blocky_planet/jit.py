@@ -6,6 +6,7 @@ otherwise costs more than the work in small inner functions.
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -24,7 +25,7 @@ unsigned = cast(Callable[[int], int], np.uint64)
 # Setting numba's own cache folder would also move the cache of the user's kernels.
 class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
     def get_cache_path(self) -> str:
-        return str(cache_folder())
+        return str(cache_folder(Path(self._py_file)))
 
 
 class _CacheFiles(caching.CompileResultCacheImpl):  # type: ignore[misc]

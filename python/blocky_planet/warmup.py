@@ -2,21 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
-from blocky_planet.kernel_cache import cache_folder
+from blocky_planet.kernel_cache import completion_marker
 from blocky_planet.settings import MIN_RADIUS, PlanetSettings
 
 __all__ = ["compile_kernels", "kernels_are_compiled"]
 
 
-def _marker() -> Path:
-    return cache_folder() / "complete"
-
-
 def kernels_are_compiled() -> bool:
     """Whether `compile_kernels` would only load them. This does not import numba."""
-    return _marker().exists()
+    return completion_marker().exists()
 
 
 def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
@@ -39,6 +34,7 @@ def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
 
     report("Preparing terrain")
     planet.get_block(address)
+    Planet(planet.settings, terrain=lambda at: {"stone": at.noise(9) > 0}).get_block(address)
 
     report("Preparing rays")
     planet.surface_point(position)
@@ -66,4 +62,4 @@ def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
         streamer.next_update(wait=True)
 
     with suppress(OSError):  # Then nothing was cached either.
-        _marker().touch()
+        completion_marker().touch()

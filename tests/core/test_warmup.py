@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -66,12 +67,20 @@ def test_the_users_own_cache_stays_where_it_was():
     assert os.environ.get("NUMBA_CACHE_DIR", "") == numba.config.CACHE_DIR
 
 
-def test_a_change_to_any_kernel_gives_a_new_cache(tmp_path):
-    copy = shutil.copytree(PACKAGE, tmp_path / "moved", ignore=shutil.ignore_patterns("__pycache__"))
-    seen = {kernel_cache.fingerprint(copy)}
-    assert seen == {kernel_cache.fingerprint(PACKAGE)}
-    for name in ("grid/sectors.py", "meshing/vertices.py", "blocks.py"):
+def test_a_change_to_what_a_kernel_imports_gives_it_a_new_cache(tmp_path):
+    def fingerprint_after_changing(name):
+        ignored = shutil.ignore_patterns("__pycache__")
+        copy = shutil.copytree(PACKAGE, tmp_path / name.replace("/", "_"), ignore=ignored)
         with (copy / name).open("a") as file:
             file.write("# changed\n")
-        seen.add(kernel_cache.fingerprint(copy))
-    assert len(seen) == 4
+        return kernel_cache.fingerprint([copy / "world/rays.py"], copy)
+
+    original = kernel_cache.fingerprint([PACKAGE / "world/rays.py"])
+    for name in ("world/rays.py", "grid/sectors.py", "jit.py", "arrays.py"):
+        assert fingerprint_after_changing(name) != original, name
+    assert fingerprint_after_changing("meshing/vertices.py") == original
+
+
+def test_the_package_imports_itself_only_in_the_way_that_the_cache_follows():
+    for file in PACKAGE.rglob("*.py"):
+        assert not re.search(r"^(from \.|import blocky_planet)", file.read_text(), re.MULTILINE), file
