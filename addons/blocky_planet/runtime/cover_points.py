@@ -1,0 +1,34 @@
+"""Cover points as scripts see them: Dictionaries, in global space."""
+
+from typing import Any
+
+import numpy as np
+
+from blocky_planet.tactics.points import Fire, Place
+from blocky_planet.tactics.store import CoverStore
+from godot import PackedFloat32Array, PackedStringArray, Transform3D, Vector3
+
+_FIRE_KEYS = {f"fire_{name.lower()}": int(flag) for name, flag in Fire.__members__.items()}
+_PLACES = [place.name.lower() for place in Place]
+
+
+def describe(point: np.void, store: CoverStore, global_from_source: Transform3D) -> dict[str, Any]:
+    field = dict(zip(point.dtype.names or (), point.item(), strict=True))
+    basis, fire, tags, material = global_from_source.basis, field["fire"], field["tags"], field["material"]
+    position = global_from_source * Vector3(*field["position"].tolist())
+    described = {key: field[key] for key in ("id", "height", "standing", "protection", "health", "hinted")}
+    described |= {key: bool(fire & flag) for key, flag in _FIRE_KEYS.items()}
+    for side in ("left", "right"):
+        key, possible = f"peek_{side}", described[f"fire_{side}"]
+        described[key] = global_from_source * Vector3(*field[key].tolist()) if possible else position
+    return described | {
+        "position": position,
+        "facing": (basis * Vector3(*field["facing"].tolist())).normalized(),
+        "up": (basis * Vector3(*field["up"].tolist())).normalized(),
+        "openness_crouched": PackedFloat32Array(field["openness"][0]),
+        "openness_standing": PackedFloat32Array(field["openness"][1]),
+        "place": _PLACES[field["place"]],
+        "material": store.materials[material] if 0 <= material < len(store.materials) else "",
+        "weight": field["weight"],
+        "tags": PackedStringArray([tag for bit, tag in enumerate(store.tags) if tags >> bit & 1]),
+    }

@@ -1,0 +1,193 @@
+"""Holds a map's cover points, finds those near a place, and knows who has reserved which."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import product
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from blocky_planet.arrays import Ints
+from blocky_planet.checks import Triple
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.tactics.points import MOST_TAGS, Points, new_points
+
+_CELL = 16.0
+_NO_ROWS: Ints = np.empty(0, np.int64)
+_Cell = tuple[int, ...]
+
+
+class CoverStore:
+    """For the main thread only. A holder is any whole number but 0, and holds one point at most.
+
+    Queries read `rows`, `suspended` and `holders` in place, at the indices that `rows_around` gives.
+    """
+
+    def __init__(self) -> None:
+        self.materials: list[str] = []
+        self.tags: list[str] = []
+        self.rows = new_points(0)
+        self.suspended = np.zeros(0, np.bool_)
+        self.holders = np.zeros(0, np.int64)
+        self.version = 0
+        """Grows whenever points are added, changed or removed."""
+        self._next_id = 1
+        self._row_of: dict[int, int] = {}
+        self._free_rows: list[int] = []
+        self._cells: dict[_Cell, Ints] = {}
+        self._held: dict[int, int] = {}
+        self._lost: list[tuple[int, int]] = []
+
+    def __len__(self) -> int:
+        return len(self._row_of)
+
+    def material_index(self, name: str) -> int:
+        if name not in self.materials:
+            self.materials.append(name)
+        return self.materials.index(name)
+
+    def tag_mask(self, names: Iterable[str]) -> int:
+        """Gives each new name a bit."""
+        mask = 0
+        for name in names:
+            if name not in self.tags:
+                if len(self.tags) == MOST_TAGS:
+                    raise BlockyPlanetError(f"A cover map takes {MOST_TAGS} tags, so {name!r} is too many")
+                self.tags.append(name)
+            mask |= 1 << self.tags.index(name)
+        return mask
+
+    def add(self, points: Points) -> Ints:
+        """Stores copies of the points under new ids."""
+        _check_positions(points)
+        ids = np.arange(self._next_id, self._next_id + len(points), dtype=np.int64)
+        self._next_id += len(points)
+        rows = self._take_rows(len(points))
+        self.rows[rows] = points
+        self.rows["id"][rows] = ids
+        self._row_of.update(zip(ids.tolist(), rows.tolist(), strict=True))
+        self._index(rows)
+        return ids
+
+    def remove(self, ids: ArrayLike) -> None:
+        """Here and below, ids that are already gone are ignored."""
+        rows = np.unique(self._rows_of(ids))
+        self._unindex(rows)
+        for holder in self.holders[rows][self.holders[rows] != 0].tolist():
+            self._lost.append((holder, self._held.pop(holder)))
+        for point_id in self.rows["id"][rows].tolist():
+            del self._row_of[point_id]
+        self.holders[rows], self.suspended[rows] = 0, False
+        self._free_rows += rows.tolist()
+
+    def update(self, points: Points) -> None:
+        """Replaces the points of the same ids. They stay reserved or suspended."""
+        _check_positions(points)
+        points = points[np.array([point_id in self._row_of for point_id in points["id"].tolist()], np.bool_)]
+        rows = self._rows_of(points["id"])
+        self._unindex(rows)
+        self.rows[rows] = points
+        self._index(np.unique(rows))
+
+    def suspend(self, ids: ArrayLike) -> None:
+        """No query offers these until they are resumed. `near`, `all` and `get` still give them."""
+        self.suspended[self._rows_of(ids)] = True
+
+    def resume(self, ids: ArrayLike) -> None:
+        self.suspended[self._rows_of(ids)] = False
+
+    def near(self, center: Triple, radius: float) -> Points:
+        """Copies, by id."""
+        rows = self.rows_around(center, radius)
+        return self._copies(rows[np.linalg.norm(self.rows["position"][rows] - center, axis=1) <= radius])
+
+    def all(self) -> Points:
+        return self._copies(np.fromiter(self._row_of.values(), np.int64, len(self)))
+
+    def get(self, point_id: int) -> np.void | None:
+        """A copy of one point, or None if it is gone."""
+        row = self._row_of.get(point_id)
+        return None if row is None else self.rows[row].copy()
+
+    def row_of(self, point_id: int) -> int | None:
+        return self._row_of.get(point_id)
+
+    def rows_around(self, center: Triple, radius: float) -> Ints:
+        """At least the rows of the points within the radius."""
+        found: Iterable[Ints | None] = self._cells.values()
+        if 2 * radius / _CELL < max(len(self._cells) ** (1 / 3), 4):
+            spans = [
+                range(math.floor((middle - radius) / _CELL), math.floor((middle + radius) / _CELL) + 1)
+                for middle in center
+            ]
+            found = map(self._cells.get, product(*spans))
+        return np.concatenate([_NO_ROWS, *(rows for rows in found if rows is not None)])
+
+    def reserve(self, point_id: int, holder: int) -> bool:
+        """Gives up the holder's last point. If the new one is gone or another's, nothing changes."""
+        row = self._row_of.get(point_id)
+        if row is None or self.holders[row] not in (0, holder):
+            return False
+        self.release(holder)
+        self.holders[row], self._held[holder] = holder, point_id
+        return True
+
+    def release(self, holder: int) -> None:
+        if holder in self._held:
+            self.holders[self._row_of[self._held.pop(holder)]] = 0
+
+    def holder_of(self, point_id: int) -> int | None:
+        row = self._row_of.get(point_id)
+        return None if row is None else int(self.holders[row]) or None
+
+    def held_by(self, holder: int) -> int | None:
+        return self._held.get(holder)
+
+    def take_lost(self) -> list[tuple[int, int]]:
+        """The holder and id of each reserved point that was removed since the last call."""
+        lost, self._lost = self._lost, []
+        return lost
+
+    def _copies(self, rows: Ints) -> Points:
+        return self.rows[rows[np.argsort(self.rows["id"][rows])]]
+
+    def _rows_of(self, ids: ArrayLike) -> Ints:
+        rows = map(self._row_of.get, np.asarray(ids, np.int64).ravel().tolist())
+        return np.array([row for row in rows if row is not None], np.int64)
+
+    def _take_rows(self, count: int) -> Ints:
+        if count > len(self._free_rows):
+            old_size = len(self.rows)
+            extra = max(count - len(self._free_rows), old_size)
+            grown = new_points(old_size + extra)
+            grown[:old_size] = self.rows
+            self.rows = grown
+            self.suspended = np.pad(self.suspended, (0, extra))
+            self.holders = np.pad(self.holders, (0, extra))
+            self._free_rows += range(old_size + extra - 1, old_size - 1, -1)
+        return np.array([self._free_rows.pop() for _ in range(count)], np.int64)
+
+    def _by_cell(self, rows: Ints) -> Iterator[tuple[_Cell, Ints]]:
+        if not len(rows):
+            return
+        self.version += 1
+        cells = np.floor(self.rows["position"][rows] / _CELL).astype(np.int64)
+        order = np.lexsort(cells.T)
+        cells = cells[order]
+        starts = np.flatnonzero((cells[1:] != cells[:-1]).any(axis=1)) + 1
+        yield from zip(map(tuple, cells[[0, *starts]].tolist()), np.split(rows[order], starts), strict=True)
+
+    def _index(self, rows: Ints) -> None:
+        for cell, added in self._by_cell(rows):
+            self._cells[cell] = np.concatenate([self._cells.get(cell, _NO_ROWS), added])
+
+    def _unindex(self, rows: Ints) -> None:
+        for cell, removed in self._by_cell(rows):
+            kept = np.setdiff1d(self._cells.pop(cell), removed)
+            if len(kept):
+                self._cells[cell] = kept
+
+
+def _check_positions(points: Points) -> None:
+    if not np.isfinite(points["position"]).all():
+        raise BlockyPlanetError("A cover point's position must be finite")
