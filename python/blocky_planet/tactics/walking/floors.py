@@ -1,0 +1,249 @@
+"""Finds a chunk's floors: the cells that an NPC can have its feet in, and the moves from each.
+
+A floor is named by its cell, packed into one integer. Its sides 0 to 3 face +x, +z, -x and -z, and its corner
+4 + n lies between side n and the next.
+"""
+
+import math
+from typing import NamedTuple
+
+from blocky_planet.arrays import Flags, Ints, Keys
+from blocky_planet.checks import Triple
+from blocky_planet.grid.cells import Cell
+from blocky_planet.grid.chunks import CHUNK, chunk_key, chunk_size, first_cell, index_of_cell, key_of_cell
+from blocky_planet.grid.layout import Layout, shell_floor, shell_of_layer, shell_side, wall_slope
+from blocky_planet.grid.sectors import NO_SECTOR, direction_of, scaled, wrap
+from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.tactics import body
+from blocky_planet.world.table import ChunkTable, find_row
+
+MOVES = 8
+NO_MOVE = -1
+MOST_FLOORS_IN_CHUNK = 6 * CHUNK**2
+# Nearer to the centre, blocks are wedges and gravity turns with every step.
+LOWEST_LAYER = 8
+# A floor's `sides` has bit n if a block rises at side or corner n, and bit EDGE + n if side n is an edge.
+EDGE = 8
+STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
+
+# A column is a bit for each layer, from _BELOW under the chunk: solid blocks, and from bit _WET on, water.
+_DROP = int(body.SAFE_DROP)
+_BELOW = _DROP + 1
+_LAYERS = _BELOW + CHUNK + 2
+_WET = 32
+_UNREAD = -1
+_PADDED = CHUNK + 2
+COLUMNS = _PADDED**2
+
+
+class Survey(NamedTuple):
+    """A row for each floor. `moves` holds the floor that is reached over each side and corner.
+
+    A step up into a finer shell reaches two floors, and the second takes the place of the next corner.
+    """
+
+    floors: Keys
+    sides: Ints
+    moves: Keys
+
+
+class _Chunk(NamedTuple):
+    layout: Layout
+    table: ChunkTable
+    kinds: Ints
+    first: Cell
+    columns: Ints
+
+
+def block_kinds(solid: Flags, water: Flags) -> Ints:
+    """What each block id adds to a column."""
+    kinds: Ints = solid.astype("int64") | water.astype("int64") << _WET
+    return kinds
+
+
+@inline
+def pack(cell: Cell) -> int:
+    return chunk_key(cell[0], cell[1], cell[2], cell[3], cell[4])
+
+
+@inline
+def unpack(floor: int) -> Cell:
+    return floor >> 56, floor >> 48 & 0xFF, floor >> 32 & 0xFFFF, floor & 0xFFFF, floor >> 16 & 0xFFFF
+
+
+@inner
+def point_on(layout: Layout, floor: int, along_x: float, along_z: float) -> Triple:
+    """A point of a floor, which reaches from 0 to 1 each way."""
+    sector, shell, x, layer, z = unpack(floor)
+    slope_x = (1 - along_x) * wall_slope(layout, shell, x) + along_x * wall_slope(layout, shell, x + 1)
+    slope_z = (1 - along_z) * wall_slope(layout, shell, z) + along_z * wall_slope(layout, shell, z + 1)
+    return scaled(direction_of(sector, slope_x, slope_z), 1.0 * layer)
+
+
+@inner
+def width_at(layout: Layout, floor: int, side: int, along: float) -> float:
+    """Metres across a floor, square to a side, from a place 0 to 1 along it."""
+    _, shell, x, layer, z = unpack(floor)
+    across, beside = (z, x) if side & 1 else (x, z)
+    low, high = wall_slope(layout, shell, across), wall_slope(layout, shell, across + 1)
+    other = (1 - along) * wall_slope(layout, shell, beside) + along * wall_slope(layout, shell, beside + 1)
+    square = 1 + (high * high if side < 2 else low * low)
+    return layer * (high - low) / math.sqrt(square * (square + other * other))
+
+
+@inner
+def _read_column(layout: Layout, table: ChunkTable, kinds: Ints, bottom: Cell, count: int) -> int:
+    """So many layers of a column of `bottom`'s shell. In a finer shell, any of its four blocks counts."""
+    sector, shell, x, lowest, z = bottom
+    bits, layer = 0, max(lowest, 0)
+    while layer < lowest + count:
+        other = shell_of_layer(layout, layer)
+        if other >= layout.shell_count:
+            break
+        in_chunk = (layer - shell_floor(layout, other)) & 15
+        run = min(lowest + count - layer, CHUNK - in_chunk, shell_side(layout, other) - layer)
+        up, down = max(other - shell, 0), max(shell - other, 0)
+        for part in range(1 << 2 * up):
+            part_x, part_z = (x << up >> down) + (part >> up), (z << up >> down) + (part & (1 << up) - 1)
+            cell = sector, other, part_x, layer, part_z
+            row, index = (
+                max(find_row(layout, table, key_of_cell(layout, cell)), 0),
+                index_of_cell(layout, cell),
+            )
+            if row < table.uniform_rows:
+                bits |= kinds[row] * ((1 << run) - 1) << (layer - lowest)
+            else:
+                for step in range(run):
+                    bits |= kinds[table.pool[row, index + step]] << (layer - lowest + step)
+        layer += run
+    return bits
+
+
+@inner
+def _cell(layout: Layout, first: Cell, x: int, layer: int, z: int) -> Cell:
+    """x and z count from a chunk's first cell, and may be one step outside its sector."""
+    sector, true_x, true_z = wrap(first[0], shell_side(layout, first[1]), first[2] + x, first[4] + z)
+    return sector, first[1], true_x, layer, true_z
+
+
+@inline
+def _column(chunk: _Chunk, x: int, z: int) -> int:
+    slot = (x + 1) * _PADDED + z + 1
+    if chunk.columns[slot] == _UNREAD:
+        bottom = _cell(chunk.layout, chunk.first, x, chunk.first[3] - _BELOW, z)
+        chunk.columns[slot] = 0
+        if bottom[0] != NO_SECTOR:
+            chunk.columns[slot] = _read_column(chunk.layout, chunk.table, chunk.kinds, bottom, _LAYERS)
+    bits: int = chunk.columns[slot]
+    return bits
+
+
+@inline
+def _floor_bits(column: int) -> int:
+    """A solid block below, none at the feet or the head, and the head out of water."""
+    return column << 1 & ~column & ~(column >> 1) & ~(column >> _WET + 1) & (1 << _LAYERS) - 1
+
+
+@inline
+def _landing(here: int, there: int, bit: int) -> int:
+    """The bit of the floor that a step into another column ends on, or NO_MOVE."""
+    if there >> bit & 1:
+        return bit + 1 if _floor_bits(there) >> bit + 1 & 1 and not here >> bit + 2 & 1 else NO_MOVE
+    if there >> bit + 1 & 1:
+        return NO_MOVE
+    for below in range(bit, bit - _DROP - 1, -1):
+        if there >> below - 1 & 1:
+            return below if _floor_bits(there) >> below & 1 else NO_MOVE
+    return NO_MOVE
+
+
+@inner
+def _link_across_shells(chunk: _Chunk, x: int, bit: int, z: int, side: int, moves: Keys) -> None:
+    """The move over a side, if it leads to a floor of another shell."""
+    layout, base = chunk.layout, chunk.first[3] - _BELOW
+    next_x, next_z = x + STEPS[side][0], z + STEPS[side][1]
+    here, there = _column(chunk, x, z), _column(chunk, next_x, next_z)
+    sector, shell, own_x, layer, own_z = _cell(layout, chunk.first, x, base + bit, z)
+    climbs = there >> bit & 1
+    if climbs and (layer + 1 < shell_side(layout, shell) or shell + 1 == layout.shell_count):
+        return
+    for half in range(2 if climbs else 1):
+        if climbs:
+            step_x, step_z = STEPS[side]
+            fine_x = 2 * own_x + (half if step_x == 0 else (3 * step_x + 1) >> 1)
+            fine_z = 2 * own_z + (half if step_z == 0 else (3 * step_z + 1) >> 1)
+            bottom = _cell(layout, (sector, shell + 1, 0, 0, 0), fine_x, base, fine_z)
+        else:
+            fine = _cell(layout, chunk.first, next_x, base, next_z)
+            bottom = fine[0], shell - 1, fine[2] >> 1, base, fine[4] >> 1
+            if (bottom[0], bottom[2], bottom[4]) == (sector, own_x >> 1, own_z >> 1):
+                return
+        landing = _landing(here, _read_column(layout, chunk.table, chunk.kinds, bottom, _LAYERS), bit)
+        if landing != NO_MOVE and shell_of_layer(layout, base + landing) == bottom[1]:
+            moves[side + 4 * half] = pack((bottom[0], bottom[1], bottom[2], base + landing, bottom[4]))
+
+
+@inline
+def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
+    """Fills in a floor's moves, and returns its `sides`."""
+    layout, first = chunk.layout, chunk.first
+    base, here, sides = first[3] - _BELOW, _column(chunk, x, z), 0
+    lowest = max(shell_floor(layout, first[1]), LOWEST_LAYER) - base
+    roof = shell_side(layout, first[1]) - base
+    for way in range(MOVES):
+        moves[way] = NO_MOVE
+    for way in range(MOVES):
+        next_x, next_z = x + STEPS[way][0], z + STEPS[way][1]
+        there = _column(chunk, next_x, next_z)
+        sides |= (there >> bit & 3 != 0) << way
+        landing = _landing(here, there, bit)
+        fits = lowest <= landing < roof
+        if way >= 4:
+            # Cutting a corner brushes both floors beside it, so they must be no higher or lower than the ends.
+            low, high = min(bit, landing), max(bit, landing)
+            fits = fits and high - low <= 1
+            for side in (way - 4, (way - 3) & 3):
+                beside = _column(chunk, x + STEPS[side][0], z + STEPS[side][1])
+                fits = fits and low <= _landing(here, beside, bit) <= high and not beside >> high + 1 & 1
+        if fits:
+            moves[way] = pack(_cell(layout, first, next_x, base + landing, next_z))
+        elif way < 4 and (bit + 1 == roof or (landing != NO_MOVE and landing + base >= LOWEST_LAYER)):
+            _link_across_shells(chunk, x, bit, z, way, moves)
+        if way < 4 and (moves[way] == NO_MOVE or not bit - 1 <= landing <= bit):
+            sides |= 1 << EDGE + way
+    return sides
+
+
+@inline
+def _is_pinched(layout: Layout, floor: int, sides: int) -> bool:
+    for side in range(2):
+        if sides >> side & 5 == 5 and width_at(layout, floor, side, 0.5) < 2 * body.RADIUS:
+            return True
+    return False
+
+
+@kernel
+def survey_chunks(
+    layout: Layout, kinds: Ints, keys: Keys, columns: Ints, survey: Survey, stops: Ints, table: ChunkTable
+) -> None:
+    """Lists the floors of each chunk, up to row `stops[chunk]`. `columns` is room to work in."""
+    count = 0
+    for index in range(len(keys)):
+        first = first_cell(layout, keys[index])
+        size_x, size_y, size_z = chunk_size(layout, keys[index])
+        row = find_row(layout, table, keys[index])
+        if row < 0 or (row < table.uniform_rows and kinds[row] & 1):
+            size_x = 0
+        chunk = _Chunk(layout, table, kinds, first, columns)
+        for slot in range(COLUMNS):
+            columns[slot] = _UNREAD
+        for x in range(size_x):
+            for z in range(size_z):
+                found = _floor_bits(_column(chunk, x, z))
+                for y in range(max(0, LOWEST_LAYER - first[3]), size_y if found else 0):
+                    if found >> _BELOW + y & 1:
+                        floor = pack((first[0], first[1], first[2] + x, first[3] + y, first[4] + z))
+                        sides = _link(chunk, x, _BELOW + y, z, survey.moves[count])
+                        survey.floors[count], survey.sides[count] = floor, sides
+                        count += not _is_pinched(layout, floor, sides)
+        stops[index] = count

@@ -1,0 +1,120 @@
+"""A planet, and the props on it, as ground for cover and paths."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from blocky_planet import checks
+from blocky_planet.arrays import Floats, Ints
+from blocky_planet.checks import Triple
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.settings import MIN_RADIUS, PlanetSettings
+from blocky_planet.tactics.ground import Edges, Hits, Props
+from blocky_planet.tactics.walking.casting import BlockCaster
+from blocky_planet.tactics.walking.obstacles import lengths_of
+from blocky_planet.tactics.walking.surface import Surface
+from blocky_planet.world import Planet
+
+LARGEST_RADIUS = 512.0
+SMALLEST_SPACING = 0.1
+
+
+class PlanetGround:
+    """Implements `Ground`. It follows the planet's edits by itself, and any thread may call any method."""
+
+    def __init__(self, planet: Planet, props: Props | None = None) -> None:
+        self.planet = planet
+        self._blocks = BlockCaster(planet)
+        self._surface = Surface(planet)
+        self._materials = list(self._blocks.materials)
+        self._materials_lock = threading.Lock()
+        self._prop_materials: tuple[Props | None, Ints] = None, np.empty(0, np.int64)
+        self.props = props
+
+    @property
+    def props(self) -> Props | None:
+        return self._surface.props
+
+    @props.setter
+    def props(self, props: Props | None) -> None:
+        if props is not self._surface.props:
+            self._surface.set_props(props)
+            if props is not None:
+                self._materials_of(props)
+
+    @property
+    def materials(self) -> Sequence[str]:
+        return self._materials
+
+    def cast(self, origins: Floats, directions: Floats, lengths: Floats) -> Hits:
+        origins, directions = _rows("origins", origins), _rows("directions", directions)
+        lengths = _plain(lengths)
+        hits = self._blocks.cast(origins, directions, lengths)
+        props = self._surface.props_if_any
+        if props is not None:
+            others = props.cast(origins, directions, lengths)
+            (nearer,) = (others.distances < hits.distances).nonzero()
+            if len(nearer):
+                hits.distances[nearer], hits.normals[nearer] = (
+                    others.distances[nearer],
+                    others.normals[nearer],
+                )
+                hits.materials[nearer] = self._materials_of(props)[others.materials[nearer]]
+                hits.health[nearer] = others.health[nearer]
+        return hits
+
+    def up_at(self, points: Floats) -> Floats:
+        """At the very centre, it is +Y."""
+        ups = _rows("points", points).copy()
+        lengths = lengths_of(ups)
+        if not lengths.all():
+            ups[lengths == 0, 1] = lengths[lengths == 0] = 1
+        return ups / lengths[:, None]
+
+    def edges(self, center: Triple, radius: float) -> Edges:
+        """A step of one block is an edge on its lower side, since one can crouch behind it."""
+        return self._surface.edges(*self._ball(center, radius))
+
+    def standing_places(self, center: Triple, radius: float, spacing: float) -> Floats:
+        """The grid follows the blocks, and counts each as a metre wide."""
+        spacing = checks.number("spacing", spacing, SMALLEST_SPACING, LARGEST_RADIUS)
+        return self._surface.standing_places(*self._ball(center, radius), spacing)
+
+    def _ball(self, center: Triple, radius: float) -> tuple[Triple, float]:
+        return checks.point("center", center), checks.number("radius", radius, 0, LARGEST_RADIUS)
+
+    def _materials_of(self, props: Props) -> Ints:
+        """Our index for each of the props' materials."""
+        known, indices = self._prop_materials
+        if known is not props or len(indices) != len(props.materials):
+            with self._materials_lock:
+                names = list(props.materials)
+                self._materials.extend(name for name in dict.fromkeys(names) if name not in self._materials)
+                indices = np.array([self._materials.index(name) for name in names], np.int64)
+                self._prop_materials = props, indices
+        return indices
+
+
+def _plain(values: Floats) -> Floats:
+    """Any other kind of array, even a read-only one, would compile the kernels again."""
+    array = np.ascontiguousarray(values, np.float64)
+    return array if array.flags.writeable else array.copy()
+
+
+def _rows(name: str, values: Floats) -> Floats:
+    rows = _plain(values)
+    if rows.size and (rows.ndim != 2 or rows.shape[1] != 3):
+        raise BlockyPlanetError(f"{name} must be rows of three numbers, not an array of shape {rows.shape}")
+    return rows if rows.size else rows.reshape(0, 3)
+
+
+def warm_up() -> None:
+    """Compiles or loads every kernel of this package."""
+    planet = Planet(PlanetSettings(radius=MIN_RADIUS, preset="moon"))
+    ground = PlanetGround(planet)
+    x, y, z = planet.spawn_point((0, 1, 0))
+    feet = np.array([[x, y, z]])
+    ground.cast(feet, ground.up_at(feet), np.ones(1))
+    ground.edges((x, y, z), 1)
+    ground.standing_places((x, y, z), 1, 1)

@@ -1,0 +1,123 @@
+"""Where things are on floors: their edges, and places to stand."""
+
+import math
+
+import numpy as np
+
+from blocky_planet.arrays import Floats, Ints, Keys
+from blocky_planet.checks import Triple
+from blocky_planet.grid.layout import Layout
+from blocky_planet.grid.sectors import dot, moved
+from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.tactics import body
+from blocky_planet.tactics.walking.floors import EDGE, STEPS, point_on, unpack, width_at
+
+_EDGE_INSET = body.RADIUS + 0.05
+
+
+@inline
+def load(points: Floats, row: int) -> Triple:
+    return points[row, 0], points[row, 1], points[row, 2]
+
+
+@inline
+def store(points: Floats, row: int, point: Triple) -> None:
+    points[row, 0], points[row, 1], points[row, 2] = point
+
+
+@inline
+def distance_between(first: Triple, second: Triple) -> float:
+    offset = moved(first, second, -1.0)
+    return math.sqrt(dot(offset, offset))
+
+
+@inner
+def _off_walls(layout: Layout, floor: int, sides: int, axis: int, along: float) -> float:
+    """The nearest place along an axis of a floor at which a body touches neither wall."""
+    margin = body.RADIUS / width_at(layout, floor, axis, 0.5)
+    if sides >> axis & 1:
+        along = min(along, 1 - margin)
+    return max(along, margin) if sides >> axis + 2 & 1 else along
+
+
+@inner
+def feet_on(layout: Layout, floor: int, sides: int) -> Triple:
+    """The middle of a floor, or beside that if the floor is narrow and has a wall."""
+    return point_on(
+        layout, floor, _off_walls(layout, floor, sides, 0, 0.5), _off_walls(layout, floor, sides, 1, 0.5)
+    )
+
+
+@kernel
+def find_points(layout: Layout, floors: Keys, places: Floats, points: Floats) -> None:
+    """Fills points[floor] with each of the (x, z) places, from 0 to 1, on that floor."""
+    for row in range(len(floors)):
+        for place in range(len(places)):
+            store(points[row], place, point_on(layout, floors[row], places[place, 0], places[place, 1]))
+
+
+def points_on(layout: Layout, floors: Keys, places: Floats) -> Floats:
+    points = np.empty((len(floors), len(places), 3))
+    find_points(layout, floors, places, points)
+    return points
+
+
+@inner
+def _edge_end(layout: Layout, floor: int, sides: int, side: int, other: int) -> Triple:
+    """Where the edge of a side meets another side, or that side's edge if it has one."""
+    along = 1.0 if other < 2 else 0.0
+    inset = _EDGE_INSET / width_at(layout, floor, side, along)
+    across = 1 - inset if side < 2 else inset
+    if sides >> EDGE + other & 1:
+        trim = min(_EDGE_INSET / width_at(layout, floor, other, across), 0.45)
+        along = 1 - trim if other < 2 else trim
+    return point_on(layout, floor, along, across) if side & 1 else point_on(layout, floor, across, along)
+
+
+@kernel
+def find_edges(
+    layout: Layout, floors: Keys, sides: Ints, center: Triple, radius: float, starts: Floats, ends: Floats
+) -> int:
+    """Lists the edges of floors that come within a ball, and returns how many."""
+    count = 0
+    for row in range(len(floors)):
+        for side in range(4):
+            if sides[row] >> EDGE + side & 1:
+                start = _edge_end(layout, floors[row], sides[row], side, (side + 1) & 3)
+                end = _edge_end(layout, floors[row], sides[row], side, (side + 3) & 3)
+                store(starts, count, start)
+                store(ends, count, end)
+                count += distance_between(start, center) <= radius + distance_between(start, end)
+    return count
+
+
+@inline
+def _touches_corner(layout: Layout, floor: int, sides: int, point: Triple) -> bool:
+    for corner in range(4, 8):
+        if sides >> corner & 1:
+            tip = point_on(layout, floor, 0.5 + 0.5 * STEPS[corner][0], 0.5 + 0.5 * STEPS[corner][1])
+            if distance_between(tip, point) < body.RADIUS:
+                return True
+    return False
+
+
+@kernel
+def find_places(layout: Layout, floors: Keys, sides: Ints, spacing: float, places: Floats) -> int:
+    """Lists the points of a grid, so many blocks apart, that lie on floors. Returns how many.
+
+    A point that is too near a wall gives way by up to half the spacing, or else is left out.
+    """
+    count = 0
+    for row in range(len(floors)):
+        floor = floors[row]
+        _, _, x, _, z = unpack(floor)
+        for line_x in range(math.ceil(x / spacing - 0.5), math.ceil((x + 1) / spacing - 0.5)):
+            for line_z in range(math.ceil(z / spacing - 0.5), math.ceil((z + 1) / spacing - 0.5)):
+                wanted_x, wanted_z = (line_x + 0.5) * spacing - x, (line_z + 0.5) * spacing - z
+                along_x = _off_walls(layout, floor, sides[row], 0, wanted_x)
+                along_z = _off_walls(layout, floor, sides[row], 1, wanted_z)
+                point = point_on(layout, floor, along_x, along_z)
+                if max(abs(along_x - wanted_x), abs(along_z - wanted_z)) <= spacing / 2:
+                    store(places, count, point)
+                    count += not _touches_corner(layout, floor, sides[row], point)
+    return count
