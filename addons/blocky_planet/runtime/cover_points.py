@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from blocky_planet.arrays import Floats
+from blocky_planet.tactics import body
+from blocky_planet.tactics.choosing import Choice
 from blocky_planet.tactics.points import Fire, Place
 from blocky_planet.tactics.store import CoverStore
 from godot import PackedFloat32Array, PackedStringArray, Transform3D, Vector3
@@ -31,4 +34,23 @@ def describe(point: np.void, store: CoverStore, global_from_source: Transform3D)
         "material": store.materials[material] if 0 <= material < len(store.materials) else "",
         "weight": field["weight"],
         "tags": PackedStringArray([tag for bit, tag in enumerate(store.tags) if tags >> bit & 1]),
+    }
+
+
+def describe_choice(
+    choice: Choice, target: Floats, store: CoverStore, global_from_source: Transform3D
+) -> dict[str, Any]:
+    """With no line of fire, `peek` is the point itself and `muzzle` a standing NPC's there."""
+    found, shot = describe(choice.point, store, global_from_source), choice.shot
+    peek, muzzle = found["position"], found["position"] + found["up"] * body.MUZZLE_STANDING
+    if shot:
+        peek, muzzle = global_from_source * Vector3(*shot.peek), global_from_source * Vector3(*shot.muzzle)
+    return found | {
+        "standing": found["standing"] and not choice.crouch,
+        "crouch": choice.crouch,
+        "peek": peek,
+        "peek_side": shot.side if shot else "",
+        "muzzle": muzzle,
+        "target": global_from_source * Vector3(*target.tolist()),
+        "score": choice.score,
     }

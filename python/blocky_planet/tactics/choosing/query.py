@@ -1,0 +1,161 @@
+"""What an NPC wants of its cover, and the reasons why a point may not do."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from blocky_planet import checks
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.tactics.points import Fire
+
+MOST_DISTANCE = 1000.0
+_MOST = 1e6
+
+
+class Need(IntEnum):
+    EITHER = 0
+    REQUIRED = 1
+    FORBIDDEN = 2
+
+
+class Move(IntEnum):
+    ANYWHERE = 0
+    CLOSER = 1
+    FARTHER = 2
+
+
+class Verdict(IntEnum):
+    """Why a point lost. OUTSCORED is also that of a point still in the running."""
+
+    OUTSCORED = 0
+    CHOSEN = 1
+    TOO_FAR = 2
+    BEING_CHECKED = 3
+    RESERVED = 4
+    JUST_OFFERED = 5
+    WRONG_TAGS = 6
+    TOO_LOW = 7
+    CANNOT_FIRE_OVER = 8
+    CAN_FIRE_OVER = 9
+    CANNOT_FIRE_FROM_SIDE = 10
+    THREAT_TOO_NEAR = 11
+    THREAT_TOO_FAR = 12
+    WRONG_WAY = 13
+    NOT_FLANKING = 14
+    EXPOSED = 15
+    NO_LINE_OF_FIRE = 16
+    NPC_IN_THE_WAY = 17
+    UNREACHABLE = 18
+    REFUSED = 19
+
+
+REASONS = {
+    Verdict.OUTSCORED: "another point scored better",
+    Verdict.CHOSEN: "chosen",
+    Verdict.TOO_FAR: "out of range",
+    Verdict.BEING_CHECKED: "being checked again after a change nearby",
+    Verdict.RESERVED: "reserved by another NPC",
+    Verdict.JUST_OFFERED: "given to another NPC in this frame",
+    Verdict.WRONG_TAGS: "lacks a required tag, or has an excluded one",
+    Verdict.TOO_LOW: "too low to stand behind",
+    Verdict.CANNOT_FIRE_OVER: "cannot fire over it",
+    Verdict.CAN_FIRE_OVER: "can be fired over",
+    Verdict.CANNOT_FIRE_FROM_SIDE: "cannot fire from a side",
+    Verdict.THREAT_TOO_NEAR: "too near a threat",
+    Verdict.THREAT_TOO_FAR: "too far from the threat",
+    Verdict.WRONG_WAY: "does not move the NPC the right way",
+    Verdict.NOT_FLANKING: "not far enough round the threat",
+    Verdict.EXPOSED: "not hidden from a threat",
+    Verdict.NO_LINE_OF_FIRE: "no clear line of fire",
+    Verdict.NPC_IN_THE_WAY: "another NPC is in the line of fire",
+    Verdict.UNREACHABLE: "not reachable on foot",
+    Verdict.REFUSED: "refused by",
+}
+
+
+class UserTest(NamedTuple):
+    """`judge` gives None to refuse a point, or else a score from 0 to 1."""
+
+    name: str
+    judge: Callable[[np.void], float | None]
+    weight: float = 0.0
+
+
+class Rules(NamedTuple):
+    """The part of a query that stored data can answer. All floats, so that kernels have one signature."""
+
+    max_distance: float
+    min_threat_distance: float
+    max_threat_distance: float
+    move: float
+    min_flank_angle: float
+    standing: float
+    fire_over: float
+    fire_from_side: float
+    line_of_fire: float
+    unreserved: float
+    distance_weight: float
+    protection_weight: float
+    facing_weight: float
+    range_weight: float
+    preferred_range: float
+    flank_weight: float
+    hint_weight: float
+
+
+@dataclass(frozen=True)
+class Query:
+    """Lengths are in metres and angles in degrees. docs/cover-queries.md explains each field."""
+
+    max_distance: float = 30.0
+    min_threat_distance: float = 0.0
+    max_threat_distance: float = 0.0
+    move: Move = Move.ANYWHERE
+    min_flank_angle: float = 0.0
+    hidden: bool = True
+    standing: bool = False
+    fire_over: Need = Need.EITHER
+    fire_from_side: bool = False
+    line_of_fire: bool = False
+    reachable: bool = True
+    max_walk: float = 90.0
+    unreserved: bool = True
+    distance_weight: float = 1.0
+    protection_weight: float = 0.0
+    facing_weight: float = 0.25
+    range_weight: float = 0.0
+    preferred_range: float = 15.0
+    flank_weight: float = 0.0
+    exposure_weight: float = 0.0
+    hint_weight: float = 0.5
+    required_tags: tuple[str, ...] = ()
+    excluded_tags: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if field.type is float:
+                checks.number(field.name, getattr(self, field.name), 0, _MOST)
+        checks.number("max_distance", self.max_distance, 0.1, MOST_DISTANCE)
+        checks.number("max_walk", self.max_walk, 0.1, MOST_DISTANCE)
+        checks.number("min_flank_angle", self.min_flank_angle, 0, 180)
+        if 0 < self.max_threat_distance < self.min_threat_distance:
+            raise BlockyPlanetError("max_threat_distance must be 0, or at least min_threat_distance")
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(*(float(getattr(self, name)) for name in Rules._fields))._replace(
+            max_threat_distance=float(self.max_threat_distance or math.inf),
+            min_flank_angle=math.radians(self.min_flank_angle),
+        )
+
+    @cached_property
+    def ways_to_fire(self) -> int:
+        """If it asks for some ways to fire, a line of fire counts only from those."""
+        sides, over = Fire.LEFT | Fire.RIGHT, Fire.OVER
+        asked = sides * self.fire_from_side | over * (self.fire_over == Need.REQUIRED)
+        return int(asked or sides | over)

@@ -1,0 +1,196 @@
+"""Finds the best point for one query.
+
+Stored data gives every point the best score that it could have. Points are then tried in that order, in
+growing batches, until no other could beat the best that has passed.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from blocky_planet.arrays import Flags, Ints
+from blocky_planet.checks import Triple
+from blocky_planet.tactics.choosing import rays
+from blocky_planet.tactics.choosing.query import REASONS, Query, UserTest, Verdict
+from blocky_planet.tactics.choosing.sifting import sift
+from blocky_planet.tactics.choosing.sight import MARGIN, THIN_MARGIN, Shot, Sight
+from blocky_planet.tactics.store import CoverStore
+
+_FIRST_BATCH, _BATCH_GROWTH = 4, 4
+# The first flood allows for this much of a detour, so that one point out of reach does not make it vast.
+_DETOUR_SHARE, _DETOUR = 1.3, 2.0
+# Exposure takes a path for each point, so only this many are compared by it.
+_MOST_PATHS = 4
+_FAILED_BY_RAYS = [Verdict.EXPOSED, Verdict.NO_LINE_OF_FIRE]
+
+
+class Asker(NamedTuple):
+    position: Triple
+    holder: int = 0
+    taken: Sequence[int] = ()
+    """Ids that others were given in this frame."""
+
+
+class Choice(NamedTuple):
+    point: np.void
+    score: float
+    crouch: bool
+    shot: Shot | None
+
+
+class Outcome(NamedTuple):
+    id: int
+    verdict: Verdict
+    reason: str
+    score: float
+    """The most that it could have scored, as far as it was tested. NaN if it failed a condition."""
+
+
+def _tag_masks(store: CoverStore, query: Query) -> tuple[int, int]:
+    """A tag that no point has gets no bit, and requiring it fails every point."""
+    required = excluded = 0
+    for tag in query.required_tags:
+        required |= 1 << store.tags.index(tag) if tag in store.tags else -1
+    for tag in query.excluded_tags:
+        excluded |= 1 << store.tags.index(tag) if tag in store.tags else 0
+    return required, excluded
+
+
+class Search:
+    """Runs when it is made. `choice` is None if no point will do."""
+
+    def __init__(
+        self, store: CoverStore, sight: Sight, query: Query, asker: Asker, tests: Sequence[UserTest] = ()
+    ) -> None:
+        self.sight, self.query, self.asker = sight, query, asker
+        self._points, self._tests = store.rows, tests
+        self._rows = store.rows_around(asker.position, query.max_distance)
+        labels, measures = np.empty((2, len(self._rows)), np.int64), np.empty((2, len(self._rows)))
+        stored = store.rows, store.suspended, store.holders
+        x, y, z = map(float, asker.position)
+        who = (x, y, z), asker.holder, np.array(asker.taken, np.int64)
+        threats = sight.eyes, sight.ups
+        sift(stored, self._rows, query.rules, _tag_masks(store, query), who, threats, labels, measures)
+        self._ids, self._verdicts, self._scores, self._walks = labels[0], labels[1], measures[0], measures[1]
+        if query.exposure_weight or tests:
+            self._scores += query.exposure_weight + sum(test.weight for test in tests)
+        self._cost_per_metre = query.distance_weight / query.max_distance
+        self._best, self._best_score = -1, -math.inf
+        self._has_flooded, self._paths_left = False, _MOST_PATHS
+        self._refusers: dict[int, str] = {}
+        self._margin = MARGIN
+        self._try_in_order((self._verdicts == 0).nonzero()[0])
+        if self._best < 0:
+            self._margin = THIN_MARGIN
+            again = np.isin(self._verdicts, _FAILED_BY_RAYS) & self._were_tried()
+            self._verdicts[again] = Verdict.OUTSCORED
+            self._try_in_order(again.nonzero()[0])
+        self.choice = self._finish() if self._best >= 0 else None
+
+    def outcomes(self) -> Iterator[Outcome]:
+        """For each point nearby: the winner, then the others by score, then those that failed."""
+        in_running = self._verdicts <= Verdict.CHOSEN
+        scores = np.where(in_running, self._scores, math.nan)
+        for index in np.lexsort((self._walks, -scores, self._verdicts != Verdict.CHOSEN)).tolist():
+            verdict = Verdict(int(self._verdicts[index]))
+            reason = f"{REASONS[verdict]} {self._refusers.get(index, '')}".rstrip()
+            yield Outcome(int(self._ids[index]), verdict, reason, float(scores[index]))
+
+    def _were_tried(self) -> Flags:
+        """Stored data alone rules out a line of fire from a point that has no way to fire."""
+        can_fire = self._points["fire"][self._rows] & self.query.ways_to_fire != 0
+        return np.asarray(can_fire | (not self.query.line_of_fire))
+
+    def _try_in_order(self, waiting: Ints) -> None:
+        size = _FIRST_BATCH
+        while len(waiting):
+            waiting = waiting[(-self._scores[waiting]).argsort()]
+            batch, waiting = self._pass_rays(waiting[:size]), waiting[size:]
+            size *= _BATCH_GROWTH
+            reached, undecided = self._walk_to(batch.tolist())
+            self._compare(reached)
+            if undecided:
+                waiting = np.concatenate([waiting, undecided])
+            waiting = waiting[self._scores[waiting] > self._best_score]
+            if self._paths_left <= 0:
+                return
+
+    def _pass_rays(self, batch: Ints) -> Ints:
+        query = self.query
+        for standing in (False, True)[: query.hidden * (1 + query.standing)]:
+            hidden = self.sight.hides(self._points, self._rows[batch], self._margin, standing)
+            self._verdicts[batch[~hidden]] = Verdict.EXPOSED.value
+            batch = batch[hidden]
+        if query.line_of_fire and len(batch):
+            picks = self.sight.shots(self._points, self._rows[batch], query.ways_to_fire, self._margin).picks
+            self._verdicts[batch[picks == rays.BLOCKED]] = Verdict.NO_LINE_OF_FIRE.value
+            self._verdicts[batch[picks == rays.NPC_IN_THE_WAY]] = Verdict.NPC_IN_THE_WAY.value
+            batch = batch[picks >= 0]
+        return batch
+
+    def _walk_to(self, batch: list[int]) -> tuple[list[int], list[int]]:
+        """Gives those reached, and those that a longer flood may reach. Scores fall by the detours."""
+        if not (batch and self.query.reachable):
+            return batch, []
+        limit = min(self._flood_limit(batch), self.query.max_walk)
+        is_first, self._has_flooded = not self._has_flooded, True
+        ends = self._points["position"][self._rows[batch]]
+        walks = self.sight.ground.path_distances(self.asker.position, ends, limit).tolist()
+        reached, undecided = [], []
+        for index, walk in zip(batch, walks, strict=True):
+            detour = max(min(walk, limit) - self._walks[index], 0.0)
+            self._walks[index] += detour
+            self._scores[index] -= detour * self._cost_per_metre
+            if walk <= limit:
+                reached.append(index)
+            elif limit == self.query.max_walk:
+                self._verdicts[index] = Verdict.UNREACHABLE
+            elif is_first:
+                undecided.append(index)
+        return reached, undecided
+
+    def _flood_limit(self, batch: list[int]) -> float:
+        """After the first flood, the longest walk with which one of these could still win."""
+        if not self._has_flooded:
+            return float(self._walks[batch[0]]) * _DETOUR_SHARE + _DETOUR
+        if not self._cost_per_metre:
+            return math.inf
+        leads = self._scores[batch] - self._best_score
+        return float((self._walks[batch] + leads / self._cost_per_metre).max())
+
+    def _compare(self, reached: list[int]) -> None:
+        """The dearest tests, a point at a time."""
+        for index in sorted(reached, key=self._scores.__getitem__, reverse=True):
+            if self._scores[index] <= self._best_score or self._paths_left <= 0:
+                return
+            if not self._pass_user_tests(index):
+                continue
+            if self.query.exposure_weight:
+                self._scores[index] -= self.query.exposure_weight * self._exposure(index)
+            if self._scores[index] > self._best_score:
+                self._best, self._best_score = index, float(self._scores[index])
+
+    def _pass_user_tests(self, index: int) -> bool:
+        for test in self._tests:
+            score = test.judge(self._points[self._rows[index]])
+            if score is None:
+                self._verdicts[index], self._refusers[index] = Verdict.REFUSED, test.name
+                return False
+            self._scores[index] -= test.weight * (1 - min(max(score, 0.0), 1.0))
+        return True
+
+    def _exposure(self, index: int) -> float:
+        self._paths_left -= 1
+        end = tuple(self._points["position"][self._rows[index]].tolist())
+        path = self.sight.ground.path(self.asker.position, end)
+        return 1.0 if path is None else self.sight.seen_length(path) / self.query.max_distance
+
+    def _finish(self) -> Choice:
+        self._verdicts[self._best] = Verdict.CHOSEN.value
+        rows = self._rows[self._best : self._best + 1]
+        point = self._points[rows[0]].copy()
+        crouch = not self.sight.hides(self._points, rows, self._margin, standing=True)[0]
+        shots = self.sight.shots(self._points, rows, self.query.ways_to_fire, self._margin)
+        return Choice(point, self._best_score, crouch, shots.shot(0, point))
