@@ -204,7 +204,9 @@ class CoverEvaluator(Node3D):
             store, global_from_source = cover_map.store, cover_map.global_from_source
             source_from_global = global_from_source.affine_inverse()
             sight = sight or self._sight(threats, source_from_global)
-            asker = Asker(triple(source_from_global * position), self._holder, crowd.given_to_others(self._holder))
+            asker = Asker(
+                triple(source_from_global * position), self._holder, crowd.given_to_others(self._holder)
+            )
             tests = []
             if resource.tests:
                 context = {"evaluator": self, "position": position, "threats": PackedVector3Array(threats)}

@@ -21,7 +21,9 @@ def _length(name: str, doc: str, group: str = "Conditions", least: float = 0) ->
 
 
 def _weight(name: str, doc: str) -> Any:
-    return export(float, getattr(_DEFAULT, name), range=(0, 4, 0.05), or_greater=True, group="Scores", doc=doc)
+    return export(
+        float, getattr(_DEFAULT, name), range=(0, 4, 0.05), or_greater=True, group="Scores", doc=doc
+    )
 
 
 @exposed(global_name=True, icon="../icons/cover_query.svg")

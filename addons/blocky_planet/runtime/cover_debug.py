@@ -9,7 +9,14 @@ from blocky_planet.arrays import Floats, Floats32
 from blocky_planet.tactics.choosing import Search, Verdict
 from blocky_planet.tactics.choosing.sight import MARGIN
 from blocky_planet.tactics.store import CoverStore
-from godot import BaseMaterial3D, BoxMesh, MultiMesh, MultiMeshInstance3D, PackedFloat32Array, StandardMaterial3D
+from godot import (
+    BaseMaterial3D,
+    BoxMesh,
+    MultiMesh,
+    MultiMeshInstance3D,
+    PackedFloat32Array,
+    StandardMaterial3D,
+)
 
 _Color = tuple[float, float, float]
 _Beam = tuple[Floats, Floats, float, _Color]

@@ -16,7 +16,7 @@ _PLACES = [place.name.lower() for place in Place]
 
 
 def describe(point: np.void, store: CoverStore, global_from_source: Transform3D) -> dict[str, Any]:
-    field = dict(zip(point.dtype.names or (), point.item(), strict=True))
+    field: dict[str, Any] = dict(zip(point.dtype.names or (), point.item(), strict=True))
     basis, fire, tags, material = global_from_source.basis, field["fire"], field["tags"], field["material"]
     position = global_from_source * Vector3(*field["position"].tolist())
     described = {key: field[key] for key in ("id", "height", "standing", "protection", "health", "hinted")}

@@ -42,4 +42,6 @@ def _judge(
     described = describe(point)
     if accepts and not accepts(described, context):
         return None
-    return checks.number(f"The score of {name}", score(described, context), -math.inf, math.inf) if score else 0
+    return (
+        checks.number(f"The score of {name}", score(described, context), -math.inf, math.inf) if score else 0
+    )

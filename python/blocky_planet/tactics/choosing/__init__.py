@@ -6,5 +6,15 @@ from blocky_planet.tactics.choosing.sight import Shot, Sight
 from blocky_planet.tactics.choosing.warming import warm_up
 
 __all__ = [
-    "Asker", "Choice", "Move", "Need", "Query", "Search", "Shot", "Sight", "UserTest", "Verdict", "warm_up",
+    "Asker",
+    "Choice",
+    "Move",
+    "Need",
+    "Query",
+    "Search",
+    "Shot",
+    "Sight",
+    "UserTest",
+    "Verdict",
+    "warm_up",
 ]

@@ -1,19 +1,21 @@
 """Compiles this package's kernels."""
 
-import numpy as np
-
+from blocky_planet.settings import MIN_RADIUS, PlanetSettings
 from blocky_planet.tactics.choosing.query import Query
 from blocky_planet.tactics.choosing.search import Asker, Search
 from blocky_planet.tactics.choosing.sight import Sight
-from blocky_planet.tactics.level import LevelGround, PropSet
 from blocky_planet.tactics.points import new_points
 from blocky_planet.tactics.store import CoverStore
 
 
 def warm_up() -> None:
     """One query that finds a point runs them all."""
-    floor = np.array([(0.0, 0.0, 0.0), (4.0, 0.0, 0.0), (0.0, 0.0, 4.0)])
-    ground = LevelGround(floor, [[0, 1, 2]], (0.0, 1.0, 0.0), PropSet([]))
-    store = CoverStore()
-    store.add(new_points(1))
-    Search(store, Sight(ground, [(2.0, 0.0, 0.0)]), Query(hidden=False, reachable=False), Asker((0, 0, 0)))
+    # Queries on a flat level should not have to load these.
+    from blocky_planet.tactics.walking import PlanetGround
+    from blocky_planet.world import Planet
+
+    store, points, position = CoverStore(), new_points(1), (0.0, float(MIN_RADIUS), 0.0)
+    points["position"] = position
+    store.add(points)
+    sight = Sight(PlanetGround(Planet(PlanetSettings(radius=MIN_RADIUS))), [position])
+    Search(store, sight, Query(hidden=False, reachable=False), Asker(position))
