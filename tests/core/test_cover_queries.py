@@ -204,8 +204,8 @@ def test_reserved_and_suspended_points_are_not_offered():
 def test_each_score_can_outweigh_a_longer_walk(query):
     level = Boxes()
     near, far = level.wall(0, 0, protection=0.6, facing=(1, 0, 0)), level.wall(6, 9, width=2, weight=1.3)
-    assert level.chosen() == near
-    assert level.chosen(**query) == far
+    assert level.chosen(facing_weight=0) == near
+    assert level.chosen(**{"facing_weight": 0} | query) == far
 
 
 def test_a_sheltered_way_can_outweigh_a_shorter_one():

@@ -75,10 +75,10 @@ def _sideways(point: Any, line: Triple) -> Triple:
 
 
 @kernel
-def aim_from_bodies(
+def aim_at_bodies(
     points: Points, rows: Ints, eyes: Floats, pose: tuple[float, float, float], rays: Rays
 ) -> None:
-    """From head, chest and sides to each eye. From this end, a blocked ray is over within a metre."""
+    """From each eye to the head, chest and sides. A one-sided wall blocks rays in one direction only."""
     chest_height, head_height, half_width = pose
     for index in range(len(rows)):
         point = points[rows[index]]
@@ -86,9 +86,9 @@ def aim_from_bodies(
         for threat in range(len(eyes)):
             eye, first = of(eyes[threat]), (index * len(eyes) + threat) * BODY_RAYS
             side = _sideways(point, between(chest, eye))
-            _aim(rays, first, along(of(point.position), of(point.up), head_height), eye)
+            _aim(rays, first, eye, along(of(point.position), of(point.up), head_height))
             for across in range(-1, 2):
-                _aim(rays, first + 2 + across, along(chest, side, across * half_width), eye)
+                _aim(rays, first + 2 + across, eye, along(chest, side, across * half_width))
 
 
 @kernel

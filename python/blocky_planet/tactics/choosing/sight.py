@@ -72,10 +72,10 @@ class Sight:
         if len(rows):
             chest = body.STANDING_CHEST if standing else body.CROUCHED_CHEST
             head = body.STANDING_HEAD if standing else body.CROUCHED_HEAD
-            to_eyes = _new_rays(len(rows) * len(self.eyes) * rays.BODY_RAYS)
+            from_eyes = _new_rays(len(rows) * len(self.eyes) * rays.BODY_RAYS)
             pose = chest, head + margin, body.HALF_WIDTH + margin
-            rays.aim_from_bodies(points, rows, self.eyes, pose, to_eyes)
-            rays.all_blocked(self._cast(to_eyes), hidden)
+            rays.aim_at_bodies(points, rows, self.eyes, pose, from_eyes)
+            rays.all_blocked(self._cast(from_eyes), hidden)
         return hidden
 
     def shots(self, points: Points, rows: Ints, ways: int, margin: float) -> Shots:
