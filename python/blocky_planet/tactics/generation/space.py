@@ -1,0 +1,143 @@
+"""Rows of vectors, neighbours among them, and the cubic regions by which cover is made."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from blocky_planet.arrays import Flags, Floats, Ints, Keys
+
+REGION = 16.0
+# Levels are built on round numbers. A point on a border could be rounded to either side of it.
+_REGION_ORIGIN = -0.0137
+_KEY_SHIFTS = np.array([42, 21, 0])
+_KEY_BIAS = 1 << 20
+
+
+def dot(first: Floats, second: Floats) -> Floats:
+    products: Floats = np.einsum("...i,...i->...", first, second)
+    return products
+
+
+def norm(vectors: Floats) -> Floats:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def level(vectors: Floats, ups: Floats) -> Floats:
+    """Unit vectors square to up, or zero where a vector is upright."""
+    flat = vectors - ups * dot(vectors, ups)[:, None]
+    return flat / np.maximum(norm(flat), 1e-9)[:, None]
+
+
+def spread(counts: Ints) -> tuple[Ints, Ints]:
+    """For groups of these sizes: each member's group, and its number within that."""
+    groups = np.repeat(np.arange(len(counts)), counts)
+    return groups, np.arange(len(groups)) - (np.cumsum(counts) - counts)[groups]
+
+
+def close_pairs(first: Floats, second: Floats, distance: float) -> tuple[Ints, Ints]:
+    """The rows of each pair within the distance, by a sweep along the direction of most spread."""
+    if not len(first) or not len(second):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    axis = (np.ptp(second, axis=0) + 1) * (1.0, 0.83, 0.71)
+    axis /= norm(axis)
+    wanted, offered = dot(first, axis), dot(second, axis)
+    order = np.argsort(offered)
+    low, high = np.searchsorted(offered[order], [wanted - distance, wanted + distance])
+    rows, steps = spread(high - low)
+    others = order[low[rows] + steps]
+    close = norm(first[rows] - second[others]) < distance
+    return rows[close], others[close]
+
+
+def _indices(positions: Floats) -> Ints:
+    return np.floor((positions - _REGION_ORIGIN) / REGION).astype(np.int64)
+
+
+def _keys(indices: Ints) -> Keys:
+    keys: Keys = ((indices + _KEY_BIAS) << _KEY_SHIFTS).sum(axis=-1)
+    return keys
+
+
+def region_of(positions: Floats) -> Keys:
+    return _keys(_indices(positions))
+
+
+def region_centers(keys: Keys) -> Floats:
+    indices = (keys[:, None] >> _KEY_SHIFTS & 2 * _KEY_BIAS - 1) - _KEY_BIAS
+    centers: Floats = (indices + 0.5) * REGION + _REGION_ORIGIN
+    return centers
+
+
+def regions_touching(center: Floats, radius: float) -> Keys:
+    low, high = _indices(center - radius), _indices(center + radius)
+    keys = _keys(np.indices(high - low + 1).reshape(3, -1).T + low)
+    return keys[touches(keys, center, radius)]
+
+
+def touches(keys: Keys, center: Floats, radius: float) -> Flags:
+    return norm(np.maximum(np.abs(region_centers(keys) - center) - REGION / 2, 0)) <= radius
+
+
+def lies_within(keys: Keys, center: Floats, radius: float) -> Flags:
+    return norm(np.abs(region_centers(keys) - center) + REGION / 2) <= radius
+
+
+class Area(NamedTuple):
+    """A sphere, or the part of it that is in some regions."""
+
+    center: Floats
+    radius: float
+    regions: Keys | None = None
+
+    @classmethod
+    def of_regions(cls, keys: Keys) -> Self:
+        centers = region_centers(keys)
+        middle = (centers.min(axis=0) + centers.max(axis=0)) / 2
+        return cls(middle, float(norm(np.abs(centers - middle) + REGION / 2).max()), keys)
+
+    def holds(self, positions: Floats) -> Flags:
+        inside = norm(positions - self.center) <= self.radius
+        return inside if self.regions is None else inside & np.isin(region_of(positions), self.regions)
+
+    def is_near(self, positions: Floats, margins: Floats | float) -> Flags:
+        """True for all that are within their margin of the area, and for some more."""
+        near: Flags = norm(positions - self.center) <= self.radius + margins
+        if self.regions is not None:
+            centers = region_centers(self.regions)
+            outside = np.maximum(centers.min(axis=0) - positions, positions - centers.max(axis=0))
+            near &= outside.max(axis=1) <= REGION / 2 + margins
+        return near
+
+    @classmethod
+    def batches(cls, keys: Keys, regions_wide: int) -> list[Self]:
+        """Regions, in cubes that workers can take one each."""
+        if not len(keys):
+            return []
+        indices = _indices(region_centers(keys))
+        cubes = _keys((indices - indices.min(axis=0)) // regions_wide)
+        return [cls.of_regions(keys[cubes == cube]) for cube in np.unique(cubes)]
+
+
+def merged(spheres: Iterable[Area]) -> list[Area]:
+    """Replaces two spheres by one round both, wherever that spans no more ground than they do."""
+    kept: list[Area] = []
+    for sphere in spheres:
+        for index, other in enumerate(kept):
+            both = _round_both(sphere, other)
+            if both.radius**2 <= sphere.radius**2 + other.radius**2:
+                kept[index] = both
+                break
+        else:
+            kept.append(sphere)
+    return kept
+
+
+def _round_both(first: Area, second: Area) -> Area:
+    small, large = (first, second) if first.radius < second.radius else (second, first)
+    apart = math.dist(small.center, large.center)
+    if apart + small.radius <= large.radius:
+        return large
+    radius = (apart + small.radius + large.radius) / 2
+    return Area(large.center + (small.center - large.center) * (radius - large.radius) / apart, radius)
