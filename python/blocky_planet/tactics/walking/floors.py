@@ -199,7 +199,7 @@ def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
         landing = _landing(here, there, bit)
         fits = lowest <= landing < roof
         if way >= 4:
-            # Cutting a corner brushes both floors beside it, so they must be no higher or lower than the ends.
+            # Cutting a corner brushes both floors beside it, so their heights must be those of the ends.
             low, high = min(bit, landing), max(bit, landing)
             fits = fits and high - low <= 1
             for side in (way - 4, (way - 3) & 3):

@@ -1,5 +1,6 @@
 """A planet, and the props on it, as ground for cover and paths."""
 
+import math
 import threading
 from collections.abc import Sequence
 
@@ -12,12 +13,14 @@ from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.settings import MIN_RADIUS, PlanetSettings
 from blocky_planet.tactics.ground import Edges, Hits, Props
 from blocky_planet.tactics.walking.casting import BlockCaster
+from blocky_planet.tactics.walking.navigator import Navigator
 from blocky_planet.tactics.walking.obstacles import lengths_of
 from blocky_planet.tactics.walking.surface import Surface
 from blocky_planet.world import Planet
 
 LARGEST_RADIUS = 512.0
 SMALLEST_SPACING = 0.1
+LONGEST_FLOOD = 256.0
 
 
 class PlanetGround:
@@ -27,6 +30,7 @@ class PlanetGround:
         self.planet = planet
         self._blocks = BlockCaster(planet)
         self._surface = Surface(planet)
+        self._navigator = Navigator(self._surface)
         self._materials = list(self._blocks.materials)
         self._materials_lock = threading.Lock()
         self._prop_materials: tuple[Props | None, Ints] = None, np.empty(0, np.int64)
@@ -81,6 +85,22 @@ class PlanetGround:
         spacing = checks.number("spacing", spacing, SMALLEST_SPACING, LARGEST_RADIUS)
         return self._surface.standing_places(*self._ball(center, radius), spacing)
 
+    def path(self, start: Triple, end: Triple) -> Floats | None:
+        """Each step or drop is a short leg of its own. A search that spreads too far gives None."""
+        return self._navigator.path(checks.point("start", start), checks.point("end", end))
+
+    def path_distances(self, start: Triple, ends: Floats, limit: float) -> Floats:
+        """From block to block, so up to a tenth longer than the smoothed path."""
+        limit = min(checks.number("limit", limit, 0, math.inf), LONGEST_FLOOD)
+        return self._navigator.distances(checks.point("start", start), _rows("ends", ends), limit)
+
+    def is_clear(self, path: Floats) -> bool:
+        """Whether a path, or the rest of one from where the NPC now is, can still be walked."""
+        points = _rows("path", path)
+        if not (np.abs(points) < 2 * self.planet.grid.ceiling).all():
+            return False
+        return not len(points) or self._navigator.is_clear(points)
+
     def _ball(self, center: Triple, radius: float) -> tuple[Triple, float]:
         return checks.point("center", center), checks.number("radius", radius, 0, LARGEST_RADIUS)
 
@@ -118,3 +138,7 @@ def warm_up() -> None:
     ground.cast(feet, ground.up_at(feet), np.ones(1))
     ground.edges((x, y, z), 1)
     ground.standing_places((x, y, z), 1, 1)
+    ground.path_distances((x, y, z), feet, 1)
+    ground.path((x, y, z), (x, y, z))
+    ground.path((0, 0, 0), (0, 0, 0))
+    ground.is_clear(feet)

@@ -40,7 +40,7 @@ def _off_walls(layout: Layout, floor: int, sides: int, axis: int, along: float) 
     return max(along, margin) if sides >> axis + 2 & 1 else along
 
 
-@inner
+@kernel
 def feet_on(layout: Layout, floor: int, sides: int) -> Triple:
     """The middle of a floor, or beside that if the floor is narrow and has a wall."""
     return point_on(

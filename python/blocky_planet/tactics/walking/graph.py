@@ -1,0 +1,216 @@
+"""The floors that searches have come to so far, numbered, with the moves between them.
+
+A kernel that reaches a chunk which is not in the graph yet notes it in `wanted`, and is called again.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blocky_planet.arrays import Flags, Floats, Floats32, Ints, Keys
+from blocky_planet.checks import Triple
+from blocky_planet.grid.cells import Cell, cell_towards
+from blocky_planet.grid.chunks import key_of_cell
+from blocky_planet.grid.layout import Layout, shell_side
+from blocky_planet.grid.sectors import NO_SECTOR, dot, wrap
+from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.tactics.walking.floors import LOWEST_LAYER, MOVES, NO_MOVE, Survey, pack, point_on, unpack
+from blocky_planet.tactics.walking.shapes import distance_between, load, store
+
+Nodes = NDArray[np.int32]
+
+NOWHERE = 0
+# A node's state. A GONE one is no floor any more, unless its chunk is still to be added.
+GONE, IN_PROP, BY_PROP, OPEN = range(4)
+# The items of `counts`.
+NODES, WANTED = range(2)
+SNAP = 2.0
+# A chunk has a node too, under its key and this bit, to say whether it has been added.
+_CHUNK = 1 << 62
+_MOST_WANTED = 256
+# Enough of the narrowest blocks to span SNAP.
+_SNAP_COLUMNS = 4
+
+
+class Graph(NamedTuple):
+    """`slots` is a hash table of nodes. A move that is missing, or that a prop cuts, has an infinite cost."""
+
+    layout: Layout
+    slots: Nodes
+    floors: Keys
+    states: NDArray[np.uint8]
+    sides: Nodes
+    middles: Floats
+    moves: Nodes
+    costs: Floats32
+    wanted: Keys
+    counts: Ints
+
+
+def new_graph(layout: Layout, capacity: int, old: Graph | None = None) -> Graph:
+    """`capacity` is a power of two."""
+    graph = Graph(
+        layout,
+        np.zeros(2 * capacity, np.int32),
+        np.zeros(capacity, np.int64),
+        np.zeros(capacity, np.uint8),
+        np.zeros(capacity, np.int32),
+        np.zeros((capacity, 3)),
+        np.zeros((capacity, MOVES), np.int32),
+        np.zeros((capacity, MOVES), np.float32),
+        np.zeros(_MOST_WANTED, np.int64),
+        np.array([NOWHERE + 1, 0]),
+    )
+    if old is not None:
+        for name in Graph._fields[2:]:
+            getattr(graph, name)[: len(getattr(old, name))] = getattr(old, name)
+    _rehash(graph.slots, graph.floors, graph.counts[NODES])
+    return graph
+
+
+@inline
+def _slot_of(slots: Nodes, floors: Keys, floor: int) -> int:
+    last = len(slots) - 1
+    slot = ((floor ^ floor >> 29) * 0x2545F4914F6CDD1D >> 36) & last
+    while slots[slot] != NOWHERE and floors[slots[slot]] != floor:
+        slot = (slot + 1) & last
+    return slot
+
+
+@kernel
+def _rehash(slots: Nodes, floors: Keys, count: int) -> None:
+    for node in range(NOWHERE + 1, count):
+        slots[_slot_of(slots, floors, floors[node])] = node
+
+
+@inline
+def _node_for(graph: Graph, floor: int) -> int:
+    slot = _slot_of(graph.slots, graph.floors, floor)
+    if graph.slots[slot] == NOWHERE:
+        node = graph.slots[slot] = graph.counts[NODES]
+        graph.counts[NODES] += 1
+        graph.floors[node] = floor
+        if floor < _CHUNK:
+            store(graph.middles, node, point_on(graph.layout, floor, 0.5, 0.5))
+    return int(graph.slots[slot])
+
+
+@kernel
+def add_chunk(
+    graph: Graph, key: int, survey: Survey, by_props: tuple[Flags, Flags, Flags], nodes: Ints
+) -> None:
+    """Fills `nodes` with those of the floors, and last the chunk's. There must be room for them all."""
+    covered, touched, cut = by_props
+    for row in range(len(nodes)):
+        nodes[row] = _node_for(graph, survey.floors[row] if row < len(survey.floors) else key | _CHUNK)
+    graph.states[nodes[-1]] = OPEN
+    for row in range(len(survey.floors)):
+        node = nodes[row]
+        graph.states[node] = IN_PROP if covered[row] else BY_PROP if touched[row] else OPEN
+        graph.sides[node] = survey.sides[row]
+        for way in range(MOVES):
+            target, cost = NOWHERE, math.inf
+            if survey.moves[row, way] != NO_MOVE:
+                target = _node_for(graph, survey.moves[row, way])
+                if not cut[row, way]:
+                    cost = distance_between(load(graph.middles, node), load(graph.middles, target))
+            graph.moves[node, way], graph.costs[node, way] = target, cost
+
+
+@inner
+def want_chunk(graph: Graph, floor: int) -> bool:
+    """Asks for the chunk of a floor, and returns True, unless it has been added."""
+    key = key_of_cell(graph.layout, unpack(floor))
+    if graph.states[graph.slots[_slot_of(graph.slots, graph.floors, key | _CHUNK)]] != GONE:
+        return False
+    for index in range(graph.counts[WANTED]):
+        if graph.wanted[index] == key:
+            return True
+    if graph.counts[WANTED] < _MOST_WANTED:
+        graph.wanted[graph.counts[WANTED]] = key
+        graph.counts[WANTED] += 1
+    return True
+
+
+@inner
+def _node_in(graph: Graph, cell: Cell) -> int:
+    node = int(graph.slots[_slot_of(graph.slots, graph.floors, pack(cell))])
+    if graph.states[node] != GONE:
+        return node
+    want_chunk(graph, pack(cell))
+    return NOWHERE
+
+
+@inline
+def _can_have_floors(layout: Layout, layer: int) -> bool:
+    return LOWEST_LAYER <= layer < shell_side(layout, layout.shell_count - 1)
+
+
+@inline
+def layer_of(point: Triple) -> int:
+    return int(math.sqrt(dot(point, point)) + 0.5)
+
+
+@inner
+def node_towards(graph: Graph, direction: Triple, layer: int) -> int:
+    if not _can_have_floors(graph.layout, layer):
+        return NOWHERE
+    return _node_in(graph, cell_towards(graph.layout, direction, layer))
+
+
+@kernel
+def node_under(graph: Graph, point: Triple) -> int:
+    """The floor that a point is on, or that it is up to a hop above."""
+    node = node_towards(graph, point, layer_of(point))
+    return node if node != NOWHERE else node_towards(graph, point, layer_of(point) - 1)
+
+
+@kernel
+def find_floors_near(graph: Graph, point: Triple, nodes: Ints) -> int:
+    """Lists the floors within SNAP of a point that props leave free, and returns how many."""
+    count, height = 0, math.sqrt(dot(point, point))
+    for layer in range(math.ceil(height - SNAP), math.floor(height + SNAP) + 1):
+        if not _can_have_floors(graph.layout, layer):
+            continue
+        sector, shell, x, _, z = cell_towards(graph.layout, point, layer)
+        for near_x in range(x - _SNAP_COLUMNS, x + _SNAP_COLUMNS + 1):
+            for near_z in range(z - _SNAP_COLUMNS, z + _SNAP_COLUMNS + 1):
+                other, other_x, other_z = wrap(sector, shell_side(graph.layout, shell), near_x, near_z)
+                if other == NO_SECTOR:
+                    continue
+                node = _node_in(graph, (other, shell, other_x, layer, other_z))
+                if graph.states[node] >= BY_PROP and _gap_to(graph, node, point) <= SNAP:
+                    nodes[count] = node
+                    count += 1
+    return count
+
+
+@inline
+def _gap_to(graph: Graph, node: int, point: Triple) -> float:
+    """From a point to a floor, taken as a disc a metre wide."""
+    rise = math.sqrt(dot(point, point)) - unpack(graph.floors[node])[3]
+    across = math.sqrt(max(0.0, distance_between(point, load(graph.middles, node)) ** 2 - rise * rise))
+    return math.hypot(rise, max(0.0, across - 0.5))
+
+
+def room_for_near_floors() -> Ints:
+    return np.empty((2 * int(SNAP) + 1) * (2 * _SNAP_COLUMNS + 1) ** 2, np.int64)
+
+
+@kernel
+def snap(graph: Graph, points: Floats, origin: Triple, limit: float, near: Ints, nodes: Ints) -> None:
+    """The nearest free floor to each point within a limit of an origin. `near` is room to work in."""
+    for row in range(len(points)):
+        point = load(points, row)
+        nodes[row] = NOWHERE
+        if not distance_between(point, origin) <= limit:
+            continue
+        nodes[row] = node_under(graph, point)
+        if graph.states[nodes[row]] < BY_PROP:
+            nodes[row], least = NOWHERE, math.inf
+            for index in range(find_floors_near(graph, point, near)):
+                distance = distance_between(point, load(graph.middles, near[index]))
+                if distance < least:
+                    nodes[row], least = near[index], distance

@@ -1,0 +1,182 @@
+"""Searches of the graph: a flood to many floors, and A* to one."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from blocky_planet.arrays import Flags, Floats, Floats32, Ints
+from blocky_planet.checks import Triple
+from blocky_planet.grid.sectors import dot
+from blocky_planet.jit import inline, inner, kernel, unsigned
+from blocky_planet.tactics.walking.floors import MOVES
+from blocky_planet.tactics.walking.graph import BY_PROP, GONE, NOWHERE, Graph, Nodes, want_chunk
+from blocky_planet.tactics.walking.shapes import distance_between, load
+
+# The flood's queue is a ring of buckets, which together span more than the longest move.
+_BUCKETS, _BUCKETS_PER_METRE, _BUCKET_SIZE = 16, 2, 1 << 15
+# The items of `counts`.
+_SEEN, _QUEUED, _EXPANDED = range(3)
+
+
+class Search(NamedTuple):
+    """Room to work in. Between searches, every node is unreached: `seen` lists those to put back."""
+
+    walked: Floats32
+    closed: Flags
+    parents: Nodes
+    seen: Nodes
+    queue: Nodes
+    priorities: Floats
+    buckets: Nodes
+    filled: Ints
+    counts: Ints
+
+
+def new_search(capacity: int, old: Search | None = None) -> Search:
+    search = Search(
+        np.full(capacity, np.inf, np.float32),
+        np.zeros(capacity, np.bool_),
+        np.empty(capacity, np.int32),
+        np.empty(capacity + 1, np.int32),
+        np.empty(capacity, np.int32),
+        np.empty(capacity),
+        np.empty(_BUCKETS * _BUCKET_SIZE, np.int32),
+        np.zeros(_BUCKETS, np.int64),
+        np.zeros(3, np.int64),
+    )
+    if old is not None:
+        for array, kept in zip(search, old, strict=True):
+            array[: len(kept)] = kept
+    return search
+
+
+@kernel
+def forget(search: Search) -> None:
+    for index in range(search.counts[_SEEN]):
+        search.walked[search.seen[index]], search.closed[search.seen[index]] = math.inf, False
+    search.counts[_SEEN] = search.counts[_QUEUED] = search.counts[_EXPANDED] = 0
+
+
+@inline
+def _spread(graph: Graph, search: Search, node: int, limit: float) -> None:
+    """A node that is reached by a shorter way is opened again, so the order within a bucket is free."""
+    walked = search.walked[node]
+    for way in range(MOVES):
+        target = unsigned(graph.moves[node, way])
+        before, after = search.walked[target], walked + graph.costs[node, way]
+        if after < before and after <= limit:
+            search.walked[target] = after
+            search.closed[target] = False
+            bucket = unsigned(int(after * _BUCKETS_PER_METRE) & _BUCKETS - 1)
+            if search.filled[bucket] < _BUCKET_SIZE:
+                search.buckets[unsigned(int(bucket) * _BUCKET_SIZE + search.filled[bucket])] = target
+                search.filled[bucket] += 1
+            if before == math.inf:
+                search.seen[unsigned(search.counts[_SEEN])] = target
+                search.counts[_SEEN] += 1
+
+
+@kernel
+def flood(graph: Graph, search: Search, nodes: Ints, points: Floats, limit: float, distances: Floats) -> None:
+    """The walk from the first of the points, each on its node, to all. It stops once all are known."""
+    start = nodes[0]
+    for bucket in range(_BUCKETS):
+        search.filled[bucket] = 0
+    search.walked[start], search.seen[0], search.buckets[0] = 0.0, start, start
+    search.counts[_SEEN] = search.filled[0] = 1
+    known = 0
+    for ring in range(int(limit * _BUCKETS_PER_METRE) + 1 if start != NOWHERE else 0):
+        bucket, index = ring & _BUCKETS - 1, 0
+        while index < search.filled[bucket]:
+            node = unsigned(search.buckets[bucket * _BUCKET_SIZE + index])
+            index += 1
+            if not search.closed[node]:
+                search.closed[node] = True
+                if graph.states[node] >= BY_PROP:
+                    _spread(graph, search, node, limit)
+                elif graph.states[node] == GONE:
+                    want_chunk(graph, graph.floors[node])
+        search.filled[bucket] = 0
+        while known < len(nodes) and (nodes[known] == NOWHERE or search.closed[nodes[known]]):
+            known += 1
+        if known == len(nodes):
+            break
+    for row in range(len(nodes)):
+        distance = max(search.walked[nodes[row]], distance_between(load(points, 0), load(points, row)))
+        distances[row] = distance if nodes[row] != NOWHERE and distance <= limit else math.inf
+    forget(search)
+
+
+@inline
+def _push(search: Search, node: int, priority: float) -> None:
+    place = search.counts[_QUEUED]
+    search.counts[_QUEUED] += 1
+    while place > 0 and search.priorities[(place - 1) >> 1] > priority:
+        above = (place - 1) >> 1
+        search.queue[place], search.priorities[place] = search.queue[above], search.priorities[above]
+        place = above
+    search.queue[place], search.priorities[place] = node, priority
+
+
+@inline
+def _pop(search: Search) -> None:
+    search.counts[_QUEUED] -= 1
+    count, place = search.counts[_QUEUED], 0
+    node, priority = search.queue[count], search.priorities[count]
+    while 2 * place + 1 < count:
+        below = 2 * place + 1
+        below += below + 1 < count and search.priorities[below + 1] < search.priorities[below]
+        if search.priorities[below] >= priority:
+            break
+        search.queue[place], search.priorities[place] = search.queue[below], search.priorities[below]
+        place = below
+    search.queue[place], search.priorities[place] = node, priority
+
+
+@inner
+def _estimate(here: Triple, goal: Triple, greed: float) -> float:
+    """The straight line, which no way beats; or with greed, a multiple of the way round the planet."""
+    straight = distance_between(here, goal)
+    if greed == 1:
+        return straight
+    radii = math.sqrt(dot(here, here) * dot(goal, goal))
+    arc = math.acos(min(max(dot(here, goal) / radii, -1.0), 1.0)) * math.sqrt(dot(goal, goal))
+    return greed * max(straight, arc)
+
+
+@kernel
+def find_way(graph: Graph, search: Search, start: int, goal: int, greed: float, budget: int) -> int:
+    """A*, which goes on where it stopped if it wanted a chunk. It gives up after `budget` floors.
+
+    Returns how many nodes the way has, or 0, and lists them from the goal back in `search.queue`.
+    """
+    if search.counts[_SEEN] == 0:
+        search.walked[start], search.parents[start], search.seen[0] = 0.0, NOWHERE, start
+        search.counts[_SEEN] = 1
+        _push(search, start, 0.0)
+    while 0 < search.counts[_QUEUED] < len(search.queue) - MOVES and search.counts[_EXPANDED] < budget:
+        node = int(search.queue[0])
+        if node == goal:
+            count = 0
+            while node != NOWHERE:
+                search.queue[count], node = node, search.parents[node]
+                count += 1
+            return count
+        if graph.states[node] == GONE and want_chunk(graph, graph.floors[node]):
+            return 0
+        _pop(search)
+        if search.closed[node] or graph.states[node] < BY_PROP:
+            continue
+        search.closed[node] = True
+        search.counts[_EXPANDED] += 1
+        for way in range(MOVES):
+            target, walked = graph.moves[node, way], search.walked[node] + graph.costs[node, way]
+            if walked < search.walked[target] and not search.closed[target]:
+                if search.walked[target] == math.inf:
+                    search.seen[search.counts[_SEEN]] = target
+                    search.counts[_SEEN] += 1
+                search.walked[target], search.parents[target] = walked, node
+                left = _estimate(load(graph.middles, target), load(graph.middles, goal), greed)
+                _push(search, target, walked + left)
+    return 0
