@@ -98,7 +98,7 @@ def _hull(points: bytes) -> Floats:
 
 def transformed(triangles: Floats, transform: Transform3D) -> Floats:
     basis = transform.basis
-    moved = triangles @ np.array([_numbers(basis.x), _numbers(basis.y), _numbers(basis.z)])
+    moved: Floats = triangles @ np.array([_numbers(basis.x), _numbers(basis.y), _numbers(basis.z)])
     moved += _numbers(transform.origin)
     return moved[:, ::-1] if basis.determinant() < 0 else moved
 

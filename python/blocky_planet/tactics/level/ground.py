@@ -82,7 +82,7 @@ class LevelGround:
         places = mesh.grid_points(middle, radius + _BELOW, number("spacing", spacing, 0.05, math.inf))
         places = self._dropped(props, places)[0]
         places = places[np.linalg.norm(places - middle, axis=1) <= radius] @ self._axes
-        return places[~props.obstruct(places, self._up)]
+        return np.asarray(places[~props.obstruct(places, self._up)])
 
     def path(self, start: Triple, end: Triple) -> Floats | None:
         props, mesh, _ = self._surface()
@@ -94,7 +94,7 @@ class LevelGround:
         points, turns = np.concatenate([ends[:1], points, ends[1:]]), np.r_[True, turns, True]
         leg, place, samples = _divided(np.stack([points[:-1], points[1:]], axis=1), _PATH_STRIDE)
         samples = self._dropped(props, np.concatenate([samples[:, 0], points[-1:]]))[0]
-        return _simplified(samples, np.r_[turns[leg] & (place == 0), True]) @ self._axes
+        return np.asarray(_simplified(samples, np.r_[turns[leg] & (place == 0), True]) @ self._axes)
 
     def path_distances(self, start: Triple, ends: Floats, limit: float) -> Floats:
         places = np.asarray(ends, np.float64).reshape(-1, 3) @ self._axes.T
@@ -103,12 +103,11 @@ class LevelGround:
     def is_clear(self, path: Floats) -> bool:
         """Whether a path can still be walked: it has a floor, and nothing stands across it."""
         points = np.asarray(path, np.float64).reshape(-1, 3) @ self._axes.T
-        props, mesh, _ = self._surface()
+        props = self.props
         strides = _divided(np.stack([points[:-1], points[1:]], axis=1), _PATH_STRIDE)[2]
         if not self._are_open(props, strides[:, 0], strides[:, 1]).all():
             return False
-        unsupported = strides[~self._dropped(props, strides[:, 1])[1], 1]
-        return not len(unsupported) or bool(len(mesh.triangles) and not self._has_floor(props))
+        return bool(self._dropped(props, strides[:, 1])[1].all()) or not self._has_floor(props)
 
     def _surface(self) -> _Surface:
         """Made when first needed after the props were replaced, which is usually on a worker thread."""
@@ -135,8 +134,8 @@ class LevelGround:
 
     def _has_floor(self, props: PropSet) -> bool:
         """Whether colliders lie under most of the mesh. If not, the mesh is taken at its word."""
-        areas = area_vectors(self._floor)[:, 2]
-        return bool(areas[np.isfinite(self._gaps(props, self._floor.mean(axis=1)))].sum() > areas.sum() / 2)
+        areas, gaps = area_vectors(self._floor)[:, 2], self._gaps(props, self._floor.mean(axis=1))
+        return bool(areas[np.isinf(gaps)].sum() < areas[gaps > -_ABOVE].sum() / 2)
 
     def _usual_gap(self) -> float:
         gaps = self._gaps(self.props, self._floor.mean(axis=1))

@@ -168,7 +168,8 @@ def _next_turn(gates: Floats, count: int, at: int, apex: Triple) -> tuple[int, T
     right, left, right_at, left_at = apex, apex, at, at
     for gate in range(at + 1, count):
         new_right, new_left = corner(gates, gate, 0), corner(gates, gate, 1)
-        if left_at == at and gate < count - 1 and _leftness(apex, new_right, new_left) < 1e-9:
+        detour = distance(apex, new_right) + distance(apex, new_left) - distance(new_right, new_left)
+        if left_at == at and gate < count - 1 and detour < 1e-9:
             continue  # The apex lies on this gate, which so limits nothing.
         if _leftness(apex, left, new_right) > 0:
             return left_at, left
