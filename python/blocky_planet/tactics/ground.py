@@ -25,8 +25,8 @@ class Hits(NamedTuple):
 class Edges(NamedTuple):
     """Straight pieces of the line where the walkable surface ends, at the height of the floor.
 
-    Seen from above, the walkable side is on the left. An edge runs where an NPC's middle can be, so an obstacle
-    is about `body.RADIUS` to 0.6 m to its right. Pieces that are in line need not be merged.
+    Seen from above, the walkable side is on the left. An edge runs where an NPC's middle can be, so an
+    obstacle is about `body.RADIUS` to 0.6 m to its right. Pieces that are in line need not be merged.
     """
 
     starts: Floats

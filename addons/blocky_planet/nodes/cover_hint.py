@@ -1,0 +1,78 @@
+"""The node with which a designer guides cover."""
+
+from enum import IntEnum
+
+from addons.blocky_planet.runtime.options import bounded
+from addons.blocky_planet.runtime.surroundings import triple
+from blocky_planet.tactics.generation import Hint
+from godot import Marker3D, PackedStringArray, Transform3D, export, exposed
+
+HINT_GROUP, MAP_GROUP = "cover_hints", "cover_maps"
+_TELLS = {"changed": "_tell_maps"}
+
+
+@exposed(global_name=True, icon="../icons/cover_hint.svg")
+class CoverHint(Marker3D):
+    """Adds a cover point here, or makes the cover round it preferred, avoided or forbidden.
+
+    Under a CoverMap it belongs to that one. Anywhere else, it counts for every map.
+    """
+
+    class Mode(IntEnum):
+        ADD = 0
+        PREFER = 1
+        AVOID = 2
+        FORBID = 3
+
+    mode = export(Mode, doc="Add a point here, or prefer, avoid or forbid an area.", changed="_tell_maps")
+    weight = export(
+        float,
+        1.0,
+        **bounded("", 0, 4, "", "An added point's worth, or how strongly to prefer or avoid.") | _TELLS,
+    )
+    tags = export(PackedStringArray, doc="Words that queries can ask for.", changed="_tell_maps")
+    radius = export(
+        float, 4.0, **bounded("Area", 0, 32, "m", "Of the sphere to prefer, avoid or forbid.") | _TELLS
+    )
+    faces_nearest = export(
+        bool,
+        True,
+        group="Added point",
+        doc="It faces the nearest obstacle. Turn this off to face along the node's -Z.",
+        changed="_tell_maps",
+    )
+    overrides = export(
+        dict,
+        group="Added point",
+        doc='Properties that replace the scanned ones, such as {"fire_over": false}.',
+        changed="_tell_maps",
+    )
+
+    def _enter_tree(self) -> None:
+        self.add_to_group(HINT_GROUP)
+        self.set_notify_transform(True)
+        self._tell_maps()
+
+    def _exit_tree(self) -> None:
+        self._tell_maps()
+
+    def _notification(self, what: int) -> None:
+        if what == self.NOTIFICATION_TRANSFORM_CHANGED:
+            self._tell_maps()
+
+    def _tell_maps(self) -> None:
+        if self.is_inside_tree():
+            self.get_tree().call_group(MAP_GROUP, "_on_hints_changed")
+
+
+def for_the_core(hint: CoverHint, source_from_global: Transform3D) -> Hint:
+    place = source_from_global * hint.global_transform
+    return Hint(
+        hint.mode.name.lower(),
+        triple(place.origin),
+        None if hint.faces_nearest else triple(-place.basis.z),
+        hint.radius,
+        hint.weight,
+        tuple(hint.tags),
+        dict(hint.overrides),
+    )

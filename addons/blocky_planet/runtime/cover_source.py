@@ -1,0 +1,54 @@
+"""A planet or a navigation region, as a CoverMap sees it."""
+
+from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
+from addons.blocky_planet.runtime.level import LevelWatcher, navigation_ground
+from blocky_planet import BlockyPlanetError
+from blocky_planet.checks import Triple
+from blocky_planet.tactics.generation import PlanetWatcher
+from blocky_planet.tactics.level import LevelGround, PropSet
+from blocky_planet.tactics.walking import PlanetGround
+from godot import NavigationRegion3D, Node3D
+
+Sphere = tuple[Triple, float]
+
+
+class CoverSource:
+    def __init__(self, node: Node3D | None, collision_mask: int) -> None:
+        if not (isinstance(node, BlockyPlanet | NavigationRegion3D) and node and node.is_inside_tree()):
+            raise BlockyPlanetError("Set its source to a BlockyPlanet or a NavigationRegion3D in the scene.")
+        self.node = node
+        if isinstance(node, NavigationRegion3D) and not (
+            node.navigation_mesh and node.navigation_mesh.get_polygon_count()
+        ):
+            navigation_ground(node, PropSet())  # says what is missing, before the whole level is read
+        self._level = LevelWatcher(node, collision_mask, node.get_viewport())
+        self._blocks: PlanetWatcher | None = None
+        self.ground: PlanetGround | LevelGround
+        if isinstance(node, BlockyPlanet):
+            self._blocks = PlanetWatcher(node.core)
+            self.ground = PlanetGround(node.core, self._level.props)
+        else:
+            self.ground = navigation_ground(node, self._level.props)
+        self._made_from = self._basis()
+
+    @property
+    def is_planet(self) -> bool:
+        return self._blocks is not None
+
+    def is_current(self) -> bool:
+        """False once the node is gone, or has a new world or navigation mesh."""
+        return bool(self.node) and self.node.is_inside_tree() and self._basis() == self._made_from
+
+    def changed_blocks(self) -> list[Sphere]:
+        return self._blocks.poll() if self._blocks else []
+
+    def changed_props(self) -> list[Sphere]:
+        if spheres := self._level.poll():
+            self.ground.props = self._level.props
+        return spheres
+
+    def _basis(self) -> object:
+        if isinstance(self.node, BlockyPlanet):
+            return self.node.core
+        mesh = self.node.navigation_mesh
+        return mesh and (mesh, mesh.get_polygon_count())
