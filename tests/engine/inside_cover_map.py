@@ -105,7 +105,6 @@ async def test_a_bake_is_saved_with_the_scene_and_checked_against_the_level(stag
     assert summary(cover_map) == before
     again.free()
 
-    stage.expect_error("CoverHint.*gives no cover")
     without_wall = load(path).instantiate()
     without_wall.get_child(0).get_child(1).free()
     assert not [point for point in stage.add(without_wall).get_child(1).get_points() if not point["hinted"]]

@@ -45,7 +45,7 @@ def _setting(low: float, high: float, unit: str, doc: str) -> dict[str, Any]:
 
 @exposed(global_name=True, icon="../icons/cover_map.svg")
 class CoverMap(Node3D):
-    """Finds the cover of a BlockyPlanet or a NavigationRegion3D, and keeps it up to date as the level changes.
+    """Finds the cover of a BlockyPlanet or a NavigationRegion3D, and keeps it up to date.
 
     A flat level is baked when the game starts. On a planet, cover is made round the NPCs that ask for it.
     """
@@ -232,7 +232,7 @@ class CoverMap(Node3D):
         except BlockyPlanetError as error:
             self._warn(f"The CoverMap '{self.name}' cannot use its saved bake: {error}. Bake it again.")
             return False
-        # The level may have changed since. What is broken goes now, and the rest is checked in the background.
+        # The level may have changed since. What is broken goes now, and the rest is checked later.
         field.invalidate(center, baked.radius)
         return True
 
@@ -242,16 +242,13 @@ class CoverMap(Node3D):
             return _EVERYWHERE
         here = planet.to_core(self.global_position)
         if math.hypot(*here) >= 1:
-            is_on_planet = (
-                planet.radius / 4 < math.hypot(*here) < planet.get_terrain_top() + self.bake_radius / 2
-            )
-            return here if is_on_planet else triple(
-                Vector3(planet.core.surface_point(here))
-            ), self.bake_radius
+            if math.hypot(*here) > planet.get_terrain_top() + self.bake_radius / 2:
+                here = triple(Vector3(planet.core.surface_point(here)))
+            return here, self.bake_radius
         if planet.radius <= _LARGEST_PLANET_BAKED_WHOLE:
             return (0.0, 0.0, 0.0), planet.get_terrain_top()
         self._warn(
-            f"The planet is too large for the CoverMap '{self.name}' to bake whole: move it to the place to bake."
+            f"The CoverMap '{self.name}' cannot bake so large a planet whole: move it to the spot to bake."
         )
         return None
 
