@@ -81,7 +81,8 @@ def test_options_alone_mean_play(use_godot, prepared, monkeypatch):
     assert main(["--seed", "3", "--renderer", "gl_compatibility"]) == 4
     arguments, display = called()
     assert arguments[:2] == ["--path", str(checkout_folder())]
-    assert arguments[-5:] == ["--rendering-method", "gl_compatibility", "--", "--seed=3", "--radius=160"]
+    assert arguments[-6:-3] == ["--rendering-method", "gl_compatibility", "--"]
+    assert arguments[-3:] == ["--seed=3", "--radius=160", "--preset=earth"]
     assert (display, prepared) == (":5", [checkout_folder()])
 
 

@@ -55,7 +55,7 @@ def aim_with_mouse(demo, direction):
 
 
 async def start_demo(stage, radius=48, smooth=False, save_path=""):
-    """`smooth` covers the terrain with a ball of stone."""
+    """`smooth` replaces the terrain with a ball of stone."""
     demo = load("res://scenes/demo/demo.tscn").instantiate()
     demo.get_node("Planet").radius, demo.get_node("Planet").save_path = radius, save_path
     stage.add(demo, keeps_saves=False)
@@ -63,7 +63,8 @@ async def start_demo(stage, radius=48, smooth=False, save_path=""):
     await stage.until(lambda: demo.is_loaded, frames=5000, pause_ms=2)
     assert not demo.get_node("Loading").visible
     if smooth:
-        demo.planet.fill_sphere(demo.planet.global_position, demo.planet.get_terrain_top() + 1, "stone")
+        demo.planet.fill_sphere(demo.planet.global_position, demo.planet.get_terrain_top() + 1, "air")
+        demo.planet.fill_sphere(demo.planet.global_position, radius * 1.2, "stone")
         demo.player.teleport(demo.planet.spawn_point(demo.player.up_direction))
     await stage.until(demo.player.is_on_floor, frames=30)
     return demo

@@ -51,7 +51,7 @@ async def test_walking_right_round_over_the_poles_and_corners(stage):
         frames, on_foot = frames + 1, on_foot + player.is_on_floor()
         misses = {place: min(miss, here.angle_to(place) * here.length()) for place, miss in misses.items()}
         assert frames < 9000
-        assert planet.get_block(here + here.normalized() * 0.5) in ("air", "water")
+        assert not planet.block_info(planet.get_block(here + here.normalized() * 0.5))["solid"]
         assert math.degrees(player.global_basis.y.angle_to(here)) < 2
         assert frames < 3 or math.degrees(view.y.angle_to(camera.global_basis.y)) < 3
     print(f"{frames} frames, {on_foot} on foot; poles and corners within {max(misses.values()):.2f} m")

@@ -94,6 +94,7 @@ async def test_physics_rays_agree_with_the_planets_for_8_metres_round_a_characte
     character = stage.add(with_sphere(CharacterBody3D(), 0.4), collision_layer=2)
     for direction in DIRECTIONS:
         character.position = center = planet.position + direction * 112  # where two shells meet
+        planet.fill_sphere(center, 11, "stone")
         planet.fill_sphere(center, 7, "air")
         await stage.frames(2)
         for _ in range(60):

@@ -26,7 +26,7 @@ def with_sphere(body, radius):
 
 def add_planet(stage, **properties):
     """A moved and turned planet, with the engine's own point gravity."""
-    planet = stage.add(BlockyPlanet(), transform=ASKEW, **properties)
+    planet = stage.add(BlockyPlanet(), transform=ASKEW, **{"water_flows": False, **properties})
     gravity = with_sphere(Area3D(), 3 * planet.radius)
     gravity.gravity_space_override = Area3D.SPACE_OVERRIDE_REPLACE
     stage.add(gravity, planet, gravity_point=True, gravity_point_center=Vector3.ZERO, gravity=20.0)

@@ -49,7 +49,7 @@ class PlanetSky(WorldEnvironment):
     )
     day_length = export(float, 1200.0, **bounded("", 0, 3600, "s", "A whole day and night. 0 stops the sun."))
     sun_latitude = export(float, 12.0, **bounded("", -80, 80, "°", "Where the sun is overhead.", hard=True))
-    sun_energy = export(float, 1.0, **bounded("", 0, 4, "", "The brightness of sunlight."))
+    sun_energy = export(float, 0.82, **bounded("", 0, 4, "", "The brightness of sunlight."))
     shadow_distance = export(float, 140.0, **bounded("", 1, 1000, "m", "How far the sun's shadows reach."))
     use_preset_air = export(
         bool, True, group="Air", doc="Take the air of the planet's preset, not that below."
