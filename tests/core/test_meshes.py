@@ -31,7 +31,8 @@ def attribute_bytes(attributes):
 def as_bytes(mesh):
     """Without the light, which reaches further."""
     return [
-        (part.look, part.positions.tobytes(), (part.attributes << 16).tobytes()) for part in mesh.surfaces
+        (part.look, part.positions.tobytes(), (part.attributes & ~(0xFFFF << 32)).tobytes())
+        for part in mesh.surfaces
     ]
 
 
@@ -87,7 +88,7 @@ def test_normals_textures_and_boxes_fit_the_geometry():
         inside = np.concatenate([surface.positions for surface in mesh.surfaces]) - mesh.box_corner
         assert (inside > -1e-4).all() and (inside < np.array(mesh.box_size) + 1e-4).all()
     points, attributes = triangles(meshes, Look)
-    is_cube = ~np.isin(attributes[:, 0] >> 32 & 0xFFFF, planet.library.texture_layers[planet.library.plant])
+    is_cube = ~np.isin(attributes[:, 0] >> 48 & 0x7FF, planet.library.texture_layers[planet.library.plant])
     points, attributes = points[is_cube], attributes[is_cube]
     normals, data = reference.outward_normals(points), attribute_bytes(attributes)
     assert np.einsum("tva,ta->tv", data[..., :3] / 127.5 - 1, normals).min() > 0.94
@@ -98,7 +99,7 @@ def test_normals_textures_and_boxes_fit_the_geometry():
     for index in range(0, len(points), 29):
         block, _ = reference.blocks_either_side(planet.grid, points[index], normals[index])
         face = 0 if is_side[index] else 1 if normals[index] @ points[index, 0] > 0 else 2
-        layer = data[index, 0, 4] + 256 * data[index, 0, 5]
+        layer = data[index, 0, 6] + 256 * (data[index, 0, 7] - 0x40)
         assert (
             planet.library.texture_names[layer]
             == planet.library.types[planet.get_block(block)].textures[face]

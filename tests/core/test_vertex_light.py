@@ -22,7 +22,7 @@ def test_a_vertex_has_the_mean_light_of_the_clear_blocks_in_front_of_it(directio
     planet.set_block(grid.address_at(center), "crystal")
     points, attributes = triangles(Mesher(planet).meshes(grid.chunks_near(tuple(center), 6)), [Look.OPAQUE])
     near = np.linalg.norm(points.mean(axis=1) - center, axis=1) < 5
-    points, lights = points[near], attributes[near][..., None].view(np.uint8)[..., 6:]
+    points, lights = points[near], attributes[near][..., None].view(np.uint8)[..., 4:6]
     assert len(np.unique(lights[..., 0])) > 12 and len(np.unique(lights[..., 1])) > 12
     checked = 0
     for triangle, normal, light in zip(points, reference.outward_normals(points), lights, strict=True):

@@ -7,10 +7,10 @@ from blocky_planet import Planet
 from blocky_planet.meshing import ChunkMesh, ChunkStreamer, Surface, quad_indices
 from godot import AABB, ArrayMesh, Mesh, MeshInstance3D, Node3D, PackedByteArray, RenderingServer, Vector3
 
-# CUSTOM0's format bits stay zero, which means RGBA8.
 _FORMAT = int(
     Mesh.ARRAY_FORMAT_VERTEX | Mesh.ARRAY_FORMAT_COLOR | Mesh.ARRAY_FORMAT_CUSTOM0 | Mesh.ARRAY_FORMAT_INDEX
 ) | int(RenderingServer.ARRAY_FLAG_FORMAT_VERSION_2)
+_FORMAT |= Mesh.ARRAY_CUSTOM_R_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM0_SHIFT
 _MOST_SHORT_INDEX_QUADS = 1 << 14
 _SHORT_INDEX_BYTES_PER_QUAD = 12
 

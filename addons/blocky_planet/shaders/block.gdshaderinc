@@ -40,7 +40,9 @@ void vertex() {
 	int detail = int(round(COLOR.a * 255.0));
 	NORMAL = normalize(COLOR.rgb * 2.0 - 1.0);
 	UV = vec2(float((detail >> 2) & 3), float((detail >> 4) & 3)) * 0.5;
-	texture_layer = round(CUSTOM0.r * 255.0) + 256.0 * round(CUSTOM0.g * 255.0);
+	uint bits = floatBitsToUint(CUSTOM0.r);
+	texture_layer = float((bits >> 16u) & 2047u);
+	float glow = float((bits >> 8u) & 255u) / 255.0;
 
 	planet_position = (planet_from_world * (MODEL_MATRIX * vec4(VERTEX, 1.0))).xyz;
 	// Chunks are never turned against their planet, so its axes are theirs.
@@ -51,15 +53,15 @@ void vertex() {
 	float occlusion = float(detail & 3);
 	shade = (1.0 - occlusion * (0.27 - 0.017 * occlusion)) * (0.88 + 0.12 * dot(NORMAL, up));
 
-	sky_share = CUSTOM0.b;
+	sky_share = float(bits & 255u) / 255.0;
 	float sun_height = dot(up, to_sun);
 	float day = has_sky ? dayness(sun_height) : 0.0;
 	vec3 daylight = mix(day_ambient, dusk_color * 0.4, 0.35 * duskness(sun_height) * min(air_density, 1.0));
 	vec3 from_sky = has_sky ? mix(night_ambient * (0.75 + 0.25 * dot(NORMAL, up)), daylight, day) : vec3(0.0);
 	// A lamp hardly shows in full daylight.
-	float lamp = brightness(CUSTOM0.a) * (1.0 - 0.8 * day * brightness(sky_share));
+	float lamp = brightness(glow) * (1.0 - 0.8 * day * brightness(sky_share));
 	ambient = (has_sky ? CAVE_AMBIENT : vec3(0.0)) + from_sky * brightness(sky_share) + lamp_color * lamp;
-	moonlit = has_sky ? (1.0 - day) * sky_share * (1.0 - CUSTOM0.a) : 0.0;
+	moonlit = has_sky ? (1.0 - day) * sky_share * (1.0 - glow) : 0.0;
 	haze = haze_between((planet_from_world * vec4(CAMERA_POSITION_WORLD, 1.0)).xyz, up, sun_height);
 }
 

@@ -1,11 +1,14 @@
-"""The bytes of a vertex, in the layout of a Godot surface with positions, COLOR and an RGBA8 CUSTOM0.
+"""The bytes of a vertex, in the layout of a Godot surface with positions, COLOR and a one-float CUSTOM0.
 
 A position is three float32. The attributes are one little-endian 64-bit word:
 
     bytes 0 to 2   the normal, from -1 at 0 to 1 at 255
     byte 3         occlusion (0 to 3), then u and v in half blocks (0 to 2): two bits each
-    bytes 4 and 5  the texture layer
-    bytes 6 and 7  sky light and block light, from level 0 at 0 to level 15 at 255
+    bytes 4 and 5  sky light and block light, from level 0 at 0 to level 15 at 255
+    bytes 6 and 7  the texture layer, plus 0x4000
+
+The upper four bytes reach the shader as the bits of one float, because the Compatibility renderer passes on
+only the first byte of an RGBA8 attribute. The 0x4000 keeps that float an ordinary number, which no driver alters.
 
 A quad is four vertices, clockwise, split from its first to its third. Starting at another corner turns
 that split, so all meshes can share one index buffer.
@@ -24,7 +27,8 @@ DETAIL_SHIFT = 24
 HALF_U = 1 << DETAIL_SHIFT + 2
 HALF_V = 1 << DETAIL_SHIFT + 4
 SIDE_TEXTURE, TOP_TEXTURE, BOTTOM_TEXTURE = range(3)
-LIGHT_SHIFT = 48
+LIGHT_SHIFT = 32
+_LAYER_SHIFT, _ORDINARY_FLOAT = 48, 0x4000
 
 
 class Vertices(NamedTuple):
@@ -91,7 +95,7 @@ def pack_normal(normal: Triple) -> int:
 
 @inline
 def pack_texture(texture_layers: Ints, block: int, texture: int) -> int:
-    return int(texture_layers[unsigned(block), unsigned(texture)] << 32)
+    return int((texture_layers[unsigned(block), unsigned(texture)] | _ORDINARY_FLOAT) << _LAYER_SHIFT)
 
 
 @inline
