@@ -1,5 +1,5 @@
 extends Node3D
-## Builds a ball of rubies at the north pole. The planet knows them from ruby.tres, in its custom_blocks.
+## Builds a ball of rubies at the north pole. The planet has ruby.tres in its custom_blocks.
 
 
 func _ready() -> void:

@@ -8,7 +8,7 @@ A position is three float32. The attributes are one little-endian 64-bit word:
     bytes 6 and 7  the texture layer, plus 0x4000
 
 The upper four bytes reach the shader as the bits of one float, because the Compatibility renderer passes on
-only the first byte of an RGBA8 attribute. The 0x4000 keeps that float an ordinary number, which no driver alters.
+only the first byte of an RGBA8 attribute. The 0x4000 keeps it an ordinary number, which no driver alters.
 
 A quad is four vertices, clockwise, split from its first to its third. Starting at another corner turns
 that split, so all meshes can share one index buffer.
