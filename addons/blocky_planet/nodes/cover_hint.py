@@ -1,6 +1,7 @@
 """The node with which a designer guides cover."""
 
 from enum import IntEnum
+from typing import Any
 
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.surroundings import triple
@@ -8,7 +9,7 @@ from blocky_planet.tactics.generation import Hint
 from godot import Marker3D, PackedStringArray, Transform3D, export, exposed
 
 HINT_GROUP, MAP_GROUP = "cover_hints", "cover_maps"
-_TELLS = {"changed": "_tell_maps"}
+_TELLS: dict[str, Any] = {"changed": "_tell_maps"}
 
 
 @exposed(global_name=True, icon="../icons/cover_hint.svg")

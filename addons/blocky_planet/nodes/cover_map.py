@@ -284,7 +284,7 @@ class CoverMap(Node3D):
         return triple(self.global_from_source.affine_inverse() * Vector3(*checks.point(name, position)))
 
 
-def _map_above(node: Node) -> CoverMap | None:
+def _map_above(node: Node) -> Node | None:
     while node and not isinstance(node, CoverMap):
         node = node.get_parent()
     return node
