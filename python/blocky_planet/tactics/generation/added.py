@@ -11,7 +11,7 @@ from blocky_planet.tactics import body
 from blocky_planet.tactics.generation import scan, stages
 from blocky_planet.tactics.generation.hints import FIRE_OVERRIDES, Hint, Names, weigh
 from blocky_planet.tactics.generation.probes import REACH, cast, new_spots
-from blocky_planet.tactics.generation.space import level, norm
+from blocky_planet.tactics.generation.space import any_level, compass, level, norm
 from blocky_planet.tactics.ground import Ground
 from blocky_planet.tactics.points import Fire, Points
 
@@ -67,14 +67,12 @@ def add_points(ground: Ground, hints: Sequence[Hint], chosen: Sequence[int], nam
 
 
 def _towards_nearest_wall(ground: Ground, feet: Floats, ups: Floats) -> Floats:
-    north = level(np.eye(3)[np.abs(ups).argmin(axis=1)], ups)
-    angles = np.arange(_SEARCH_DIRECTIONS)[:, None] * math.tau / _SEARCH_DIRECTIONS
-    directions = north[:, None] * np.cos(angles) + np.cross(north, ups)[:, None] * np.sin(angles)
+    directions = compass(any_level(ups), ups, _SEARCH_DIRECTIONS)
     origins = np.broadcast_to((feet + ups * body.CROUCHED_CHEST)[:, None], directions.shape)
     hits = cast(ground, origins, directions, REACH)
     nearest = np.arange(len(feet)), hits.distances.argmin(axis=1)
     facings = level(np.where(np.isfinite(hits.distances[nearest])[:, None], -hits.normals[nearest], 0), ups)
-    return np.where(norm(facings)[:, None] > 0.5, facings, north)
+    return np.where(norm(facings)[:, None] > 0.5, facings, directions[:, 0])
 
 
 def _override(point: Points, hint: Hint, material: str, names: Names) -> None:

@@ -8,7 +8,7 @@ from blocky_planet.tactics import body
 from blocky_planet.tactics.generation.probes import REACH, Spots, cast, new_spots
 from blocky_planet.tactics.generation.runs import find_runs
 from blocky_planet.tactics.generation.settings import CoverSettings
-from blocky_planet.tactics.generation.space import Area, dot, level, spread
+from blocky_planet.tactics.generation.space import Area, any_level, compass, dot, level, spread
 from blocky_planet.tactics.ground import Ground
 
 # A navmesh's edge may overshoot its wall by the agent's radius. Stage 4 finds the wall's own end.
@@ -48,9 +48,7 @@ def on_grid(ground: Ground, area: Area, margin: float, settings: CoverSettings) 
     places = ground.standing_places((x, y, z), area.radius + margin, settings.grid_spacing)
     places = places[area.is_near(places, margin)]
     ups = ground.up_at(places)
-    north = level(np.eye(3)[np.abs(ups).argmin(axis=1)], ups)
-    angles = np.arange(_GRID_DIRECTIONS)[:, None] * math.tau / _GRID_DIRECTIONS
-    directions = north[:, None] * np.cos(angles) + np.cross(north, ups)[:, None] * np.sin(angles)
+    directions = compass(any_level(ups), ups, _GRID_DIRECTIONS)
     origins = np.broadcast_to((places + ups * body.CROUCHED_CHEST)[:, None], directions.shape)
     hits = cast(ground, origins, directions, REACH + settings.grid_spacing)
     rows, turns = np.nonzero(np.isfinite(hits.distances) & (hits.distances > 0))

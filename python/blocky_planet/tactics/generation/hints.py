@@ -12,7 +12,8 @@ from blocky_planet.arrays import Flags
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics.generation.crowding import ELBOW_ROOM
-from blocky_planet.tactics.generation.space import close_pairs, norm
+from blocky_planet.tactics.generation.pairs import close_pairs
+from blocky_planet.tactics.generation.space import norm
 from blocky_planet.tactics.points import Fire, Place, Points
 
 MODES = ("add", "prefer", "avoid", "forbid")

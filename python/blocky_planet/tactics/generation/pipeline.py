@@ -20,6 +20,7 @@ from blocky_planet.tactics.points import MOST_TAGS, Points
 
 STAGES = ("spacing", "open", "height", "sides", "scan")
 _LONGEST_SLIDE = 1.0
+_WIDEST_MARGIN = 16.0
 
 
 @dataclass
@@ -77,9 +78,11 @@ def generate(
 
 def find_points(ground: Ground, area: Area, settings: CoverSettings) -> tuple[Points, dict[str, int]]:
     """The points of an area before any hints, with the ground's materials, and what each stage dropped."""
-    # Spots just outside may slide in, or crowd out those inside.
-    margin = _LONGEST_SLIDE + 2 * crowding.wall_gap(settings.spacing)
     by_edges = settings.method == "edges"
+    # Spots just outside may slide in, or crowd out others. On a grid, that passes down a longer chain.
+    margin = _LONGEST_SLIDE + min(
+        (2 if by_edges else 6) * crowding.wall_gap(settings.spacing), _WIDEST_MARGIN
+    )
     spots, total = (candidates.along_edges if by_edges else candidates.on_grid)(
         ground, area, margin, settings
     )
@@ -92,7 +95,8 @@ def find_points(ground: Ground, area: Area, settings: CoverSettings) -> tuple[Po
 
     spots = survivors("open", stages.find_obstacle(ground, spots, may_turn=True))
     spots = survivors("height", stages.measure_stance(ground, spots))
-    stages.slide_to_ends(ground, spots)
+    spots = survivors("sides", stages.avoids_kinks(ground, spots))
+    spots = stages.slide_to_ends(ground, spots)
     spots = survivors("sides", stages.hides_shoulders(ground, spots) & stages.try_sides(ground, spots))
     spots = survivors("spacing", crowding.thin(spots, settings.spacing))
     spots = spots[area.holds(spots["position"])]

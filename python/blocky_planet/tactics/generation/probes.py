@@ -3,6 +3,7 @@
 import numpy as np
 
 from blocky_planet.arrays import Flags, Floats
+from blocky_planet.tactics import body
 from blocky_planet.tactics.ground import Caster, Hits
 from blocky_planet.tactics.points import Fire, Points
 
@@ -69,6 +70,10 @@ def above(spots: Spots, heights: Floats | tuple[float, ...]) -> Floats:
     """(spots, heights, 3), from heights that all share, or a row of them for each."""
     raised: Floats = spots["position"][:, None] + spots["up"][:, None] * np.asarray(heights)[..., None]
     return raised
+
+
+def head_heights(spots: Spots) -> Floats:
+    return np.where(spots["standing"], body.STANDING_HEAD, body.CROUCHED_HEAD)
 
 
 def are_shielded(caster: Caster, spots: Spots, origins: Floats) -> Flags:

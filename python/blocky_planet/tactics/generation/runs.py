@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from blocky_planet.arrays import Floats, Ints
-from blocky_planet.tactics.generation.space import Area, close_pairs, dot, norm
+from blocky_planet.tactics.generation.pairs import close_pairs
+from blocky_planet.tactics.generation.space import Area, dot, norm
 from blocky_planet.tactics.ground import Edges, Ground
 
 _JOINT_GAP = 0.1

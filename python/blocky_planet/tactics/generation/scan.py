@@ -1,13 +1,12 @@
 """Stage 5, and the rest of what is stored with a point. Only the few survivors cost this many rays."""
 
-import math
-
 import numpy as np
 
 from blocky_planet.arrays import Floats
 from blocky_planet.tactics import body
 from blocky_planet.tactics.generation import probes
 from blocky_planet.tactics.generation.probes import FIRE_RANGE, Spots, above, cast
+from blocky_planet.tactics.generation.space import compass
 from blocky_planet.tactics.ground import Caster
 from blocky_planet.tactics.points import OPENNESS_DIRECTIONS, Fire, Place, Points, new_points
 
@@ -19,13 +18,9 @@ _BLIND_MUZZLE = 2.1
 _BALCONY_OUT, _BALCONY_DROP = 1.6, 1.9
 
 
-def _head_heights(spots: Spots) -> Floats:
-    return np.where(spots["standing"], body.STANDING_HEAD, body.CROUCHED_HEAD)
-
-
 def measure_protection(caster: Caster, spots: Spots) -> Floats:
     """The blocked share of an even grid of rays over the NPC, in the tallest stance that is hidden."""
-    rows = above(spots, _head_heights(spots)[:, None] * _SCAN_ROWS)
+    rows = above(spots, probes.head_heights(spots)[:, None] * _SCAN_ROWS)
     grid = rows[:, :, None] + spots["right"][:, None, None] * _SCAN_COLUMNS[:, None]
     origins = grid.reshape(len(spots), len(_SCAN_ROWS) * len(_SCAN_COLUMNS), 3)
     shares: Floats = probes.are_shielded(caster, spots, origins).mean(axis=1)
@@ -64,8 +59,7 @@ def describe(caster: Caster, spots: Spots, protection: Floats) -> Points:
 
 
 def _measure_openness(caster: Caster, spots: Spots) -> Floats:
-    angles = np.arange(OPENNESS_DIRECTIONS)[:, None] * math.tau / OPENNESS_DIRECTIONS
-    directions = spots["facing"][:, None] * np.cos(angles) + spots["right"][:, None] * np.sin(angles)
+    directions = compass(spots["facing"], spots["up"], OPENNESS_DIRECTIONS)
     heads = above(spots, (body.CROUCHED_HEAD, body.STANDING_HEAD))
     origins = np.broadcast_to(heads[:, :, None], (len(spots), 2, OPENNESS_DIRECTIONS, 3))
     return cast(caster, origins, directions[:, None], OPENNESS_RANGE).distances

@@ -1,4 +1,4 @@
-"""Rows of vectors, neighbours among them, and the cubic regions by which cover is made."""
+"""Rows of vectors, and the cubic regions by which cover is made."""
 
 import math
 from collections.abc import Iterable
@@ -30,25 +30,23 @@ def level(vectors: Floats, ups: Floats) -> Floats:
     return flat / np.maximum(norm(flat), 1e-9)[:, None]
 
 
+def compass(forwards: Floats, ups: Floats, count: int) -> Floats:
+    """(rows, count, 3): evenly spaced level directions, from forward and turning to the right."""
+    angles = np.arange(count)[:, None] * math.tau / count
+    directions: Floats = forwards[:, None] * np.cos(angles) + np.cross(forwards, ups)[:, None] * np.sin(
+        angles
+    )
+    return directions
+
+
+def any_level(ups: Floats) -> Floats:
+    return level(np.eye(3)[np.abs(ups).argmin(axis=1)], ups)
+
+
 def spread(counts: Ints) -> tuple[Ints, Ints]:
     """For groups of these sizes: each member's group, and its number within that."""
     groups = np.repeat(np.arange(len(counts)), counts)
     return groups, np.arange(len(groups)) - (np.cumsum(counts) - counts)[groups]
-
-
-def close_pairs(first: Floats, second: Floats, distance: float) -> tuple[Ints, Ints]:
-    """The rows of each pair within the distance, by a sweep along the direction of most spread."""
-    if not len(first) or not len(second):
-        return np.empty(0, np.int64), np.empty(0, np.int64)
-    axis = (np.ptp(second, axis=0) + 1) * (1.0, 0.83, 0.71)
-    axis /= norm(axis)
-    wanted, offered = dot(first, axis), dot(second, axis)
-    order = np.argsort(offered)
-    low, high = np.searchsorted(offered[order], [wanted - distance, wanted + distance])
-    rows, steps = spread(high - low)
-    others = order[low[rows] + steps]
-    close = norm(first[rows] - second[others]) < distance
-    return rows[close], others[close]
 
 
 def _indices(positions: Floats) -> Ints:
@@ -72,7 +70,7 @@ def region_centers(keys: Keys) -> Floats:
 
 def regions_touching(center: Floats, radius: float) -> Keys:
     low, high = _indices(center - radius), _indices(center + radius)
-    keys = _keys(np.indices(high - low + 1).reshape(3, -1).T + low)
+    keys = _keys(np.indices((high - low + 1).tolist()).reshape(3, -1).T + low)
     return keys[touches(keys, center, radius)]
 
 

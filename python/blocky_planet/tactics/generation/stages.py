@@ -7,6 +7,7 @@ import numpy as np
 from blocky_planet.arrays import Flags
 from blocky_planet.tactics import body
 from blocky_planet.tactics.generation import probes
+from blocky_planet.tactics.generation.crowding import ELBOW_ROOM
 from blocky_planet.tactics.generation.probes import FIRE_RANGE, REACH, Spots, above, cast
 from blocky_planet.tactics.generation.space import dot, level
 from blocky_planet.tactics.ground import Caster
@@ -17,7 +18,10 @@ _MOST_SKEW = math.cos(math.radians(30))
 _LEAST_DEPTH = 0.15
 _RIM_STEPS = np.array([0.44, 0.88, 1.32])
 _RIM_INSET = 0.45
-_PEEK_CLEARANCE = 0.15
+# From the middle of this width, a step to either side clears the obstacle by about 0.15 m.
+_NARROW = 2 * body.ARM - 0.29
+_END_GAP = ELBOW_ROOM + 0.02
+_CREASE = body.ARM + 0.01
 _SIDES = np.array([-1.0, 1.0])
 _SIDE_FIRE = np.array([[Fire.LEFT_CROUCHED, Fire.LEFT_STANDING], [Fire.RIGHT_CROUCHED, Fire.RIGHT_STANDING]])
 _MUZZLES = np.array([body.MUZZLE_CROUCHED, body.MUZZLE_STANDING])
@@ -58,6 +62,16 @@ def measure_stance(caster: Caster, spots: Spots) -> Flags:
     return shielded[:, 0]
 
 
+def avoids_kinks(caster: Caster, spots: Spots) -> Flags:
+    """The start of stage 4. Most of a landscape is low creases, so two rays drop those before the rest."""
+    low = spots[~spots["standing"]]
+    origins = above(low, (body.CROUCHED_CHEST,) * 2)
+    room = cast(caster, origins, low["right"][:, None] * _SIDES[:, None], _CREASE).distances
+    passed: Flags = spots["standing"].copy()
+    passed[~passed] = np.isinf(room).all(axis=1)
+    return passed
+
+
 def hides_shoulders(caster: Caster, spots: Spots) -> Flags:
     """Whether the obstacle is as wide as an NPC. Where only its lower part is, one must crouch."""
     middles = above(spots, (body.CROUCHED_HEAD, body.STANDING_CHEST))
@@ -67,26 +81,31 @@ def hides_shoulders(caster: Caster, spots: Spots) -> Flags:
     return shielded[:, 0] & shielded[:, 1]
 
 
-def slide_to_ends(caster: Caster, spots: Spots) -> None:
-    """Moves spots near an obstacle's end to where they are hidden, yet one step from a shot."""
-    origins = above(spots, _MUZZLES[spots["standing"].astype(np.int64), None])[:, 0]
+def slide_to_ends(caster: Caster, spots: Spots) -> Spots:
+    """Moves spots near an obstacle's end to where they are hidden, yet one step from a shot.
+
+    A spot near both ends goes to the middle if it can fire round both from there. If not, it becomes two.
+    """
+    origins = above(spots, probes.head_heights(spots)[:, None])[:, 0]
     left, right = (
         probes.find_rim(caster, spots, origins, spots["right"] * side, _RIM_STEPS) for side in _SIDES
     )
-    rows = np.flatnonzero(np.isfinite(left) | np.isfinite(right))
-    left, right = left[rows], right[rows]
-    shifts = np.where(left < right + 1e-6, _RIM_INSET - left, right - _RIM_INSET)
-    narrow = left + right < 2 * (body.ARM - _PEEK_CLEARANCE) + 0.01
-    shifts[narrow] = (right[narrow] - left[narrow]) / 2
-    moving = np.abs(shifts) > 1e-3
-    rows, shifts = rows[moving], shifts[moving]
-    moved = spots[rows]
+    widths = left + right
+    insets = np.where(widths < _NARROW, widths / 2, np.minimum((widths - _END_GAP) / 2, _RIM_INSET))
+    shifts = np.where(np.isfinite(left), insets - left, right - insets)
+    twins = np.isfinite(widths) & (widths >= _NARROW)
+    spots, shifts = np.concatenate([spots, spots[twins]]), np.append(shifts, (right - insets)[twins])
+    spots["counted"][len(twins) :] = False
+
+    rows = np.flatnonzero(np.isfinite(shifts) & (np.abs(shifts) > 1e-3))
+    moved, shifts = spots[rows], shifts[rows]
     ways = moved["right"] * np.sign(shifts)[:, None]
     blocked = cast(caster, above(moved, (body.CROUCHED_CHEST,))[:, 0], ways, np.abs(shifts) + body.RADIUS)
     moved["position"] += moved["right"] * shifts[:, None]
     good = np.isinf(blocked.distances) & find_obstacle(caster, moved, may_turn=False)
     good &= measure_stance(caster, moved)
     spots[rows[good]] = moved[good]
+    return spots
 
 
 def try_sides(caster: Caster, spots: Spots) -> Flags:
@@ -113,9 +132,9 @@ def try_sides(caster: Caster, spots: Spots) -> Flags:
     ).T
     fires_over = has_headroom & is_open_over & ~spots["standing"]
     fires_round = clear.any(axis=(1, 2))
-    in_crease = (room[:, :, 0] < body.ARM + 0.01).any(axis=1)
+    in_crease = (room[:, :, 0] < _CREASE).any(axis=1)
     spots["fire"] = (clear * _SIDE_FIRE).sum(axis=(1, 2)) | fires_over * int(Fire.OVER)
-    spots["peeks"] = np.where(clear.any(axis=2)[..., None], peeks, spots["position"][:, None])
+    spots["peeks"] = np.where(clear[:, :, :1] | clear[:, :, 1:], peeks, spots["position"][:, None])
     spots["ledge"] = (~has_floor & (room[:, :, 0] > body.ARM)).any(axis=1)
 
     spots["fits"] = has_headroom & (room.min(axis=(1, 2)) > body.HALF_WIDTH)

@@ -32,7 +32,7 @@ class Stock:
 
     def generated_in(self, area: Area) -> Points:
         points = self.within(area)
-        return points[~points["hinted"] & area.holds(points["position"])]
+        return points.compress(~points["hinted"] & area.holds(points["position"]))
 
     def set_hints(self, hints: Sequence[Hint]) -> list[Hint]:
         """Returns the former hints that may have kept points away."""
