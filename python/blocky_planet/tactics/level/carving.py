@@ -84,14 +84,21 @@ def carved(floor: Floats, floor_tree: Tree, holes: list[Hole]) -> Floats:
     """The triangles that are left. They need not meet corner to corner."""
     if not holes:
         return floor
-    pieces: dict[int, list[list[Triple]]] = {}
-    hole_of_pair, floor_of_pair = overlapping(floor_tree, np.array([hole.bounds for hole in holes]))
-    for hole, index in zip(hole_of_pair.tolist(), floor_of_pair.tolist(), strict=True):
-        sides = holes[hole].sides.tolist()
-        polygons = pieces[index] if index in pieces else [floor[index].tolist()]
-        pieces[index] = [part for polygon in polygons for part in _outside(polygon, sides)]
-    rest = fans(polygon for polygons in pieces.values() for polygon in polygons)
-    return np.concatenate([np.delete(floor, list(pieces), axis=0), rest])
+    bounds, sides = np.array([hole.bounds for hole in holes]), [hole.sides.tolist() for hole in holes]
+    hole_of_pair, floor_of_pair = overlapping(floor_tree, bounds)
+    touched, pieces = np.unique(floor_of_pair), []
+    waiting = [(floor[index].tolist(), hole_of_pair[floor_of_pair == index]) for index in touched]
+    while waiting:
+        polygon, near = waiting.pop()
+        if len(near) > 1:
+            # Each part looks only at the holes near it, or a large triangle would cost their number squared.
+            plan, boxes = np.array(polygon)[:, :2], bounds[near, :, :2]
+            near = near[((boxes[:, 0] < plan.max(axis=0)) & (boxes[:, 1] > plan.min(axis=0))).all(axis=1)]
+        if len(near):
+            waiting += [(part, near[1:]) for part in _outside(polygon, sides[near[0]])]
+        else:
+            pieces.append(polygon)
+    return np.concatenate([np.delete(floor, touched, axis=0), fans(pieces)])
 
 
 def fans(polygons: Iterable[list[Triple]]) -> Floats:
