@@ -36,7 +36,7 @@ def report(error: BaseException, function: Any = None, path: str = "", line: int
     frames = [
         frame for frame in traceback.extract_tb(error.__traceback__) if not _is_plumbing(frame.filename)
     ]
-    message = "".join(traceback.format_exception_only(error)).rstrip()
+    message = "".join(traceback.format_exception_only(error)).rstrip().replace("\n", "\n   ")
     if isinstance(error, SyntaxError):
         message = f"{type(error).__name__}: {error.msg}"
         place = ("<module>", error.filename or path, error.lineno or 1)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from blocky_planet import Planet, PlanetSettings
 from engine.harness import check_log, run_godot
 
 
@@ -26,6 +27,17 @@ def test_a_screenshot_shows_a_planet_under_a_sky(project, tmp_path, view, render
 
 def test_the_game_refuses_a_bad_radius(project):
     assert "radius must be a whole number from 16 to 8192, not 3" in run_godot("--", "--radius=3", code=2)
+
+
+def test_quitting_saves_and_a_damaged_save_is_left_alone(project, tmp_path):
+    save = tmp_path / "my wörld.planet"
+    options = ("--quit-after", "20", "--", "--preset=moon", f"--save={save}")
+    run_godot(*options)
+    assert Planet.load(save).settings == PlanetSettings(preset="moon")
+    assert list(tmp_path.iterdir()) == [save]
+    save.write_bytes(cut_off := save.read_bytes()[:3000])
+    run_godot(*options, expected=["wörld.planet.*damaged"], code=2)
+    assert save.read_bytes() == cut_off
 
 
 def test_the_editor_opens_the_demo_with_a_clean_log(project, display, tmp_path):
