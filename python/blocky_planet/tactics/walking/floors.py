@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from blocky_planet.arrays import Flags, Ints, Keys
 from blocky_planet.checks import Triple
-from blocky_planet.grid.cells import Cell
+from blocky_planet.grid.cells import Cell, column_direction
 from blocky_planet.grid.chunks import CHUNK, chunk_key, chunk_size, first_cell, index_of_cell, key_of_cell
 from blocky_planet.grid.layout import Layout, shell_floor, shell_of_layer, shell_side, wall_slope
 from blocky_planet.grid.sectors import NO_SECTOR, direction_of, scaled, wrap
@@ -78,6 +78,12 @@ def point_on(layout: Layout, floor: int, along_x: float, along_z: float) -> Trip
     slope_x = (1 - along_x) * wall_slope(layout, shell, x) + along_x * wall_slope(layout, shell, x + 1)
     slope_z = (1 - along_z) * wall_slope(layout, shell, z) + along_z * wall_slope(layout, shell, z + 1)
     return scaled(direction_of(sector, slope_x, slope_z), 1.0 * layer)
+
+
+@inline
+def middle_of(layout: Layout, floor: int) -> Triple:
+    sector, shell, x, layer, z = unpack(floor)
+    return scaled(column_direction(layout, sector, shell, x, z), 1.0 * layer)
 
 
 @inner
@@ -188,7 +194,7 @@ def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
     """Fills in a floor's moves, and returns its `sides`."""
     layout, first = chunk.layout, chunk.first
     base, here, sides = first[3] - _BELOW, _column(chunk, x, z), 0
-    lowest = max(shell_floor(layout, first[1]), LOWEST_LAYER) - base
+    lowest = max(0, max(shell_floor(layout, first[1]), LOWEST_LAYER) - base)
     roof = shell_side(layout, first[1]) - base
     for way in range(MOVES):
         moves[way] = NO_MOVE

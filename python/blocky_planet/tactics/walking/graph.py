@@ -16,7 +16,7 @@ from blocky_planet.grid.chunks import key_of_cell
 from blocky_planet.grid.layout import Layout, shell_side
 from blocky_planet.grid.sectors import NO_SECTOR, dot, wrap
 from blocky_planet.jit import inline, inner, kernel
-from blocky_planet.tactics.walking.floors import LOWEST_LAYER, MOVES, NO_MOVE, Survey, pack, point_on, unpack
+from blocky_planet.tactics.walking.floors import LOWEST_LAYER, MOVES, NO_MOVE, Survey, middle_of, pack, unpack
 from blocky_planet.tactics.walking.shapes import distance_between, load, store
 
 Nodes = NDArray[np.int32]
@@ -93,7 +93,7 @@ def _node_for(graph: Graph, floor: int) -> int:
         graph.counts[NODES] += 1
         graph.floors[node] = floor
         if floor < _CHUNK:
-            store(graph.middles, node, point_on(graph.layout, floor, 0.5, 0.5))
+            store(graph.middles, node, middle_of(graph.layout, floor))
     return int(graph.slots[slot])
 
 
@@ -200,17 +200,25 @@ def room_for_near_floors() -> Ints:
 
 
 @kernel
-def snap(graph: Graph, points: Floats, origin: Triple, limit: float, near: Ints, nodes: Ints) -> None:
-    """The nearest free floor to each point within a limit of an origin. `near` is room to work in."""
+def snap(graph: Graph, points: Floats, limit: float, near: Ints, nodes: Ints, by_props: Ints) -> int:
+    """The nearest free floor to each point within a limit of the first. `near` is room to work in.
+
+    Lists the points that a prop may part from their floor, and returns how many there are.
+    """
+    count = 0
     for row in range(len(points)):
         point = load(points, row)
         nodes[row] = NOWHERE
-        if not distance_between(point, origin) <= limit:
+        if not distance_between(point, load(points, 0)) <= limit:
             continue
         nodes[row] = node_under(graph, point)
-        if graph.states[nodes[row]] < BY_PROP:
+        state = graph.states[nodes[row]]
+        if state < BY_PROP:
             nodes[row], least = NOWHERE, math.inf
             for index in range(find_floors_near(graph, point, near)):
                 distance = distance_between(point, load(graph.middles, near[index]))
                 if distance < least:
                     nodes[row], least = near[index], distance
+        by_props[count] = row
+        count += GONE < state < OPEN and nodes[row] != NOWHERE
+    return count

@@ -108,7 +108,8 @@ def blocks_allow(graph: Graph, path: Floats) -> bool:
     for row in range(1, len(path)):
         start, end = load(path, row - 1), load(path, row)
         length = distance_between(start, end)
-        samples = int(length / _SAMPLE) + 1
+        # A single move may brush a floor that is too narrow to stand on, so it is taken whole.
+        samples = 1 if _step_towards(graph, node, end) != NOWHERE else int(length / _SAMPLE) + 1
         for sample in range(1, samples + 1):
             node = _step_towards(graph, node, _between(start, end, sample / samples))
             if node == NOWHERE:

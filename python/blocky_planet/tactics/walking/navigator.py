@@ -12,7 +12,7 @@ from blocky_planet.checks import Triple
 from blocky_planet.tactics.walking import graph, legs, search, shapes
 from blocky_planet.tactics.walking.floors import MOVES
 from blocky_planet.tactics.walking.graph import GONE, NODES, NOWHERE, OPEN, WANTED
-from blocky_planet.tactics.walking.obstacles import legs_blocked, lengths_of
+from blocky_planet.tactics.walking.obstacles import legs_blocked, lengths_of, parted
 from blocky_planet.tactics.walking.surface import Surface, Tile
 
 _Result = TypeVar("_Result")
@@ -27,6 +27,9 @@ _BUDGET, _BUDGET_PER_METRE, _LARGEST_BUDGET = 20_000, 400, 300_000
 
 class Navigator:
     """Safe to use from any thread, but it serves one call at a time."""
+
+    _graph: graph.Graph
+    _search: search.Search
 
     def __init__(self, surface: Surface) -> None:
         self._surface = surface
@@ -63,10 +66,14 @@ class Navigator:
     def distances(self, start: Triple, ends: Floats, limit: float) -> Floats:
         points = np.empty((len(ends) + 1, 3))
         points[0], points[1:] = start, ends
-        nodes, distances = np.empty(len(points), np.int64), np.empty(len(points))
+        (nodes, by_props), distances = np.empty((2, len(points)), np.int64), np.empty(len(points))
         with self._lock:
             self._catch_up()
-            self._run(lambda: graph.snap(self._graph, points, start, limit, self._near, nodes))
+            count = self._run(lambda: graph.snap(self._graph, points, limit, self._near, nodes, by_props))
+            if count and (props := self._surface.props_if_any) is not None:
+                rows = by_props[:count]
+                for row in rows[parted(props, points[rows], self._graph.middles[nodes[rows]])]:
+                    nodes[row] = self._footing(_triple(points[row]))[0]
             self._run(lambda: search.flood(self._graph, self._search, nodes, points, limit, distances))
         return distances[1:]
 

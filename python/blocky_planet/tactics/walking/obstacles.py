@@ -6,6 +6,7 @@ import numpy as np
 
 from blocky_planet.arrays import Flags, Floats, Keys
 from blocky_planet.grid.layout import Layout
+from blocky_planet.tactics import body
 from blocky_planet.tactics.ground import Edges, Props
 from blocky_planet.tactics.walking.floors import NO_MOVE, Survey
 from blocky_planet.tactics.walking.shapes import points_on
@@ -115,3 +116,11 @@ def legs_blocked(props: Props, starts: Floats, ends: Floats) -> Flags:
     directions = np.where(lengths[:, None] > 0, units(offsets), units(origins))
     hits = props.cast(origins, directions, lengths)
     return np.asarray(np.isfinite(hits.distances).reshape(-1, len(_SWEEP)).any(axis=1))
+
+
+def parted(props: Props, feet: Floats, others: Floats) -> Flags:
+    """Whether a prop stands between each pair of places. It is a rough and quick `legs_blocked`."""
+    offsets = others - feet
+    lengths = lengths_of(offsets)
+    origins = feet + units(feet) * body.CROUCHED_CHEST
+    return np.isfinite(props.cast(origins, units(offsets), lengths).distances)

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -43,9 +43,19 @@ class PlanetGround:
     @props.setter
     def props(self, props: Props | None) -> None:
         if props is not self._surface.props:
-            self._surface.set_props(props)
-            if props is not None:
-                self._materials_of(props)
+            self.replace_props(props)
+
+    def replace_props(
+        self, props: Props | None, changes: Iterable[tuple[Triple, float]] | None = None
+    ) -> None:
+        """Sets `props`. Given the (center, radius) of every change, it surveys only those places again."""
+        boxes = None
+        if changes is not None:
+            corners = [(np.subtract(center, radius), np.add(center, radius)) for center, radius in changes]
+            boxes = np.array(corners, np.float64).reshape(-1, 2, 3)
+        self._surface.set_props(props, boxes)
+        if props is not None:
+            self._materials_of(props)
 
     @property
     def materials(self) -> Sequence[str]:
@@ -142,3 +152,4 @@ def warm_up() -> None:
     ground.path((x, y, z), (x, y, z))
     ground.path((0, 0, 0), (0, 0, 0))
     ground.is_clear(feet)
+    ground.replace_props(None)

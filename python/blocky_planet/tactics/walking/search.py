@@ -46,8 +46,8 @@ def new_search(capacity: int, old: Search | None = None) -> Search:
         np.zeros(3, np.int64),
     )
     if old is not None:
-        for array, kept in zip(search, old, strict=True):
-            array[: len(kept)] = kept
+        for name, kept in old._asdict().items():
+            getattr(search, name)[: len(kept)] = kept
     return search
 
 

@@ -56,16 +56,16 @@ class Surface:
     def props_if_any(self) -> Props | None:
         return self.props if len(self._bounds) else None
 
-    def set_props(self, props: Props | None) -> None:
+    def set_props(self, props: Props | None, changed: Floats | None) -> None:
+        """`changed` is boxes outside which the props are as before. Without it, all of them count as new."""
         bounds = np.empty((0, 2, 3)) if props is None else props.bounds()
         with self._lock:
+            if changed is None:
+                changed = np.concatenate([self._bounds, bounds])
             self.props, self._bounds = props, bounds
-            tiles = {key: tile for key, tile in self._tiles.items() if len(tile.survey.floors)}
-            boxes = np.array([self._box_of(tile) for tile in tiles.values()]).reshape(-1, 2, 3)
-            reached = obstacles.overlap(boxes, bounds).any(axis=1)
-            self._drop(
-                [key for key, near in zip(tiles, reached, strict=True) if near or tiles[key].obstacles]
-            )
+            keys = [key for key, tile in self._tiles.items() if len(tile.survey.floors)]
+            boxes = np.array([self._box_of(self._tiles[key]) for key in keys]).reshape(-1, 2, 3)
+            self._drop(np.array(keys, np.int64)[obstacles.overlap(boxes, changed).any(axis=1)].tolist())
 
     def take_dropped(self) -> set[int] | None:
         """The chunks whose tiles went out of date since the last call, or None for all of them."""

@@ -1,0 +1,148 @@
+"""Walking on a planet, slowly, through nothing but its public addresses. Also flat worlds to build on."""
+
+import heapq
+import math
+from functools import cache
+
+import numpy as np
+
+from blocky_planet import Direction, Planet, PlanetSettings
+from blocky_planet.terrain.custom import terrain_heights
+
+SIDES = (Direction.RIGHT, Direction.BACK, Direction.LEFT, Direction.FORWARD)
+
+
+def unit(vector):
+    return np.asarray(vector, float) / np.linalg.norm(vector, axis=-1, keepdims=True)
+
+
+def flat_planet(level, radius=160, projection="equiangular"):
+    settings = PlanetSettings(radius=radius, projection=projection)
+    heights = terrain_heights(level - radius - 1, level - radius + 1)
+    return Planet(settings, terrain=heights(lambda at: {"stone": at.height < level - radius}))
+
+
+class Site:
+    """Blocks by their offset from the +Y pole of flat ground. y = 0 is on the floor."""
+
+    def __init__(self, level=150):
+        self.planet, self.level = flat_planet(level), level
+
+    def address(self, x, y, z):
+        return self.planet.grid.address_of((2, 5, 112 + x, self.level + y, 112 + z))
+
+    def feet(self, x, y, z):
+        return unit(self.planet.grid.center(self.address(x, y, z))) * (self.level + y)
+
+    def fill(self, low, high, name="stone"):
+        for offset in np.ndindex(*np.subtract(high, low) + 1):
+            self.planet.set_block(self.address(*np.add(low, offset).tolist()), name)
+
+
+class Walker:
+    """For a planet that no longer changes."""
+
+    def __init__(self, planet):
+        self.grid = planet.grid
+        self.name = cache(planet.get_block)
+        self.neighbors = cache(self.grid.neighbors)
+        self.types = planet.library.types
+        self.feet, self.is_floor, self.moves = cache(self._feet), cache(self._is_floor), cache(self._moves)
+
+    def solid(self, *blocks):
+        return any(self.name(block) != "air" and self.types[self.name(block)].solid for block in blocks)
+
+    def above(self, *blocks):
+        return [higher for block in blocks for higher in self.neighbors(block, Direction.UP)]
+
+    def below(self, block):
+        return self.neighbors(block, Direction.DOWN)[0]
+
+    def beside(self, block):
+        return [self.neighbors(block, side)[0] for side in SIDES]
+
+    def layer(self, block):
+        return round(np.linalg.norm(self.feet(block)))
+
+    def _feet(self, block):
+        center = self.grid.center(block)
+        return center - unit(center) / 2
+
+    def _is_floor(self, block):
+        head = self.above(block)
+        drowned = any("water" in self.name(part) for part in head)
+        return self.solid(self.below(block)) and not self.solid(block, *head) and not drowned
+
+    def is_pinched(self, block):
+        """Between two walls that are nearer to each other than a body is wide."""
+        walls = [self.solid(other, *self.above(other)) for other in self.beside(block)]
+        corners = self.grid.corners(block)[:4]
+        for axis, (first, second) in enumerate([(corners[1], corners[2]), (corners[2], corners[3])]):
+            width = 2 * abs(unit(np.cross(first, second)) @ self.feet(block))
+            if walls[axis] and walls[axis + 2] and width < 0.6:
+                return True
+        return False
+
+    def landings(self, block, other):
+        if self.solid(other):
+            if self.solid(*self.above(*self.above(block))):
+                return []
+            touching = {near for head in self.above(block) for near in self.beside(head)}
+            tops = self.above(other)
+            return [top for top in tops if self.is_floor(top) and (len(tops) == 1 or top in touching)]
+        if self.solid(*self.above(other)):
+            return []
+        own = block
+        for _ in range(4):
+            if self.solid(self.below(other)):
+                shaft = [other]
+                while self.layer(shaft[-1]) <= self.layer(block):
+                    shaft += self.above(
+                        *(part for part in shaft if self.layer(part) == self.layer(shaft[-1]))
+                    )
+                return [other] if self.is_floor(other) and other != own and not self.solid(*shaft) else []
+            other, own = self.below(other), self.below(own)
+        return []
+
+    def _moves(self, block):
+        sides = self.beside(block)
+        found = [self.landings(block, other) for other in sides]
+        moves = [target for targets in found for target in targets]
+        for first, second in zip(range(4), (1, 2, 3, 0), strict=True):
+            for corner in set(self.beside(sides[first])) & set(self.beside(sides[second])) - {block}:
+                for target in self.landings(block, corner):
+                    layers = {self.layer(block), self.layer(target)}
+                    brushed = [*found[first][:1], *found[second][:1]]
+                    heads = self.above(sides[first], sides[second])
+                    if (
+                        len(brushed) == 2
+                        and target.shell == block.shell
+                        and max(layers) - min(layers) <= 1
+                        and all(self.layer(floor) in layers for floor in brushed)
+                        and not (max(layers) > self.layer(block) and self.solid(*self.above(*heads)))
+                    ):
+                        moves.append(target)
+        return [target for target in moves if not self.is_pinched(target)]
+
+    def distances(self, start, limit):
+        walked, queue = {}, [(0.0, start)]
+        while queue:
+            distance, block = heapq.heappop(queue)
+            if block not in walked and distance <= limit:
+                walked[block] = distance
+                for target in self.moves(block):
+                    heapq.heappush(queue, (distance + math.dist(self.feet(block), self.feet(target)), target))
+        return walked
+
+    def floors_near(self, center, radius):
+        seen, queue = set(), [self.grid.address_at(center)]
+        while queue:
+            block = queue.pop()
+            if block not in seen and math.dist(self.feet(block), center) <= radius + 1:
+                seen.add(block)
+                queue += [*self.beside(block), *self.above(block), self.below(block)]
+        near = sorted(block for block in seen if math.dist(self.feet(block), center) <= radius)
+        return [block for block in near if self.is_floor(block) and not self.is_pinched(block)]
+
+    def floor_at(self, feet):
+        return self.grid.address_at(feet + unit(feet) / 2)
