@@ -6,6 +6,7 @@ from godot import (
     CollisionShape3D,
     NavigationMesh,
     NavigationRegion3D,
+    NavigationServer3D,
     StaticBody3D,
     Transform3D,
     Vector3,
@@ -38,6 +39,8 @@ def add_box(parent, size, place, **options):
 
 def add_region(stage, width, place=ASKEW):
     """With a square floor whose top is at height 0."""
+    # Godot complains of a region that is turned far from its map's up.
+    NavigationServer3D.map_set_up(stage.get_world_3d().navigation_map, place.basis.y)
     region = stage.add(NavigationRegion3D(), transform=place, enabled=False)
     add_box(region, (width, 1, width), at(0, -0.5, 0))
     return region
