@@ -41,7 +41,8 @@ def _placements(places: Floats, center: Floats) -> list[tuple[Asker, list[tuple[
 def measure() -> list[Figure]:
     """The mean over seeded places for the NPC and the threat, rays and floods included."""
     planet = Planet()
-    ground, center, query = PlanetGround(planet), planet.spawn_point((0, 1, 0)), Query()
+    x, y, z = planet.spawn_point((0, 1, 0))
+    ground, center, query = PlanetGround(planet), (x, y, z), Query()
     points = generate(ground, center, _BAKED_RADIUS).points
     placements = _placements(ground.standing_places(center, _BAKED_RADIUS, 1.0), np.array(center))
 

@@ -98,7 +98,7 @@ def test_the_nearest_hidden_point_on_foot_is_found_whenever_there_is_one():
         assert bool(search.choice) == bool(good)
         if good:
             found += 1
-            assert (1 - search.choice.score) * 30 == pytest.approx(min(good))
+            assert -1e-6 < (1 - search.choice.score) * 30 - min(good) <= 0.5
     assert 30 < found < 110
 
 
@@ -142,7 +142,7 @@ def test_a_threat_under_a_low_roof_does_not_look_from_inside_it():
         ({"height": 1}, {"fire_over": Need.FORBIDDEN}, Verdict.CAN_FIRE_OVER),
         ({"height": 1}, {"fire_from_side": True}, Verdict.CANNOT_FIRE_FROM_SIDE),
         ({"width": 5}, {"line_of_fire": True}, Verdict.NO_LINE_OF_FIRE),
-        ({"fire": Fire.BLIND}, {"line_of_fire": True}, Verdict.NO_LINE_OF_FIRE),
+        ({"fire": Fire.BLIND}, {"line_of_fire": True}, Verdict.CANNOT_FIRE),
         ({"height": 1}, {"line_of_fire": True, "npcs": [(0, 9, 0)]}, Verdict.NPC_IN_THE_WAY),
         ({}, {"threats": [THREAT, (20, 0, 0)]}, Verdict.EXPOSED),
         ({}, {"max_walk": 2}, Verdict.UNREACHABLE),

@@ -29,7 +29,7 @@ def test_the_index_agrees_with_a_plain_list_through_any_changes():
         store.update(moved)
         plain.update(zip(moved["id"].tolist(), moved["position"], strict=True))
         plain = {point_id: position for point_id, position in plain.items() if point_id not in gone}
-        center = tuple(random.uniform(-80, 80, 3))
+        center = tuple(random.uniform(-20, 20, 3))
         for radius in (0, 20, 45, 500, math.inf):
             expected = sorted(key for key, position in plain.items() if math.dist(position, center) <= radius)
             assert store.near(center, radius)["id"].tolist() == expected

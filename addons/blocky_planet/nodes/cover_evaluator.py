@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from addons.blocky_planet.nodes.cover_hint import MAP_GROUP
 from addons.blocky_planet.resources.cover_query import CoverQuery, for_the_core, with_fallbacks
 from addons.blocky_planet.runtime import cover_debug
 from addons.blocky_planet.runtime.cover_crowd import Crowd
@@ -17,6 +18,7 @@ from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics.choosing import Asker, Search, Sight, Verdict
 from blocky_planet.tactics.choosing.sight import THIN_MARGIN
+from blocky_planet.tactics.ground import Ground
 from godot import (
     Dictionary,
     MultiMeshInstance3D,
@@ -32,7 +34,6 @@ from godot import (
     signal,
 )
 
-_MAP_GROUP = "cover_maps"
 _DEFAULT_QUERY = "res://addons/blocky_planet/queries/nearest.tres"
 _SECONDS_BETWEEN_WANTS = 1.0
 
@@ -96,10 +97,12 @@ class CoverEvaluator(Node3D):
 
     def is_safe_from(self, threat_position: Any) -> bool:
         """Whether the reserved point hides a crouching NPC from a threat or an array of them."""
-        threats, row = _checked_threats(threat_position), self._reserved_row()
-        if row is None or self._map.ground is None or not threats:
-            return row is not None and not threats
-        sight = self._sight(threats, self._map.global_from_source.affine_inverse())
+        threats = _checked_threats(threat_position)
+        ground = self._map.ground if self._map else None
+        row = self._reserved_row()
+        if row is None or ground is None or not threats:
+            return row is not None
+        sight = self._sight(ground, threats, self._map.global_from_source.affine_inverse())
         return bool(sight.hides(self._map.store.rows, np.array([row]), THIN_MARGIN)[0])
 
     def explain(self) -> list[dict[str, Any]]:
@@ -143,7 +146,7 @@ class CoverEvaluator(Node3D):
     def _rejoin(self) -> None:
         if not self.is_inside_tree():
             return
-        wanted = self.cover_map or next(iter(members_of(_MAP_GROUP, self)), None)
+        wanted = self.cover_map or next(iter(members_of(MAP_GROUP, self)), None)
         if wanted is self._map:
             return
         self._leave()
@@ -188,10 +191,10 @@ class CoverEvaluator(Node3D):
         store, point_id = self._map.store, self._reserved["id"]
         return store.row_of(point_id) if store.held_by(self._holder) == point_id else None
 
-    def _sight(self, threats: list[Vector3], source_from_global: Transform3D) -> Sight:
+    def _sight(self, ground: Ground, threats: list[Vector3], source_from_global: Transform3D) -> Sight:
         assert self._crowd
         others = partial(self._crowd.others, self._holder, source_from_global)
-        return Sight(self._map.ground, [triple(source_from_global * threat) for threat in threats], others)
+        return Sight(ground, [triple(source_from_global * threat) for threat in threats], others)
 
     def _search(self, threats: list[Vector3], crowd: Crowd) -> dict[str, Any]:
         cover_map, position, sight = self._map, self.global_position, None
@@ -199,11 +202,11 @@ class CoverEvaluator(Node3D):
         for resource in with_fallbacks(self._query()):
             query = for_the_core(resource)
             cover_map.ensure(position, query.max_distance)
-            if cover_map.ground is None:  # The map has said why.
+            if (ground := cover_map.ground) is None:  # The map has said why.
                 return {}
             store, global_from_source = cover_map.store, cover_map.global_from_source
             source_from_global = global_from_source.affine_inverse()
-            sight = sight or self._sight(threats, source_from_global)
+            sight = sight or self._sight(ground, threats, source_from_global)
             asker = Asker(
                 triple(source_from_global * position), self._holder, crowd.given_to_others(self._holder)
             )

@@ -13,6 +13,8 @@ from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics.points import MOST_TAGS, Points, new_points
 
 _CELL = 16.0
+# NPCs near each other ask for the same cells, so the rows of this many boxes of cells are remembered.
+_MOST_GATHERED = 256
 _NO_ROWS: Ints = np.empty(0, np.int64)
 _Cell = tuple[int, ...]
 
@@ -35,6 +37,7 @@ class CoverStore:
         self._row_of: dict[int, int] = {}
         self._free_rows: list[int] = []
         self._cells: dict[_Cell, Ints] = {}
+        self._gathered: dict[tuple[range, ...], Ints] = {}
         self._held: dict[int, int] = {}
         self._lost: list[tuple[int, int]] = []
 
@@ -113,15 +116,19 @@ class CoverStore:
         return self._row_of.get(point_id)
 
     def rows_around(self, center: Triple, radius: float) -> Ints:
-        """At least the rows of the points within the radius."""
-        found: Iterable[Ints | None] = self._cells.values()
-        if 2 * radius / _CELL < max(len(self._cells) ** (1 / 3), 4):
-            spans = [
-                range(math.floor((middle - radius) / _CELL), math.floor((middle + radius) / _CELL) + 1)
-                for middle in center
-            ]
-            found = map(self._cells.get, product(*spans))
-        return np.concatenate([_NO_ROWS, *(rows for rows in found if rows is not None)])
+        """At least the rows of the points within the radius. The array may be shared: do not change it."""
+        if not 2 * radius / _CELL < max(len(self._cells) ** (1 / 3), 4):
+            return np.concatenate([_NO_ROWS, *self._cells.values()])
+        spans = tuple(
+            range(math.floor((middle - radius) / _CELL), math.floor((middle + radius) / _CELL) + 1)
+            for middle in center
+        )
+        if spans not in self._gathered:
+            if len(self._gathered) == _MOST_GATHERED:
+                self._gathered.clear()
+            found = (rows for rows in map(self._cells.get, product(*spans)) if rows is not None)
+            self._gathered[spans] = np.concatenate([_NO_ROWS, *found])
+        return self._gathered[spans]
 
     def reserve(self, point_id: int, holder: int) -> bool:
         """Gives up the holder's last point. If the new one is gone or another's, nothing changes."""
@@ -171,6 +178,7 @@ class CoverStore:
         if not len(rows):
             return
         self.version += 1
+        self._gathered.clear()
         cells = np.floor(self.rows["position"][rows] / _CELL).astype(np.int64)
         order = np.lexsort(cells.T)
         cells = cells[order]

@@ -52,6 +52,7 @@ class Verdict(IntEnum):
     NPC_IN_THE_WAY = 17
     UNREACHABLE = 18
     REFUSED = 19
+    CANNOT_FIRE = 20
 
 
 REASONS = {
@@ -63,6 +64,7 @@ REASONS = {
     Verdict.JUST_OFFERED: "given to another NPC in this frame",
     Verdict.WRONG_TAGS: "lacks a required tag, or has an excluded one",
     Verdict.TOO_LOW: "too low to stand behind",
+    Verdict.CANNOT_FIRE: "has no way to take an aimed shot",
     Verdict.CANNOT_FIRE_OVER: "cannot fire over it",
     Verdict.CAN_FIRE_OVER: "can be fired over",
     Verdict.CANNOT_FIRE_FROM_SIDE: "cannot fire from a side",

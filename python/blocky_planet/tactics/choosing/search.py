@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blocky_planet.arrays import Flags, Ints
+from blocky_planet.arrays import Ints
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.choosing import rays
 from blocky_planet.tactics.choosing.query import REASONS, Query, UserTest, Verdict
@@ -19,11 +19,12 @@ from blocky_planet.tactics.choosing.sight import MARGIN, THIN_MARGIN, Shot, Sigh
 from blocky_planet.tactics.store import CoverStore
 
 _FIRST_BATCH, _BATCH_GROWTH = 4, 4
-# The first flood allows for this much of a detour, so that one point out of reach does not make it vast.
+# The first flood allows for this much of a detour.
 _DETOUR_SHARE, _DETOUR = 1.3, 2.0
+# The search does not go on for a point that could win only by the score of a walk this much shorter.
+_NEAR_ENOUGH = 0.5
 # Exposure takes a path for each point, so only this many are compared by it.
 _MOST_PATHS = 4
-_FAILED_BY_RAYS = [Verdict.EXPOSED, Verdict.NO_LINE_OF_FIRE]
 
 
 class Asker(NamedTuple):
@@ -78,13 +79,13 @@ class Search:
             self._scores += query.exposure_weight + sum(test.weight for test in tests)
         self._cost_per_metre = query.distance_weight / query.max_distance
         self._best, self._best_score = -1, -math.inf
-        self._has_flooded, self._paths_left = False, _MOST_PATHS
+        self._limit, self._paths_left = 0.0, _MOST_PATHS
         self._refusers: dict[int, str] = {}
         self._margin = MARGIN
         self._try_in_order((self._verdicts == 0).nonzero()[0])
         if self._best < 0:
             self._margin = THIN_MARGIN
-            again = np.isin(self._verdicts, _FAILED_BY_RAYS) & self._were_tried()
+            again = (self._verdicts == Verdict.EXPOSED) | (self._verdicts == Verdict.NO_LINE_OF_FIRE)
             self._verdicts[again] = Verdict.OUTSCORED
             self._try_in_order(again.nonzero()[0])
         self.choice = self._finish() if self._best >= 0 else None
@@ -98,72 +99,70 @@ class Search:
             reason = f"{REASONS[verdict]} {self._refusers.get(index, '')}".rstrip()
             yield Outcome(int(self._ids[index]), verdict, reason, float(scores[index]))
 
-    def _were_tried(self) -> Flags:
-        """Stored data alone rules out a line of fire from a point that has no way to fire."""
-        can_fire = self._points["fire"][self._rows] & self.query.ways_to_fire != 0
-        return np.asarray(can_fire | (not self.query.line_of_fire))
-
     def _try_in_order(self, waiting: Ints) -> None:
         size = _FIRST_BATCH
-        while len(waiting):
-            waiting = waiting[(-self._scores[waiting]).argsort()]
-            batch, waiting = self._pass_rays(waiting[:size]), waiting[size:]
+        unreached: list[int] = []
+        while (len(waiting) or unreached) and self._paths_left:
+            if len(waiting) > size:
+                waiting = waiting[self._scores[waiting].argpartition(-size)]
+            passed, waiting = self._pass_rays(waiting[-size:]), waiting[:-size]
             size *= _BATCH_GROWTH
-            reached, undecided = self._walk_to(batch.tolist())
+            reached, unreached = self._walk_to(unreached + passed)
             self._compare(reached)
-            if undecided:
-                waiting = np.concatenate([waiting, undecided])
-            waiting = waiting[self._scores[waiting] > self._best_score]
-            if self._paths_left <= 0:
-                return
+            if self._best >= 0:
+                to_beat = self._best_score + _NEAR_ENOUGH * self._cost_per_metre
+                waiting = waiting[self._scores[waiting] > to_beat]
+                unreached = [index for index in unreached if self._scores.item(index) > to_beat]
 
-    def _pass_rays(self, batch: Ints) -> Ints:
+    def _pass_rays(self, batch: Ints) -> list[int]:
         query = self.query
         for standing in (False, True)[: query.hidden * (1 + query.standing)]:
             hidden = self.sight.hides(self._points, self._rows[batch], self._margin, standing)
-            self._verdicts[batch[~hidden]] = Verdict.EXPOSED.value
+            self._verdicts[batch[~hidden]] = int(Verdict.EXPOSED)
             batch = batch[hidden]
         if query.line_of_fire and len(batch):
             picks = self.sight.shots(self._points, self._rows[batch], query.ways_to_fire, self._margin).picks
-            self._verdicts[batch[picks == rays.BLOCKED]] = Verdict.NO_LINE_OF_FIRE.value
-            self._verdicts[batch[picks == rays.NPC_IN_THE_WAY]] = Verdict.NPC_IN_THE_WAY.value
+            self._verdicts[batch[picks == rays.BLOCKED]] = int(Verdict.NO_LINE_OF_FIRE)
+            self._verdicts[batch[picks == rays.NPC_IN_THE_WAY]] = int(Verdict.NPC_IN_THE_WAY)
             batch = batch[picks >= 0]
-        return batch
+        return list(batch.tolist())
 
     def _walk_to(self, batch: list[int]) -> tuple[list[int], list[int]]:
         """Gives those reached, and those that a longer flood may reach. Scores fall by the detours."""
         if not (batch and self.query.reachable):
             return batch, []
-        limit = min(self._flood_limit(batch), self.query.max_walk)
-        is_first, self._has_flooded = not self._has_flooded, True
-        ends = self._points["position"][self._rows[batch]]
+        limit = self._limit = min(self._next_limit(batch), self.query.max_walk)
+        ends = self._points["position"][self._rows.take(batch)]
         walks = self.sight.ground.path_distances(self.asker.position, ends, limit).tolist()
-        reached, undecided = [], []
+        reached, unreached = [], []
         for index, walk in zip(batch, walks, strict=True):
-            detour = max(min(walk, limit) - self._walks[index], 0.0)
-            self._walks[index] += detour
-            self._scores[index] -= detour * self._cost_per_metre
+            detour = min(walk, limit) - self._walks.item(index)
+            if detour > 0:
+                self._walks[index] += detour
+                self._scores[index] -= detour * self._cost_per_metre
             if walk <= limit:
                 reached.append(index)
-            elif limit == self.query.max_walk:
-                self._verdicts[index] = Verdict.UNREACHABLE
-            elif is_first:
-                undecided.append(index)
-        return reached, undecided
+            elif limit < self.query.max_walk:
+                unreached.append(index)
+            else:
+                self._verdicts[index] = int(Verdict.UNREACHABLE)
+        return reached, unreached
 
-    def _flood_limit(self, batch: list[int]) -> float:
-        """After the first flood, the longest walk with which one of these could still win."""
-        if not self._has_flooded:
-            return float(self._walks[batch[0]]) * _DETOUR_SHARE + _DETOUR
-        if not self._cost_per_metre:
-            return math.inf
-        leads = self._scores[batch] - self._best_score
-        return float((self._walks[batch] + leads / self._cost_per_metre).max())
+    def _next_limit(self, batch: list[int]) -> float:
+        """Floods start short and double, so that one point out of reach does not make them vast."""
+        score, walk = self._scores.item, self._walks.item
+        limit = max(walk(max(batch, key=score)) * _DETOUR_SHARE + _DETOUR, 2 * self._limit)
+        if self._best >= 0 and self._cost_per_metre:
+            could_win = (
+                walk(index) + (score(index) - self._best_score) / self._cost_per_metre for index in batch
+            )
+            return float(min(limit, max(could_win)))
+        return float(limit)
 
     def _compare(self, reached: list[int]) -> None:
         """The dearest tests, a point at a time."""
-        for index in sorted(reached, key=self._scores.__getitem__, reverse=True):
-            if self._scores[index] <= self._best_score or self._paths_left <= 0:
+        for index in sorted(reached, key=self._scores.item, reverse=True):
+            if self._scores.item(index) <= self._best_score or not self._paths_left:
                 return
             if not self._pass_user_tests(index):
                 continue
@@ -188,9 +187,9 @@ class Search:
         return 1.0 if path is None else self.sight.seen_length(path) / self.query.max_distance
 
     def _finish(self) -> Choice:
-        self._verdicts[self._best] = Verdict.CHOSEN.value
+        self._verdicts[self._best] = int(Verdict.CHOSEN)
         rows = self._rows[self._best : self._best + 1]
         point = self._points[rows[0]].copy()
-        crouch = not self.sight.hides(self._points, rows, self._margin, standing=True)[0]
+        crouch = not (point["standing"] and self.sight.hides(self._points, rows, self._margin, True)[0])
         shots = self.sight.shots(self._points, rows, self.query.ways_to_fire, self._margin)
         return Choice(point, self._best_score, crouch, shots.shot(0, point))

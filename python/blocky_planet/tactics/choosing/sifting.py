@@ -18,7 +18,9 @@ _CLOSER, _FARTHER = float(Move.CLOSER), float(Move.FARTHER)
 _REQUIRED, _FORBIDDEN = float(Need.REQUIRED), float(Need.FORBIDDEN)
 # An advance or a retreat of less than this is not worth leaving cover for.
 _LEAST_MOVE = 2.0
-_FACING_ANGLE = math.radians(60)
+_FACING_SLOPE = math.tan(math.radians(60))
+_ANGLES = [2 * math.pi * direction / OPENNESS_DIRECTIONS for direction in range(OPENNESS_DIRECTIONS)]
+_AHEAD, _RIGHT = tuple(map(math.cos, _ANGLES)), tuple(map(math.sin, _ANGLES))
 _NEAR_OBSTACLE = 1.5
 
 
@@ -35,7 +37,7 @@ def _verdict_on_kind(point: Any, rules: Rules, required_tags: int, excluded_tags
     if rules.fire_from_side and not point.fire & _SIDES:
         return Verdict.CANNOT_FIRE_FROM_SIDE
     if rules.line_of_fire and not point.fire & (_SIDES | _OVER):
-        return Verdict.NO_LINE_OF_FIRE
+        return Verdict.CANNOT_FIRE
     return Verdict.OUTSCORED
 
 
@@ -43,9 +45,16 @@ def _verdict_on_kind(point: Any, rules: Rules, required_tags: int, excluded_tags
 def _faces(point: Any, to_threat: Triple) -> bool:
     """Whether its own obstacle, or another close by, lies towards the threat."""
     facing = of(point.facing)
-    angle = math.atan2(dot(to_threat, cross(facing, of(point.up))), dot(to_threat, facing))
-    direction = int(angle / (2 * math.pi) * OPENNESS_DIRECTIONS + OPENNESS_DIRECTIONS + 0.5)
-    return abs(angle) < _FACING_ANGLE or point.openness[0, direction % OPENNESS_DIRECTIONS] < _NEAR_OBSTACLE
+    ahead, right = dot(to_threat, facing), dot(to_threat, cross(facing, of(point.up)))
+    if abs(right) < ahead * _FACING_SLOPE:
+        return True
+    # An arc tangent for each point would take most of the kernel's time.
+    direction, nearest = 0, -math.inf
+    for other in range(OPENNESS_DIRECTIONS):
+        nearness = ahead * _AHEAD[other] + right * _RIGHT[other]
+        if nearness > nearest:
+            direction, nearest = other, nearness
+    return bool(point.openness[0, direction] < _NEAR_OBSTACLE)
 
 
 @inner
