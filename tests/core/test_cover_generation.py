@@ -138,6 +138,11 @@ def test_a_turned_and_moved_level_has_the_same_cover(seed):
         np.testing.assert_allclose(here.points[name][rows], there.points[name][others], atol=1e-4)
 
 
+def test_every_candidate_is_counted_once():
+    bake = generate(BoxGround([wall(0, 8.2, 1, thickness=1.2)]), ORIGIN, 20)
+    assert len(bake.points) + sum(bake.dropped.values()) == 2 * (9 + 2)
+
+
 def test_a_ring_of_gentle_bends_is_one_run():
     angles = np.linspace(0, math.tau, 61)
     ring = 5 * np.stack([np.cos(angles), 0 * angles, np.sin(angles)], axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from blocky_planet.arrays import Floats, Ints
 from blocky_planet.tactics.generation.pairs import close_pairs
-from blocky_planet.tactics.generation.space import Area, dot, norm
+from blocky_planet.tactics.generation.space import REGION, Area, dot, norm
 from blocky_planet.tactics.ground import Edges, Ground
 
 _JOINT_GAP = 0.1
@@ -42,7 +42,9 @@ class Runs(NamedTuple):
 
 def find_runs(ground: Ground, area: Area, margin: float) -> Runs:
     """Runs that come near the area are followed to their ends, so every area spaces their points alike."""
-    searched = [(area.center, area.radius + margin + _LOOK_BEYOND)]
+    # Most runs end within a few metres, and the sphere round many regions reaches that far already.
+    beyond = _LOOK_BEYOND if area.regions is None or area.radius < 2 * REGION else 0
+    searched = [(area.center, area.radius + margin + beyond)]
     runs = _join(_edges_in(ground, *searched[0]))
     for _ in range(_MOST_FOLLOWS):
         ends = _ends_of_runs_near(runs, area, margin)

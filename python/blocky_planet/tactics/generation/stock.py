@@ -27,6 +27,7 @@ class Stock:
         self._once_shielded: set[Hint] = set()
 
     def within(self, area: Area, margin: float = 0) -> Points:
+        """Copies, by id."""
         x, y, z = area.center.tolist()
         return self._store.near((x, y, z), area.radius + margin)
 
@@ -77,14 +78,17 @@ class Stock:
         is_new = np.arange(len(points)) >= len(outcome.kept)
         renumber_materials(points, self._ground.materials, self._store)
         gap = crowding.wall_gap(self._spacing)
-        stays = self._follow_hints(points, self.within(area, gap))
+        before = self.within(area, gap)
+        stays = self._follow_hints(points, before)
         outcome.dropped["hints"] = int(np.count_nonzero(~stays))
         if is_stale:
             stays &= self._are_intact(points)
         self._store.remove(np.concatenate([outcome.gone, points["id"][~is_new & ~stays]]))
-        self._store.update(points[~is_new & stays])
-        new, others = points[is_new & stays], self.within(area, gap)
-        self._store.add(new[crowding.has_room(new, others[~others["hinted"]], self._spacing)])
+        kept = points[~is_new & stays & np.isin(points["id"], before["id"])]
+        self._store.update(kept[kept != before[np.searchsorted(before["id"], kept["id"])]])
+        if len(new := points[is_new & stays]):
+            others = self.within(area, gap)
+            self._store.add(new[crowding.has_room(new, others[~others["hinted"]], self._spacing)])
 
     def adopt(self, points: Points, materials: Sequence[str], tags: Sequence[str]) -> None:
         points = points.copy()
