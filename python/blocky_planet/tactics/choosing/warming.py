@@ -15,7 +15,7 @@ def warm_up() -> None:
     from blocky_planet.world import Planet
 
     store, points, position = CoverStore(), new_points(1), (0.0, float(MIN_RADIUS), 0.0)
-    points["position"] = position
+    points["position"], points["standing"] = position, True
     store.add(points)
     sight = Sight(PlanetGround(Planet(PlanetSettings(radius=MIN_RADIUS))), [position])
     Search(store, sight, Query(hidden=False, reachable=False), Asker(position))
