@@ -180,11 +180,12 @@ def test_the_rest_of_a_path_is_clear_from_anywhere_along_it():
     planet, center, random = flat_planet(150), unit((1, 1, 1)) * 150, np.random.default_rng(3)
     roughen(planet, center, random)
     ground = PlanetGround(planet)
-    places = ground.standing_places(center, 12, 0.7)
-    paths = [ground.path(*places[random.choice(len(places), 2)]) for _ in range(40)]
+    places = ground.standing_places(center, 9, 0.4)  # Some lie exactly between two blocks.
+    paths = [ground.path(*places[random.choice(len(places), 2)]) for _ in range(400)]
     paths = [path for path in paths if path is not None]
-    assert len(paths) > 20
+    assert len(paths) > 200
     for path in paths:
+        assert ground.is_clear(path.astype(np.float32))
         for leg in range(1, len(path)):
             here = path[leg - 1] + (path[leg] - path[leg - 1]) * random.uniform()
             assert ground.is_clear(np.array([here, *path[leg:]], np.float32))

@@ -64,7 +64,7 @@ def test_paths_go_round_a_thin_wall_and_end_on_the_right_side_of_it(seed):
     for along in random.uniform(-1, 1, 4):
         start, end = wall.beside(along, -0.34), wall.beside(along, 0.34)
         path = ground.path(start, end)
-        assert path[[0, -1]] == pytest.approx(np.array([start, end]))
+        assert path[[0, -1]] == pytest.approx(np.array([start, end]), abs=0.005)
         assert min(wall.gaps(np.linspace(*leg, 50)).min() for leg in pairwise(path)) > 0.2
         assert ground.is_clear(path)
         assert not ground.is_clear(np.array([start, end]))

@@ -55,6 +55,38 @@ def _is_level_strip(graph: Graph, start: Triple, end: Triple, clearance: float, 
     return True
 
 
+@inner
+def _step_towards(graph: Graph, node: int, point: Triple) -> int:
+    """The floor, or else the one a move away, that a point is over."""
+    for way in range(-1, MOVES):
+        target = node if way < 0 else int(graph.moves[node, way])
+        floor = graph.floors[target]
+        if target != NOWHERE and pack(cell_towards(graph.layout, point, unpack(floor)[3])) == floor:
+            if graph.states[target] != GONE:
+                return target
+            want_chunk(graph, floor)
+    return NOWHERE
+
+
+@inner
+def _follow(graph: Graph, node: int, start: Triple, end: Triple) -> int:
+    """The floor on which a straight walk from a floor ends, if there are moves all the way."""
+    # A single move may brush a floor that is too narrow to stand on, so it is taken whole.
+    is_one_move = _step_towards(graph, node, end) != NOWHERE
+    samples = 1 if is_one_move else int(distance_between(start, end) / _SAMPLE) + 1
+    for sample in range(1, samples + 1):
+        node = _step_towards(graph, node, _between(start, end, sample / samples))
+    return node
+
+
+@inline
+def _is_shortcut(graph: Graph, start: Triple, end: Triple) -> bool:
+    return (
+        _is_level_strip(graph, start, end, _PLANNED_CLEARANCE, OPEN)
+        and _follow(graph, node_towards(graph, start, layer_of(start)), start, end) != NOWHERE
+    )
+
+
 @kernel
 def smooth(graph: Graph, nodes: Ints, first: Triple, last: Triple, points: Floats, kept: Ints) -> int:
     """Fills `points` with the ends and the floors between, lists the rows to keep, and returns how many.
@@ -76,26 +108,11 @@ def smooth(graph: Graph, nodes: Ints, first: Triple, last: Triple, points: Float
             if distance_between(start, load(points, reach + 1)) ** 2 > 8 * _SAG * layer:
                 break
             reach += 1
-        while reach > row + 1 and not _is_level_strip(
-            graph, start, load(points, reach), _PLANNED_CLEARANCE, OPEN
-        ):
+        while reach > row + 1 and not _is_shortcut(graph, start, load(points, reach)):
             reach -= 1
         row = kept[count] = reach
         count += 1
     return count
-
-
-@inner
-def _step_towards(graph: Graph, node: int, point: Triple) -> int:
-    """The floor, or else the one a move away, that a point is over."""
-    for way in range(-1, MOVES):
-        target = node if way < 0 else int(graph.moves[node, way])
-        floor = graph.floors[target]
-        if target != NOWHERE and pack(cell_towards(graph.layout, point, unpack(floor)[3])) == floor:
-            if graph.states[target] != GONE:
-                return target
-            want_chunk(graph, floor)
-    return NOWHERE
 
 
 @kernel
@@ -108,13 +125,8 @@ def blocks_allow(graph: Graph, path: Floats) -> bool:
     for row in range(1, len(path)):
         start, end = load(path, row - 1), load(path, row)
         length = distance_between(start, end)
-        # A single move may brush a floor that is too narrow to stand on, so it is taken whole.
-        samples = 1 if _step_towards(graph, node, end) != NOWHERE else int(length / _SAMPLE) + 1
-        for sample in range(1, samples + 1):
-            node = _step_towards(graph, node, _between(start, end, sample / samples))
-            if node == NOWHERE:
-                return False
-        if unpack(graph.floors[node])[3] != layer_of(end):
+        node = _follow(graph, node, start, end)
+        if node == NOWHERE or unpack(graph.floors[node])[3] != layer_of(end):
             return False
         if length > _LONGEST_MOVE and layer_of(start) == layer_of(end):
             inner_start, inner_end = _between(start, end, 1 / length), _between(end, start, 0.5 / length)

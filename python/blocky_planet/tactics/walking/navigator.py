@@ -18,6 +18,7 @@ from blocky_planet.tactics.walking.surface import Surface, Tile
 _Result = TypeVar("_Result")
 
 _FIRST_CAPACITY = 1 << 13
+_BORDER = 0.004
 # Up to this far, paths are the shortest. Beyond it, that would search most of a round planet.
 _EXACT_WITHIN = 64.0
 _GREED = 1.5
@@ -89,7 +90,7 @@ class Navigator:
         """The node from which a point is reached, and the place for the feet."""
         own = self._run(lambda: graph.node_under(self._graph, point))
         state, props = self._graph.states[own], self._surface.props_if_any
-        feet = _triple(np.multiply(point, self._layer(own) / math.hypot(*point))) if own != NOWHERE else point
+        feet = point if own == NOWHERE else self._lowered(point, own)
         if state == OPEN:
             return own, feet
         near = self._near[: self._run(lambda: graph.find_floors_near(self._graph, point, self._near))]
@@ -105,6 +106,13 @@ class Navigator:
                 ):
                     return node, feet
         return (int(near[0]), self._feet_on(near[0])) if len(near) else (NOWHERE, point)
+
+    def _lowered(self, point: Triple, node: int) -> Triple:
+        """Onto a floor, and off its very border, where rounding could give the point to the next."""
+        feet = np.multiply(point, self._layer(node) / math.hypot(*point))
+        inwards = (self._graph.middles[node] - feet) * _BORDER
+        on_border = graph.node_under(self._graph, _triple(feet - inwards)) != node
+        return _triple(feet + inwards if on_border else feet)
 
     def _layer(self, node: int) -> int:
         return int(self._graph.floors[node]) & 0xFFFF
