@@ -97,6 +97,7 @@ class Blueprints(Node):
     def _turn(self) -> None:
         if self._is_pasting:
             self._turns, self._rest = (self._turns + 1) % 4, 0.0
+            self.get_viewport().set_input_as_handled()  # a gamepad starts the skirmish with this button too
 
     def _save(self) -> None:
         structure, folder = self._held(), Path(ProjectSettings.globalize_path(self.folder))

@@ -75,7 +75,7 @@ class Builder(MeshInstance3D):
         elif self._held_action and self._cooldown <= 0:
             self._act(self._held_action)
         hit = self.aim()
-        self.visible = bool(hit)
+        self.visible = bool(hit) and not (self.player and self.player.is_armed)
         if hit and hit["center"] != self._outlined:
             self._draw_outline(hit["center"])
 
@@ -88,6 +88,8 @@ class Builder(MeshInstance3D):
     def _act(self, action: str) -> None:
         self._held_action, self._cooldown = action, _REPEAT_SECONDS
         if not ((hit := self.aim()) and self.planet and self.hotbar):
+            return
+        if action == "dig" and self.player and self.player.is_armed:
             return
         if action == "pick_block":
             self.hotbar.select(hit["block"])

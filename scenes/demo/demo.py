@@ -23,6 +23,7 @@ from godot import (
 from scenes.demo import progress, screenshots
 from scenes.demo.options import parse_options
 from scenes.demo.player import Player
+from scenes.skirmish import photo
 
 _SPAWN_DIRECTION = Vector3(-0.5, -0.1, 1)
 _FIRST_HOUR = 10.0
@@ -135,6 +136,8 @@ class Demo(Node3D):
             self.sky.set_local_hour(self.player.global_position, self._options.hour)
         await self._wait_for_ground(1.0 if screenshot else _SHARE_LOADED_TO_START)
         if screenshot:
+            if view == "skirmish":
+                await photo.catch_the_action(self.get_node("Skirmish").fight, self.player)
             await screenshots.save_and_quit(self, screenshot)
             return
         Input.mouse_mode = Input.MOUSE_MODE_CAPTURED

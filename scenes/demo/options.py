@@ -19,5 +19,5 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--save")
     parser.add_argument("--hour", type=float)
     parser.add_argument("--screenshot")
-    parser.add_argument("--view", choices=("ground", "orbit", "cave"), default="ground")
+    parser.add_argument("--view", choices=("ground", "orbit", "cave", "skirmish"), default="ground")
     return parser.parse_known_args(arguments)[0]

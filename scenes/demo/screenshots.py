@@ -13,6 +13,9 @@ def pose(demo: Any, view: str) -> None:
     demo.sky.day_length = 0
     if view == "cave":
         _enter_a_cave(demo)
+    elif view == "skirmish":
+        demo.get_node("Hud").hide()
+        demo.get_node("Skirmish").begin()
     elif view == "orbit":
         demo.get_node("Hud").hide()
         camera = Camera3D()

@@ -35,6 +35,7 @@ class View(StrEnum):
     GROUND = "ground"
     ORBIT = "orbit"
     CAVE = "cave"
+    SKIRMISH = "skirmish"
 
 
 class Renderer(StrEnum):

@@ -1,0 +1,93 @@
+"""Starts and ends the demo's fight. Until the first one, it only listens for its key."""
+
+from collections import Counter
+
+import numpy as np
+
+from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
+from addons.blocky_planet.nodes.cover_map import CoverMap
+from blocky_planet import BlockyPlanetError
+from godot import InputEvent, Node, Vector3, export, exposed, load
+from scenes.demo.player import Player
+from scenes.skirmish import ruins
+from scenes.skirmish.gunner import Gunner
+from scenes.skirmish.skirmish import Skirmish
+
+_ARENA_RADIUS = 24.0
+_PLAYER_START, _SQUAD_LINE, _SQUAD_WIDTH = (-1, 11.5), -12, 16
+_SHOTS_PER_TOUGHNESS = 5
+
+
+class Demolition:
+    """Lets a fight's shots and grenades break a planet."""
+
+    def __init__(self, planet: BlockyPlanet, fight: Skirmish) -> None:
+        self._planet = planet
+        self._shots: Counter[tuple[float, ...]] = Counter()
+        fight.level_shot.connect(self._chip)
+        fight.exploded.connect(self._crater)
+
+    def _chip(self, position: Vector3, direction: Vector3) -> None:
+        if hit := self._planet.raycast(position - direction * 0.05, direction, 0.2):
+            block = tuple(round(value, 1) for value in self._planet.to_core(hit["center"]))
+            self._shots[block] += 1
+            if self._shots[block] >= self._planet.block_info(hit["block"])["toughness"] * _SHOTS_PER_TOUGHNESS:
+                del self._shots[block]
+                self._planet.set_block(hit["center"], "air")
+
+    def _crater(self, position: Vector3, radius: float) -> None:
+        self._planet.blast(position, radius)
+
+
+@exposed
+class PlanetSkirmish(Node):
+    planet = export(BlockyPlanet)
+    player = export(Player)
+    squad_size = export(int, 5, range=(1, 16), doc="How many soldiers fight the player.")
+
+    site: ruins.Site | None = None
+    fight: Skirmish | None = None
+
+    def _unhandled_input(self, event: InputEvent) -> None:
+        if event.is_action_pressed("skirmish"):
+            try:
+                self.end() if self.fight else self.begin()
+            except BlockyPlanetError as error:
+                self._say(f"No fight: {error}.")
+
+    def begin(self) -> None:
+        planet, player = self.planet, self.player
+        assert planet and player, "the PlanetSkirmish needs a planet and a player"
+        if self.site is None:
+            core = planet.core
+            site = ruins.site_at(core, ruins.find_site(core, np.array(planet.to_core(player.global_position))))
+            ruins.build(core, site)
+            planet.blocks_changed.emit()
+            self.site = site
+        self._cover_map, self.fight = CoverMap(), Skirmish()
+        self._cover_map.source, self.fight.cover_map = planet, self._cover_map
+        self._gunner: Gunner = load("res://scenes/skirmish/gunner.tscn").instantiate()
+        for node in (self._cover_map, self.fight, self._gunner):
+            self.add_child(node)
+        self._demolition = Demolition(planet, self.fight)
+        self._cover_map.ensure(self.place(0, 0), _ARENA_RADIUS)
+        across = (np.arange(self.squad_size) + 0.5) / self.squad_size - 0.5
+        squad = [self.place(share * _SQUAD_WIDTH, _SQUAD_LINE) for share in across]
+        self._gunner.begin(self.fight, player, self.place(*_PLAYER_START), squad)
+        self._say("Left click shoots. Hold Ctrl to crouch behind a wall. G ends the fight.")
+
+    def end(self) -> None:
+        assert self.fight
+        self._gunner.end()
+        for node in (self._gunner, self.fight, self._cover_map):
+            node.queue_free()
+        self.fight = None
+        self._say("The fight is over.")
+
+    def place(self, right: float, back: float) -> Vector3:
+        """A global point on the ruins' floor, so many blocks from their middle."""
+        assert self.planet and self.site
+        return self.planet.to_global(Vector3(*self.site.place(right, back).tolist()))
+
+    def _say(self, text: str) -> None:
+        self.get_tree().call_group("messages", "say", text)

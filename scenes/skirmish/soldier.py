@@ -1,0 +1,238 @@
+"""What one soldier decides. A plan is a generator, which yields the seconds until it next needs to think."""
+
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
+from blocky_planet.arrays import Floats
+from blocky_planet.tactics import body
+from godot import PackedVector3Array, Vector3
+from scenes.skirmish.fighters import CROUCH, FULL_HEALTH, MAGAZINE, RAISE_GUN, THROW, lengths, units
+from scenes.skirmish.rifles import SHOT_SECONDS
+
+if TYPE_CHECKING:
+    from scenes.skirmish.skirmish import Skirmish
+
+_RUN_SPEED, _SIDESTEP_SPEED = 5.0, 3.5
+_PATH_CHECK_SECONDS = 0.4
+# Of the way to a peek position, the feet go this share, and the head leans out the rest.
+_STEP_SHARE = 0.5
+_NEAREST_THROW, _FURTHEST_THROW = 7.0, 28.0
+_CLOSE_QUARTERS = 6.0
+_CALLS = {"flank": "Flanking!", "advance": "Moving up!", "retreat": "Falling back!", "defend": "Take cover!"}
+
+
+class Soldier:
+    def __init__(self, fight: "Skirmish", row: int, uses_cover: bool) -> None:
+        self.row = row
+        self.doing = "waiting"
+        self.point: dict[str, Any] = {}
+        self.evaluator = CoverEvaluator()
+        self.evaluator.cover_map = fight.cover_map
+        self.evaluator.cover_lost.connect(self._on_cover_lost)
+        self._fight, self._all, self._uses_cover = fight, fight.fighters, uses_cover
+        self._waypoints: list[Floats] = []
+        self._plan: Iterator[float] = iter(())
+        self._has_retreated = False
+
+    def think(self) -> float:
+        return next(self._plan, np.inf)
+
+    def start(self) -> None:
+        self._has_retreated = False
+        self._follow(self._fight_on("defend"))
+
+    def stop(self) -> None:
+        self._follow(iter(()))
+        self.doing = "down"
+
+    def go_to(self, position: Vector3) -> None:
+        """An order: it runs to a global position, and fights on from there."""
+
+        def plan() -> Iterator[float]:
+            yield from self._run_to(position)
+            yield from self._fight_on("defend")
+
+        self._follow(plan())
+
+    def leave_cover(self, call: str) -> None:
+        self._say(call)
+        self._follow(self._fight_on("defend"))
+
+    def take_next_leg(self) -> None:
+        if self._waypoints:
+            self._all.start_leg(self.row, self._waypoints.pop(0), _RUN_SPEED)
+        elif self._all.is_running[self.row]:
+            self._all.is_running[self.row] = False
+            self._fight.wake(self.row)
+
+    def place_evaluator(self) -> None:
+        self.evaluator.position = Vector3(*self._all.feet[self.row].tolist())
+
+    def _on_cover_lost(self, _point: object) -> None:
+        self.leave_cover("My cover's gone!")
+
+    def _follow(self, plan: Iterator[float]) -> None:
+        self._plan, self._waypoints, self.point, self.doing = plan, [], {}, "waiting"
+        self.evaluator.release()
+        self._all.stand_down(self.row)
+        self._fight.wake(self.row)
+
+    def _fight_on(self, query: str) -> Iterator[float]:
+        while True:
+            if self._all.target[self.row] < 0:
+                yield 0.2
+            elif self._uses_cover and (yield from self._take_cover(query)):
+                query = yield from self._hold_cover()
+            else:
+                query = "advance"
+                yield from self._fight_in_the_open()
+
+    def _take_cover(self, wanted: str) -> Generator[float, None, bool]:
+        for query in dict.fromkeys((wanted, "defend", "nearest")):
+            yield from self._wait_for_turn()
+            self.evaluator.query = self._fight.queries[query]
+            point = self.evaluator.find_cover(self._threat())
+            if point and self.evaluator.reserve(point):
+                if point["id"] != self.point.get("id") and query in _CALLS:
+                    self._say(_CALLS[query])
+                self.point = point
+                if (yield from self._run_to(point["position"])):
+                    return True
+        self.evaluator.release()
+        self.point = {}
+        return False
+
+    def _run_to(self, end: Vector3, until_in_sight: bool = False) -> Generator[float, None, bool]:
+        """Returns whether there was a way. It looks for another whenever its own is cut."""
+        fight, fighters, row = self._fight, self._all, self.row
+        while True:
+            yield from self._wait_for_turn()
+            path = fight.cover_map.find_path(self.evaluator.global_position, end)
+            if not len(path):
+                return False
+            fighters.stand_down(row)
+            fighters.is_running[row] = fighters.wants_to_fire[row] = True
+            self.doing, self._waypoints = "running", [fight.to_source(place) for place in path]
+            if len(path) > 1 and lengths(self._waypoints[0] - fighters.feet[row]) < body.RADIUS:
+                del self._waypoints[0]
+            self.take_next_leg()
+            while True:
+                yield _PATH_CHECK_SECONDS
+                if not fighters.is_running[row]:
+                    return True
+                if until_in_sight and fighters.sees_target[row]:
+                    self._halt()
+                    return True
+                ahead = list(path)[max(len(path) - len(self._waypoints) - 2, 0) :]
+                if not fight.cover_map.is_path_clear(PackedVector3Array(ahead)):
+                    self._halt()
+                    self._say("The way's cut!")
+                    break
+
+    def _halt(self) -> None:
+        self._waypoints, self.doing = [], "waiting"
+        self._all.is_moving[self.row] = self._all.is_running[self.row] = False
+
+    def _hold_cover(self) -> Generator[float, None, str]:
+        """Hides and shoots by turns. Returns the query for its next cover."""
+        fight, fighters, row = self._fight, self._all, self.row
+        home, fruitless = fight.to_source(self.point["position"]), 0
+        for turn in range(fight.random.integers(3, 7)):
+            self._hide(home)
+            yield fight.random.uniform(0.6, 1.2) if turn else 0.3
+            yield max(fighters.next_shot_at[row] - fight.now - 0.2, 0.0)
+            if fighters.target[row] < 0:
+                continue
+            if not self.evaluator.is_safe_from(self._threat()):
+                self._say("I'm flanked!")
+                return "defend"
+            if fighters.health[row] < FULL_HEALTH * 0.35 and not self._has_retreated:
+                self._has_retreated = True
+                return "retreat"
+            is_pinned = fight.now - fighters.hurt_at[row] < 3 or fruitless > 0
+            is_in_reach = _NEAREST_THROW < lengths(fighters.aim[row] - home) < _FURTHEST_THROW
+            if fruitless and is_in_reach and fight.take_grenade(row):
+                yield from self._throw()
+            elif is_pinned and not self.point["standing"] and fight.random.random() < 0.35:
+                yield from self._fire_blind()
+            elif self.point["peek_side"] and (yield from self._peek(home)):
+                fruitless = 0
+            elif (fruitless := fruitless + 1) > 2:
+                break
+        return "flank" if row % 2 else "advance" if fruitless else "defend"
+
+    def _hide(self, home: Floats) -> None:
+        self.doing = "hiding"
+        self._all.stand_down(self.row)
+        self._all.wanted_pose[self.row, CROUCH] = self.point["crouch"]
+        if lengths(home - self._all.feet[self.row]) > 0.01:
+            self._all.start_leg(self.row, home, _SIDESTEP_SPEED)
+
+    def _peek(self, home: Floats) -> Generator[float, None, bool]:
+        """Empties the magazine, unless it is hit first. Returns whether it saw anyone."""
+        fight, fighters, row = self._fight, self._all, self.row
+        self.doing, started = f"firing {self.point['peek_side']}", fight.now
+        peek, muzzle = fight.to_source(self.point["peek"]), fight.to_source(self.point["muzzle"])
+        is_low = (muzzle - peek) @ fighters.up[row] < (body.MUZZLE_CROUCHED + body.MUZZLE_STANDING) / 2
+        fighters.wanted_pose[row, CROUCH] = is_low
+        fighters.wanted_lean[row] = (peek - home) * (1 - _STEP_SHARE)
+        fighters.start_leg(row, home + (peek - home) * _STEP_SHARE, _SIDESTEP_SPEED)
+        fighters.wants_to_fire[row] = True
+        yield 0.5
+        has_seen = bool(fighters.sees_target[row])
+        while fighters.sees_target[row] and fighters.hurt_at[row] < started:
+            if fighters.next_shot_at[row] > fight.now + SHOT_SECONDS:
+                self._say("Reloading!", chance=0.15)
+                break
+            yield SHOT_SECONDS
+        return has_seen
+
+    def _fire_blind(self) -> Iterator[float]:
+        self.doing = "firing blind"
+        self._say("Covering fire!", chance=0.5)
+        self._all.wanted_pose[self.row] = 0
+        self._all.wanted_pose[self.row, [CROUCH, RAISE_GUN]] = 1
+        self._all.wants_to_fire[self.row] = True
+        yield 0.3 + MAGAZINE * SHOT_SECONDS
+
+    def _throw(self) -> Iterator[float]:
+        fighters, row = self._all, self.row
+        self.doing = "throwing"
+        self._say("Grenade!")
+        fighters.wanted_pose[row, THROW] = 1
+        yield 0.45
+        fighters.wanted_pose[row, THROW] = 0
+        up, miss = fighters.up[row], self._fight.random.normal(size=3)
+        self._fight.grenades.throw(fighters.feet[row] + up * 2.0, fighters.aim[row] + miss - up * 0.8, up)
+        yield 0.3
+
+    def _fight_in_the_open(self) -> Iterator[float]:
+        """Stands and shoots, and closes in while it sees nobody."""
+        fighters, row = self._all, self.row
+        self.doing = "in the open"
+        fighters.wanted_pose[row], fighters.wants_to_fire[row] = 0, True
+        yield 1.5
+        if fighters.target[row] >= 0 and not fighters.sees_target[row]:
+            way = fighters.feet[fighters.target[row]] - fighters.feet[row]
+            end = fighters.feet[row] + way
+            if lengths(way) > 2 * _CLOSE_QUARTERS and self._uses_cover:
+                end = fighters.feet[row] + units(way) * _CLOSE_QUARTERS
+            yield from self._run_to(self._fight.to_global(Vector3(*end.tolist())), until_in_sight=True)
+
+    def _wait_for_turn(self) -> Iterator[float]:
+        while not self._fight.take_search():
+            yield 0.1
+        self.place_evaluator()
+
+    def _threat(self) -> Vector3:
+        """Where its target would shoot from."""
+        fighters, target = self._all, self._all.target[self.row]
+        muzzle = fighters.feet[target] + fighters.up[target] * body.MUZZLE_STANDING
+        return self._fight.to_global(Vector3(*muzzle.tolist()))
+
+    def _say(self, text: str, chance: float = 1.0) -> None:
+        if self._fight.random.random() < chance:
+            self._fight.called_out.emit(self.row, text)
