@@ -1,6 +1,6 @@
 """What soldiers call out, over their heads."""
 
-from godot import BaseMaterial3D, Label3D, Node3D, Vector3
+from godot import VERTICAL_ALIGNMENT_BOTTOM, BaseMaterial3D, Label3D, Node3D, Vector3
 from scenes.skirmish.fighters import Fighters
 
 _MOST, _SECONDS, _HEIGHT = 3, 1.8, 2.3
@@ -35,5 +35,5 @@ def _label() -> Label3D:
     label.billboard = BaseMaterial3D.BILLBOARD_ENABLED
     label.fixed_size = label.no_depth_test = True
     label.pixel_size, label.outline_size, label.visible = 0.0011, 10, False
-    label.vertical_alignment = 2
+    label.vertical_alignment = VERTICAL_ALIGNMENT_BOTTOM
     return label

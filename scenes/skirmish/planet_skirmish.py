@@ -14,7 +14,7 @@ from scenes.skirmish.gunner import Gunner
 from scenes.skirmish.skirmish import Skirmish
 
 _ARENA_RADIUS = 24.0
-_PLAYER_START, _SQUAD_LINE, _SQUAD_WIDTH = (-1, 11.5), -12, 16
+_PLAYER_START, _SQUAD_LINE, _SQUAD_WIDTH = (-1, 11), -12, 16
 _SHOTS_PER_TOUGHNESS = 5
 
 
@@ -45,7 +45,6 @@ class PlanetSkirmish(Node):
     player = export(Player)
     squad_size = export(int, 5, range=(1, 16), doc="How many soldiers fight the player.")
 
-    site: ruins.Site | None = None
     fight: Skirmish | None = None
 
     def _unhandled_input(self, event: InputEvent) -> None:
@@ -58,12 +57,7 @@ class PlanetSkirmish(Node):
     def begin(self) -> None:
         planet, player = self.planet, self.player
         assert planet and player, "the PlanetSkirmish needs a planet and a player"
-        if self.site is None:
-            core = planet.core
-            site = ruins.site_at(core, ruins.find_site(core, np.array(planet.to_core(player.global_position))))
-            ruins.build(core, site)
-            planet.blocks_changed.emit()
-            self.site = site
+        self._site = _ruins_of(planet, player.global_position)
         self._cover_map, self.fight = CoverMap(), Skirmish()
         self._cover_map.source, self.fight.cover_map = planet, self._cover_map
         self._gunner: Gunner = load("res://scenes/skirmish/gunner.tscn").instantiate()
@@ -85,9 +79,22 @@ class PlanetSkirmish(Node):
         self._say("The fight is over.")
 
     def place(self, right: float, back: float) -> Vector3:
-        """A global point on the ruins' floor, so many blocks from their middle."""
-        assert self.planet and self.site
-        return self.planet.to_global(Vector3(*self.site.place(right, back).tolist()))
+        """A global point on the ground as it is now, so many blocks from the middle of the ruins."""
+        assert self.planet
+        direction = Vector3(*self._site.place(right, back).tolist())
+        return self.planet.surface_point(self.planet.global_basis * direction)
 
     def _say(self, text: str) -> None:
         self.get_tree().call_group("messages", "say", text)
+
+
+def _ruins_of(planet: BlockyPlanet, near: Vector3) -> ruins.Site:
+    """A planet gets them once, and its save remembers where."""
+    core, saved = planet.core, planet.saved_state.get("ruins")
+    if isinstance(saved, Vector3):
+        return ruins.site_at(core, np.array(tuple(saved)))
+    site = ruins.site_at(core, ruins.find_site(core, np.array(planet.to_core(near))))
+    ruins.build(core, site)
+    planet.saved_state["ruins"] = Vector3(*site.center.tolist())
+    planet.blocks_changed.emit()
+    return site

@@ -11,7 +11,7 @@ from godot import Node3D, Vector3, export, exposed, load, signal
 from scenes.skirmish import grenades, rifles
 from scenes.skirmish.calls import Calls
 from scenes.skirmish.effects import Effects
-from scenes.skirmish.fighters import Fighters, lengths, units
+from scenes.skirmish.fighters import Fighters, lengths
 from scenes.skirmish.figures import Figures
 from scenes.skirmish.soldier import Soldier
 
@@ -20,7 +20,6 @@ _THOUGHTS_PER_FRAME, _SEARCHES_PER_FRAME = 10, 1
 _LOOK_SECONDS = 0.2
 _LONGEST_STEP = 0.1
 _LONGEST_FALL = 30.0
-_COVER_RADIUS = 20.0
 
 
 class Team(NamedTuple):
@@ -164,7 +163,6 @@ class Skirmish(Node3D):
         rifles.look(fighters, ground, rows)
         for row in rows.tolist():
             self.soldiers[row].place_evaluator()
-        self.map.want(self._to_scene(fighters.feet[rows[0]]), _COVER_RADIUS)
         self._drop_the_undermined(rows[~fighters.is_moving[rows]])
 
     def _drop_the_undermined(self, rows: Ints) -> None:
@@ -187,7 +185,7 @@ class Skirmish(Node3D):
         damage = grenades.damage_from(burst, self.fighters, self.map.ground)
         for row in np.flatnonzero(damage).tolist():
             self._hurt(row, damage[row])
-        self.effects.add_burst(burst, units(self.map.ground.up_at(burst[None])[0]))
+        self.effects.add_burst(burst, self.map.ground.up_at(burst[None])[0])
         self.exploded.emit(self._to_scene(burst), grenades.CRATER_RADIUS)
 
     def _hurt(self, row: int, damage: float) -> None:
