@@ -1,6 +1,7 @@
 """The demo game: sets the scene up from the command line, and waits for the ground to load."""
 
 import math
+from typing import Any
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.physical_camera import PhysicalCamera
@@ -16,6 +17,7 @@ from godot import (
     Vector3,
     export,
     exposed,
+    load,
     printerr,
     signal,
     start,
@@ -23,7 +25,6 @@ from godot import (
 from scenes.demo import progress, screenshots
 from scenes.demo.options import parse_options
 from scenes.demo.player import Player
-from scenes.skirmish import photo
 
 _SPAWN_DIRECTION = Vector3(-0.5, -0.1, 1)
 _FIRST_HOUR = 10.0
@@ -109,6 +110,16 @@ class Demo(Node3D):
         if event.is_action_pressed("release_mouse"):
             is_captured = Input.mouse_mode == Input.MOUSE_MODE_CAPTURED
             Input.mouse_mode = Input.MOUSE_MODE_VISIBLE if is_captured else Input.MOUSE_MODE_CAPTURED
+        elif event.is_action_pressed("skirmish"):
+            self.skirmish().toggle()
+
+    def skirmish(self) -> Any:
+        """Not even its code is loaded until it is wanted."""
+        if not self.has_node("Skirmish"):
+            node = load("res://scenes/skirmish/planet_skirmish.py").new()
+            node.name, node.planet, node.player = "Skirmish", self.planet, self.player
+            self.add_child(node)
+        return self.get_node("Skirmish")
 
     def _face_the_open(self) -> None:
         """Turns the camera by the least that leaves the view ahead and the room behind it clear."""
@@ -137,7 +148,7 @@ class Demo(Node3D):
         await self._wait_for_ground(1.0 if screenshot else _SHARE_LOADED_TO_START)
         if screenshot:
             if view == "skirmish":
-                await photo.catch_the_action(self.get_node("Skirmish").fight, self.player)
+                await self.skirmish().pose_for_a_picture()
             await screenshots.save_and_quit(self, screenshot)
             return
         Input.mouse_mode = Input.MOUSE_MODE_CAPTURED

@@ -15,7 +15,7 @@ def pose(demo: Any, view: str) -> None:
         _enter_a_cave(demo)
     elif view == "skirmish":
         demo.get_node("Hud").hide()
-        demo.get_node("Skirmish").begin()
+        demo.skirmish().begin()
     elif view == "orbit":
         demo.get_node("Hud").hide()
         camera = Camera3D()

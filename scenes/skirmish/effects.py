@@ -26,7 +26,7 @@ class Effects(MultiMeshInstance3D):
         material.vertex_color_use_as_albedo = material.vertex_color_is_srgb = True
         self.cast_shadow = self.SHADOW_CASTING_SETTING_OFF
         self._random = np.random.default_rng(0)
-        # Each box as the engine takes it: three rows of its transform, and its colour. New ones replace the oldest.
+        # As the engine takes them: three rows of a transform, and a colour. New ones replace the oldest.
         self._boxes = np.zeros((_MOST, 4, 4), np.float32)
         self._velocities = np.zeros((_MOST, 3), np.float32)
         self._seconds_left, self._shrinking = np.zeros((2, _MOST), np.float32)

@@ -104,7 +104,9 @@ class Fighters:
         rows = np.flatnonzero(self.is_moving)
         self._leg_done[rows] = done = np.minimum(self._leg_done[rows] + self._leg_rate[rows] * delta, 1.0)
         hop = self._leg_hop[rows] * 4 * done * (1 - done)
-        self.feet[rows] = self._leg_start[rows] + self._leg[rows] * done[:, None] + self.up[rows] * hop[:, None]
+        self.feet[rows] = (
+            self._leg_start[rows] + self._leg[rows] * done[:, None] + self.up[rows] * hop[:, None]
+        )
         arrived = rows[done >= 1]
         self.is_moving[arrived] = False
         return arrived

@@ -1,4 +1,4 @@
-"""Starts and ends the demo's fight. Until the first one, it only listens for its key."""
+"""Starts and ends the demo's fight."""
 
 from collections import Counter
 
@@ -7,9 +7,9 @@ import numpy as np
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.cover_map import CoverMap
 from blocky_planet import BlockyPlanetError
-from godot import InputEvent, Node, Vector3, export, exposed, load
+from godot import Node, Vector3, export, exposed, load
 from scenes.demo.player import Player
-from scenes.skirmish import ruins
+from scenes.skirmish import photo, ruins
 from scenes.skirmish.gunner import Gunner
 from scenes.skirmish.skirmish import Skirmish
 
@@ -31,7 +31,10 @@ class Demolition:
         if hit := self._planet.raycast(position - direction * 0.05, direction, 0.2):
             block = tuple(round(value, 1) for value in self._planet.to_core(hit["center"]))
             self._shots[block] += 1
-            if self._shots[block] >= self._planet.block_info(hit["block"])["toughness"] * _SHOTS_PER_TOUGHNESS:
+            if (
+                self._shots[block]
+                >= self._planet.block_info(hit["block"])["toughness"] * _SHOTS_PER_TOUGHNESS
+            ):
                 del self._shots[block]
                 self._planet.set_block(hit["center"], "air")
 
@@ -47,12 +50,15 @@ class PlanetSkirmish(Node):
 
     fight: Skirmish | None = None
 
-    def _unhandled_input(self, event: InputEvent) -> None:
-        if event.is_action_pressed("skirmish"):
-            try:
-                self.end() if self.fight else self.begin()
-            except BlockyPlanetError as error:
-                self._say(f"No fight: {error}.")
+    def toggle(self) -> None:
+        try:
+            self.end() if self.fight else self.begin()
+        except BlockyPlanetError as error:
+            self._say(f"No fight: {error}.")
+
+    async def pose_for_a_picture(self) -> None:
+        assert self.fight and self.player
+        await photo.catch_the_action(self.fight, self.player)
 
     def begin(self) -> None:
         planet, player = self.planet, self.player

@@ -58,7 +58,9 @@ class Site(NamedTuple):
 
     def place(self, right: float, back: float) -> Floats:
         """A point on the floor, so many blocks from the middle."""
-        point: Floats = units(self.center + self.right * right + self.back * back) * np.linalg.norm(self.center)
+        point: Floats = units(self.center + self.right * right + self.back * back) * np.linalg.norm(
+            self.center
+        )
         return point
 
 

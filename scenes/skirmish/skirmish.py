@@ -168,7 +168,9 @@ class Skirmish(Node3D):
     def _drop_the_undermined(self, rows: Ints) -> None:
         if len(rows):
             feet, ups = self.fighters.feet[rows], self.fighters.up[rows]
-            depths = self.map.ground.cast(feet + ups / 2, -ups, np.full(len(rows), _LONGEST_FALL)).distances - 0.5
+            depths = (
+                self.map.ground.cast(feet + ups / 2, -ups, np.full(len(rows), _LONGEST_FALL)).distances - 0.5
+            )
             for row, depth in zip(rows.tolist(), depths.tolist(), strict=True):
                 if 0.6 < depth < np.inf:
                     self.soldiers[row].leave_cover("Whoa!")

@@ -117,9 +117,9 @@ async def test_the_player_shoots_is_shot_and_respawns_on_the_flat_level(stage):
 
 async def test_the_demo_builds_ruins_once_and_a_wall_hides_the_crouching_player(stage):
     demo = await start_demo(stage, radius=64)
-    skirmish, planet = demo.get_node("Skirmish"), demo.planet
-    assert not skirmish.get_child_count() and not planet.undo()
+    assert not demo.has_node("Skirmish") and not demo.planet.undo()
     await tap(stage, key, KEY_G)
+    skirmish, planet = demo.get_node("Skirmish"), demo.planet
     fight = skirmish.fight
     assert len(fight.soldiers) == 5 and demo.player.global_position.distance_to(skirmish.place(-1, 11)) < 0.5
 
@@ -127,7 +127,9 @@ async def test_the_demo_builds_ruins_once_and_a_wall_hides_the_crouching_player(
         start = fight.to_source(skirmish.place(-1, 7) + demo.player.up_direction * 1.2)
         direction = fight.fighters.heads()[:1] - start
         direction /= np.linalg.norm(direction)
-        return rifles.trace(fight.fighters, fight.map.ground, np.array([1]), start[None], direction).victims[0]
+        return rifles.trace(fight.fighters, fight.map.ground, np.array([1]), start[None], direction).victims[
+            0
+        ]
 
     assert victim_of_a_shot() == 0
     key(KEY_CTRL)
