@@ -13,6 +13,9 @@ class Calls(Node3D):
         for label in self._idle:
             self.add_child(label)
 
+    def count(self) -> int:
+        return len(self._shown)
+
     def show_call(self, row: int, text: str) -> None:
         """More than a few at once could not be read, so the rest are left out."""
         if row in self._shown or self._idle:

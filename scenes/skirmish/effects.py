@@ -42,7 +42,7 @@ class Effects(MultiMeshInstance3D):
         tracers = self._add(barrels + directions * streaks[:, None] / 2, directions, 0.06, streaks)
         self._boxes[tracers, 3, :3] = _TRACER_COLORS[teams % 2]
         self._velocities[tracers], self._shrinking[tracers] = directions * _TRACER_SPEED, 0
-        self._seconds_left[tracers] = (spans - streaks) / _TRACER_SPEED + 0.03
+        self._seconds_left[tracers] = (spans - streaks) / _TRACER_SPEED + 1e-3
 
         has_hit = shots.victims != NOTHING
         places = np.vstack([barrels, shots.ends[has_hit]])

@@ -71,6 +71,7 @@ class FlatSkirmish(Node3D):
                 _damage(prop, _BLAST_DAMAGE)
 
     async def _take_picture(self, path: str) -> None:
+        self.get_node("Hud").hide()
         await photo.catch_the_action(self.fight, self.get_node("Player"))
         await save_and_quit(self, path)
 

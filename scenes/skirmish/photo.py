@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from godot import Camera3D, Input, Vector3
+from blocky_planet.arrays import Floats
+from godot import Basis, Camera3D, Input, Transform3D, Vector3
 from scenes.demo.player import Player
-from scenes.skirmish.fighters import FULL_HEALTH, units
+from scenes.skirmish.fighters import FULL_HEALTH, crosses, lengths, units
 from scenes.skirmish.gunner import ROW
 from scenes.skirmish.skirmish import Skirmish
 
 _STEP = 1 / 30
-_EARLIEST, _PATIENCE = 4.0, 25.0
-_CAMERA_RIGHT, _CAMERA_UP, _CAMERA_BACK = 5.0, 6.0, 5.0
+_EARLIEST, _PATIENCE = 9.0, 30.0
+_MOST_ACTION = 10
+_FIELD_OF_VIEW, _SHARE_OF_PICTURE, _STEEPNESS = 45.0, 0.88, 0.42
 
 
 async def catch_the_action(fight: Skirmish, player: Player) -> None:
@@ -37,19 +39,34 @@ async def catch_the_action(fight: Skirmish, player: Player) -> None:
 def _is_telling(fight: Skirmish) -> bool:
     """It asks for less as time goes on."""
     doings = [soldier.doing for soldier in fight.soldiers.values()]
-    action = len(set(doings)) + sum(doing.startswith("firing") for doing in doings)
-    action += min(fight.effects.count_tracers(), 3) + 2 * len(fight.grenades.positions)
-    return fight.now > _EARLIEST and action >= 10 * min(2 - 2 * fight.now / (2 * _PATIENCE), 1.0)
+    action = len(set(doings)) + min(sum(doing.startswith("firing") for doing in doings), 2)
+    action += min(fight.effects.count_tracers(), 3) + min(fight.calls.count(), 2)
+    return fight.now > _EARLIEST and action >= _MOST_ACTION * min(2 - fight.now / _PATIENCE, 1.0)
 
 
 def _frame(fight: Skirmish, player: Player) -> None:
-    """From above the player's shoulder, with the squad beyond."""
-    feet, up = player.global_position, player.up_direction
-    squad = fight.to_global(Vector3(*fight.fighters.feet[1:].mean(axis=0).tolist()))
-    ahead = (squad - feet).slide(up).normalized()
+    """Of many views that hold everyone, the one that shows the player and the soldiers largest."""
+    chests, up = fight.fighters.chests(), units(fight.fighters.up.mean(axis=0))
+    middle = (chests.min(axis=0) + chests.max(axis=0)) / 2
+    ahead = units(crosses(crosses(up, chests[ROW] - middle), up))
+    height = np.tan(np.radians(_FIELD_OF_VIEW / 2)) * _SHARE_OF_PICTURE
+
+    def view(bearing: float) -> tuple[float, Floats, Floats]:
+        level = ahead * np.cos(bearing) + crosses(up, ahead) * np.sin(bearing)
+        back, right = units(level + up * _STEEPNESS), crosses(up, level)
+        picture_up, center = crosses(back, right), middle
+        for _ in range(4):  # backs off until all fit, then centres them
+            x, y, z = ((chests - center) @ axis for axis in (right, picture_up, back))
+            distance = np.max(z + np.maximum((abs(y) + 1.2) / height, (abs(x) + 1) / (height * 16 / 9)))
+            eye, x, y = center + back * distance, x / (distance - z), y / (distance - z)
+            center = center + (right * (x.min() + x.max()) + picture_up * (y.min() + y.max())) * distance / 3
+        spans = lengths(eye - chests)
+        is_seen = np.isinf(fight.map.ground.cast(chests, units(eye - chests), spans).distances)
+        return float((is_seen / np.sqrt(spans)).sum() + is_seen[ROW]), eye, -back
+
+    _, eye, direction = max(map(view, np.radians(np.arange(0, 360, 10))), key=lambda found: found[0])
     camera = Camera3D()
     fight.add_child(camera)
-    camera.fov, camera.far = 50.0, player.camera.far if player.camera else camera.far
-    eye = feet + ahead.cross(up) * _CAMERA_RIGHT + up * _CAMERA_UP - ahead * _CAMERA_BACK
-    camera.look_at_from_position(eye, feet.lerp(squad, 0.42) + up * 0.5, up)
+    camera.fov, camera.far = _FIELD_OF_VIEW, player.camera.far if player.camera else camera.far
+    camera.transform = Transform3D(Basis.looking_at(Vector3(*direction), Vector3(*up)), Vector3(*eye))
     camera.make_current()

@@ -15,7 +15,7 @@ from scenes.skirmish.fighters import Fighters, lengths
 from scenes.skirmish.figures import Figures
 from scenes.skirmish.soldier import Soldier
 
-_QUERIES = ("nearest", "defend", "advance", "flank", "retreat")
+_QUERIES = ("defend", "advance", "flank", "retreat")
 _THOUGHTS_PER_FRAME, _SEARCHES_PER_FRAME = 10, 1
 _LOOK_SECONDS = 0.2
 _LONGEST_STEP = 0.1
@@ -69,11 +69,11 @@ class Skirmish(Node3D):
             row: Soldier(self, row, teams[self.fighters.team[row]].uses_cover)
             for row in np.flatnonzero(self._is_soldier).tolist()
         }
-        self.effects, self._figures, self._calls = Effects(), Figures(), Calls()
-        self._parts = [self.effects, self._figures, self._calls]
+        self.effects, self._figures, self.calls = Effects(), Figures(), Calls()
+        self._parts = [self.effects, self._figures, self.calls]
         for part in (*self._parts, *(soldier.evaluator for soldier in self.soldiers.values())):
             self.add_child(part)
-        self.called_out.connect(self._calls.show_call)
+        self.called_out.connect(self.calls.show_call)
         for row in range(len(self._spawns)):
             self._spawn(row)
         self.is_on = True
@@ -120,7 +120,7 @@ class Skirmish(Node3D):
                 self._spawn(row)
         self._figures.draw(fighters, self._is_soldier, self.now)
         self.effects.draw(delta, self.grenades.positions)
-        self._calls.follow(fighters, delta)
+        self.calls.follow(fighters, delta)
 
     def fire(self, shooters: Ints, directions: Floats) -> None:
         fighters = self.fighters

@@ -17,10 +17,14 @@ if TYPE_CHECKING:
 
 _RUN_SPEED, _SIDESTEP_SPEED = 5.0, 3.5
 _PATH_CHECK_SECONDS = 0.4
-# Of the way to a peek position, the feet go this share, and the head leans out the rest.
-_STEP_SHARE = 0.5
+_PEEK_SHARES = np.linspace(0.1, 1.0, 10)
+_LONGEST_LEAN = 0.5
 _NEAREST_THROW, _FURTHEST_THROW = 7.0, 28.0
 _CLOSE_QUARTERS = 6.0
+_THREATS = 3
+_PATIENCE = 4
+"""How often it looks out in vain before it moves on."""
+_SECONDS_TO_FLANK = 6.0, 16.0
 _CALLS = {"flank": "Flanking!", "advance": "Moving up!", "retreat": "Falling back!", "defend": "Take cover!"}
 
 
@@ -91,12 +95,12 @@ class Soldier:
                 yield from self._fight_in_the_open()
 
     def _take_cover(self, wanted: str) -> Generator[float, None, bool]:
-        for query in dict.fromkeys((wanted, "defend", "nearest")):
+        for query, threats in dict.fromkeys([(wanted, _THREATS), ("defend", _THREATS), ("defend", 1)]):
             yield from self._wait_for_turn()
             self.evaluator.query = self._fight.queries[query]
-            point = self.evaluator.find_cover(self._threat())
+            point = self.evaluator.find_cover(self._threats(threats))
             if point and self.evaluator.reserve(point):
-                if point["id"] != self.point.get("id") and query in _CALLS:
+                if point["id"] != self.point.get("id"):
                     self._say(_CALLS[query])
                 self.point = point
                 if (yield from self._run_to(point["position"])):
@@ -137,58 +141,76 @@ class Soldier:
         self._all.is_moving[self.row] = self._all.is_running[self.row] = False
 
     def _hold_cover(self) -> Generator[float, None, str]:
-        """Hides and shoots by turns. Returns the query for its next cover."""
+        """Hides and shoots by turns, for as long as that pays. Returns the query for its next cover."""
         fight, fighters, row = self._fight, self._all, self.row
         home, fruitless = fight.to_source(self.point["position"]), 0
-        for turn in range(fight.random.integers(3, 7)):
+        flanks_at = fight.now + fight.random.uniform(*_SECONDS_TO_FLANK) if row % 2 else np.inf
+        while fruitless < _PATIENCE and fight.now < flanks_at:
             self._hide(home)
-            yield fight.random.uniform(0.6, 1.2) if turn else 0.3
-            yield max(fighters.next_shot_at[row] - fight.now - 0.2, 0.0)
+            yield 0.35
+            yield max(fighters.next_shot_at[row] - fight.now - 0.2, fight.random.uniform(0, 0.3))
             if fighters.target[row] < 0:
                 continue
-            if not self.evaluator.is_safe_from(self._threat()):
+            if not self.evaluator.is_safe_from(self._threats(1)):
                 self._say("I'm flanked!")
+                yield from self._empty_the_magazine(flinches=False)
                 return "defend"
-            if fighters.health[row] < FULL_HEALTH * 0.35 and not self._has_retreated:
+            is_hurt = fighters.health[row] < FULL_HEALTH * 0.35
+            if is_hurt and not self._has_retreated and fruitless:
                 self._has_retreated = True
                 return "retreat"
             is_pinned = fight.now - fighters.hurt_at[row] < 3 or fruitless > 0
             is_in_reach = _NEAREST_THROW < lengths(fighters.aim[row] - home) < _FURTHEST_THROW
             if fruitless and is_in_reach and fight.take_grenade(row):
                 yield from self._throw()
-            elif is_pinned and not self.point["standing"] and fight.random.random() < 0.35:
+            elif is_pinned and not self.point["standing"] and fight.random.random() < 0.3:
                 yield from self._fire_blind()
             elif self.point["peek_side"] and (yield from self._peek(home)):
                 fruitless = 0
-            elif (fruitless := fruitless + 1) > 2:
-                break
-        return "flank" if row % 2 else "advance" if fruitless else "defend"
+            else:
+                fruitless += 1
+        return "flank" if row % 2 else "advance"
 
     def _hide(self, home: Floats) -> None:
         self.doing = "hiding"
         self._all.stand_down(self.row)
         self._all.wanted_pose[self.row, CROUCH] = self.point["crouch"]
+        self._all.wants_to_fire[self.row] = True  # at whoever comes round the cover
         if lengths(home - self._all.feet[self.row]) > 0.01:
             self._all.start_leg(self.row, home, _SIDESTEP_SPEED)
 
     def _peek(self, home: Floats) -> Generator[float, None, bool]:
         """Empties the magazine, unless it is hit first. Returns whether it saw anyone."""
         fight, fighters, row = self._fight, self._all, self.row
-        self.doing, started = f"firing {self.point['peek_side']}", fight.now
+        self.doing = f"firing {self.point['peek_side']}"
         peek, muzzle = fight.to_source(self.point["peek"]), fight.to_source(self.point["muzzle"])
         is_low = (muzzle - peek) @ fighters.up[row] < (body.MUZZLE_CROUCHED + body.MUZZLE_STANDING) / 2
         fighters.wanted_pose[row, CROUCH] = is_low
-        fighters.wanted_lean[row] = (peek - home) * (1 - _STEP_SHARE)
-        fighters.start_leg(row, home + (peek - home) * _STEP_SHARE, _SIDESTEP_SPEED)
+        if self.point["peek_side"] != "over":
+            out = self._least_way_out(peek - home, muzzle)
+            fighters.wanted_lean[row] = lean = units(out) * min(float(lengths(out)), _LONGEST_LEAN)
+            fighters.start_leg(row, home + out - lean, _SIDESTEP_SPEED)
         fighters.wants_to_fire[row] = True
         yield 0.5
         has_seen = bool(fighters.sees_target[row])
-        while fighters.sees_target[row] and fighters.hurt_at[row] < started:
-            if fighters.next_shot_at[row] > fight.now + SHOT_SECONDS:
-                self._say("Reloading!", chance=0.15)
-                break
-            yield SHOT_SECONDS
+        yield from self._empty_the_magazine(flinches=True)
         return has_seen
+
+    def _least_way_out(self, to_peek: Floats, muzzle: Floats) -> Floats:
+        """It shows no more of itself than it takes to see its target."""
+        muzzles = muzzle - to_peek * (1 - _PEEK_SHARES[:, None])
+        rays = self._all.aim[self.row] - muzzles
+        is_clear = np.isinf(self._fight.map.ground.cast(muzzles, units(rays), lengths(rays)).distances)
+        one_further = min(is_clear.argmax() + 1, len(is_clear) - 1) if is_clear.any() else -1
+        return to_peek * float(_PEEK_SHARES[one_further])
+
+    def _empty_the_magazine(self, flinches: bool) -> Iterator[float]:
+        fighters, row, started = self._all, self.row, self._fight.now
+        while fighters.sees_target[row] and not (flinches and fighters.hurt_at[row] > started):
+            if fighters.next_shot_at[row] > self._fight.now + SHOT_SECONDS:
+                self._say("Reloading!", chance=0.15)
+                return
+            yield SHOT_SECONDS
 
     def _fire_blind(self) -> Iterator[float]:
         self.doing = "firing blind"
@@ -227,11 +249,13 @@ class Soldier:
             yield 0.1
         self.place_evaluator()
 
-    def _threat(self) -> Vector3:
-        """Where its target would shoot from."""
-        fighters, target = self._all, self._all.target[self.row]
-        muzzle = fighters.feet[target] + fighters.up[target] * body.MUZZLE_STANDING
-        return self._fight.to_global(Vector3(*muzzle.tolist()))
+    def _threats(self, most: int) -> list[Vector3]:
+        """The feet of its target, then of the nearest other enemies."""
+        fighters, row = self._all, self.row
+        enemies = np.flatnonzero((fighters.team != fighters.team[row]) & (fighters.health > 0))
+        spans = lengths(fighters.feet[enemies] - fighters.feet[row]) * (enemies != fighters.target[row])
+        nearest = fighters.feet[enemies[np.argsort(spans)[:most]]]
+        return [self._fight.to_global(Vector3(*feet)) for feet in nearest.tolist()]
 
     def _say(self, text: str, chance: float = 1.0) -> None:
         if self._fight.random.random() < chance:
