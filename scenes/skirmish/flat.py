@@ -31,7 +31,6 @@ class FlatSkirmish(Node3D):
 
     def _ready(self) -> None:
         self.get_node("Level").bake_navigation_mesh(False)
-        self.fight.map.bake()
         self.fight.level_shot.connect(self._chip)
         self.fight.exploded.connect(self._blast)
         Input.mouse_mode = Input.MOUSE_MODE_CAPTURED

@@ -67,7 +67,7 @@ class Gunner(CanvasLayer):
         self._next_shot_at = fight.now + rifles.SHOT_SECONDS
         eye = fight.to_source(self._camera.get_look_at_point())[None]
         view = np.array([tuple(fight.global_basis.inverse() * self._camera.get_direction())])
-        mark = rifles.trace(fight.fighters, fight.map.ground, rows, eye, units(view)).ends
+        mark = rifles.trace(fight.fighters, fight.ground, rows, eye, units(view)).ends
         fight.fire(rows, units(mark + view * 0.05 - fight.fighters.muzzles()[rows]))
         self._face(self._camera.get_direction())
 

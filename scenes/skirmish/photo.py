@@ -61,7 +61,7 @@ def _frame(fight: Skirmish, player: Player) -> None:
             eye, x, y = center + back * distance, x / (distance - z), y / (distance - z)
             center = center + (right * (x.min() + x.max()) + picture_up * (y.min() + y.max())) * distance / 3
         spans = lengths(eye - chests)
-        is_seen = np.isinf(fight.map.ground.cast(chests, units(eye - chests), spans).distances)
+        is_seen = np.isinf(fight.ground.cast(chests, units(eye - chests), spans).distances)
         return float((is_seen / np.sqrt(spans)).sum() + is_seen[ROW]), eye, -back
 
     _, eye, direction = max(map(view, np.radians(np.arange(0, 360, 10))), key=lambda found: found[0])

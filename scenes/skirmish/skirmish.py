@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from addons.blocky_planet.nodes.cover_map import CoverMap
+from blocky_planet import BlockyPlanetError
 from blocky_planet.arrays import Floats, Ints
+from blocky_planet.tactics.ground import Ground
 from godot import Node3D, Vector3, export, exposed, load, signal
 from scenes.skirmish import grenades, rifles
 from scenes.skirmish.calls import Calls
@@ -53,7 +55,7 @@ class Skirmish(Node3D):
     def begin(self, teams: Sequence[Team]) -> None:
         """The fighters get their rows in the order of the teams and their spawns."""
         self.end()
-        self.global_transform = self.map.global_from_source
+        self._follow_the_map()
         self.queries = {name: load(f"res://addons/blocky_planet/queries/{name}.tres") for name in _QUERIES}
         self.now, self.random = 0.0, np.random.default_rng(self.seed)
         self.fighters = Fighters([side for side, team in enumerate(teams) for _ in team.spawns])
@@ -103,7 +105,7 @@ class Skirmish(Node3D):
 
     def step(self, delta: float) -> None:
         self.now += delta
-        self.global_transform = self.map.global_from_source
+        self._follow_the_map()
         fighters = self.fighters
         for row in fighters.move(delta).tolist():
             self.soldiers[row].take_next_leg()
@@ -112,7 +114,7 @@ class Skirmish(Node3D):
         shooters, directions = rifles.pull_triggers(fighters, self.now, self.random)
         if len(shooters):
             self.fire(shooters, directions)
-        for burst in self.grenades.fly(self.map.ground, delta):
+        for burst in self.grenades.fly(self.ground, delta):
             self._explode(burst)
         if self.respawn_seconds:
             is_due = (fighters.health <= 0) & (fighters.hurt_at + self.respawn_seconds <= self.now)
@@ -124,7 +126,7 @@ class Skirmish(Node3D):
 
     def fire(self, shooters: Ints, directions: Floats) -> None:
         fighters = self.fighters
-        shots = rifles.trace(fighters, self.map.ground, shooters, fighters.muzzles()[shooters], directions)
+        shots = rifles.trace(fighters, self.ground, shooters, fighters.muzzles()[shooters], directions)
         self.effects.add_shots(shots, fighters.team[shooters])
         for victim, end, direction in zip(shots.victims.tolist(), shots.ends, directions, strict=True):
             if victim == rifles.LEVEL:
@@ -138,6 +140,9 @@ class Skirmish(Node3D):
     def wake(self, row: int) -> None:
         self._think_at[row] = self.now
 
+    def look_now(self, row: int) -> None:
+        self._look_at[row] = self.now
+
     def take_search(self) -> bool:
         """Whether this frame has room for another search for cover or for a path."""
         self._searches_left -= 1
@@ -150,11 +155,17 @@ class Skirmish(Node3D):
         self._grenade_at[team] = self.now + self.grenade_seconds
         return True
 
+    def _follow_the_map(self) -> None:
+        if (ground := self.map.ground) is None:
+            raise BlockyPlanetError("the Skirmish needs a CoverMap with a usable source")
+        self.ground: Ground = ground
+        self.global_transform = self.map.global_from_source
+
     def _to_scene(self, point: Floats) -> Vector3:
         return self.to_global(Vector3(*point.tolist()))
 
     def _look(self) -> None:
-        fighters, ground = self.fighters, self.map.ground
+        fighters, ground = self.fighters, self.ground
         rows = np.flatnonzero((self._look_at <= self.now) & self._is_soldier & (fighters.health > 0))
         if not len(rows):
             return
@@ -168,9 +179,7 @@ class Skirmish(Node3D):
     def _drop_the_undermined(self, rows: Ints) -> None:
         if len(rows):
             feet, ups = self.fighters.feet[rows], self.fighters.up[rows]
-            depths = (
-                self.map.ground.cast(feet + ups / 2, -ups, np.full(len(rows), _LONGEST_FALL)).distances - 0.5
-            )
+            depths = self.ground.cast(feet + ups / 2, -ups, np.full(len(rows), _LONGEST_FALL)).distances - 0.5
             for row, depth in zip(rows.tolist(), depths.tolist(), strict=True):
                 if 0.6 < depth < np.inf:
                     self.soldiers[row].leave_cover("Whoa!")
@@ -184,10 +193,10 @@ class Skirmish(Node3D):
             self._think_at[row] = self.now + self.soldiers[row].think()
 
     def _explode(self, burst: Floats) -> None:
-        damage = grenades.damage_from(burst, self.fighters, self.map.ground)
+        damage = grenades.damage_from(burst, self.fighters, self.ground)
         for row in np.flatnonzero(damage).tolist():
             self._hurt(row, damage[row])
-        self.effects.add_burst(burst, self.map.ground.up_at(burst[None])[0])
+        self.effects.add_burst(burst, self.ground.up_at(burst[None])[0])
         self.exploded.emit(self._to_scene(burst), grenades.CRATER_RADIUS)
 
     def _hurt(self, row: int, damage: float) -> None:
@@ -209,7 +218,7 @@ class Skirmish(Node3D):
     def _spawn(self, row: int) -> None:
         feet, is_enemy = self._spawns[row], self.fighters.team != self.fighters.team[row]
         towards = self._spawns[is_enemy].mean(axis=0) if is_enemy.any() else feet + np.array([1.0, 2.0, 3.0])
-        self.fighters.revive(row, feet, self.map.ground.up_at(feet[None])[0], towards)
+        self.fighters.revive(row, feet, self.ground.up_at(feet[None])[0], towards)
         if row in self.soldiers:
             self.soldiers[row].start()
         self.respawned.emit(row, self._to_scene(feet))

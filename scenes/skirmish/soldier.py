@@ -24,7 +24,8 @@ _CLOSE_QUARTERS = 6.0
 _THREATS = 3
 _PATIENCE = 4
 """How often it looks out in vain before it moves on."""
-_SECONDS_TO_FLANK = 6.0, 16.0
+_SECONDS_UNHURT_TO_DARE = 8.0
+_SECONDS_TO_FLANK = 4.0, 12.0
 _CALLS = {"flank": "Flanking!", "advance": "Moving up!", "retreat": "Falling back!", "defend": "Take cover!"}
 
 
@@ -114,7 +115,7 @@ class Soldier:
         fight, fighters, row = self._fight, self._all, self.row
         while True:
             yield from self._wait_for_turn()
-            path = fight.cover_map.find_path(self.evaluator.global_position, end)
+            path = fight.map.find_path(self.evaluator.global_position, end)
             if not len(path):
                 return False
             fighters.stand_down(row)
@@ -131,7 +132,7 @@ class Soldier:
                     self._halt()
                     return True
                 ahead = list(path)[max(len(path) - len(self._waypoints) - 2, 0) :]
-                if not fight.cover_map.is_path_clear(PackedVector3Array(ahead)):
+                if not fight.map.is_path_clear(PackedVector3Array(ahead)):
                     self._halt()
                     self._say("The way's cut!")
                     break
@@ -145,7 +146,8 @@ class Soldier:
         fight, fighters, row = self._fight, self._all, self.row
         home, fruitless = fight.to_source(self.point["position"]), 0
         flanks_at = fight.now + fight.random.uniform(*_SECONDS_TO_FLANK) if row % 2 else np.inf
-        while fruitless < _PATIENCE and fight.now < flanks_at:
+        # A dash across the open waits for a lull.
+        while fruitless < _PATIENCE and not (fruitless and fight.now > flanks_at):
             self._hide(home)
             yield 0.35
             yield max(fighters.next_shot_at[row] - fight.now - 0.2, fight.random.uniform(0, 0.3))
@@ -153,6 +155,7 @@ class Soldier:
                 continue
             if not self.evaluator.is_safe_from(self._threats(1)):
                 self._say("I'm flanked!")
+                fighters.wanted_pose[row, CROUCH] = 1
                 yield from self._empty_the_magazine(flinches=False)
                 return "defend"
             is_hurt = fighters.health[row] < FULL_HEALTH * 0.35
@@ -169,6 +172,8 @@ class Soldier:
                 fruitless = 0
             else:
                 fruitless += 1
+            if fight.now > max(flanks_at, fighters.hurt_at[row]) + _SECONDS_UNHURT_TO_DARE:
+                break
         return "flank" if row % 2 else "advance"
 
     def _hide(self, home: Floats) -> None:
@@ -184,25 +189,29 @@ class Soldier:
         fight, fighters, row = self._fight, self._all, self.row
         self.doing = f"firing {self.point['peek_side']}"
         peek, muzzle = fight.to_source(self.point["peek"]), fight.to_source(self.point["muzzle"])
-        is_low = (muzzle - peek) @ fighters.up[row] < (body.MUZZLE_CROUCHED + body.MUZZLE_STANDING) / 2
-        fighters.wanted_pose[row, CROUCH] = is_low
-        if self.point["peek_side"] != "over":
-            out = self._least_way_out(peek - home, muzzle)
+        if self.point["peek_side"] == "over":
+            rise = fighters.up[row] * (body.MUZZLE_STANDING - body.MUZZLE_CROUCHED)
+            fighters.wanted_pose[row, CROUCH] = 1 - self._least_share(rise, muzzle)
+        else:
+            height = (muzzle - peek) @ fighters.up[row]
+            fighters.wanted_pose[row, CROUCH] = height < (body.MUZZLE_CROUCHED + body.MUZZLE_STANDING) / 2
+            out = (peek - home) * self._least_share(peek - home, muzzle)
             fighters.wanted_lean[row] = lean = units(out) * min(float(lengths(out)), _LONGEST_LEAN)
             fighters.start_leg(row, home + out - lean, _SIDESTEP_SPEED)
-        fighters.wants_to_fire[row] = True
-        yield 0.5
+        yield 0.25
+        fight.look_now(row)
+        yield 0.05
         has_seen = bool(fighters.sees_target[row])
         yield from self._empty_the_magazine(flinches=True)
         return has_seen
 
-    def _least_way_out(self, to_peek: Floats, muzzle: Floats) -> Floats:
-        """It shows no more of itself than it takes to see its target."""
-        muzzles = muzzle - to_peek * (1 - _PEEK_SHARES[:, None])
+    def _least_share(self, way_out: Floats, muzzle: Floats) -> float:
+        """How much of the way from hiding to the muzzle it must go to see its target."""
+        muzzles = muzzle - way_out * (1 - _PEEK_SHARES[:, None])
         rays = self._all.aim[self.row] - muzzles
-        is_clear = np.isinf(self._fight.map.ground.cast(muzzles, units(rays), lengths(rays)).distances)
+        is_clear = np.isinf(self._fight.ground.cast(muzzles, units(rays), lengths(rays)).distances)
         one_further = min(is_clear.argmax() + 1, len(is_clear) - 1) if is_clear.any() else -1
-        return to_peek * float(_PEEK_SHARES[one_further])
+        return float(_PEEK_SHARES[one_further])
 
     def _empty_the_magazine(self, flinches: bool) -> Iterator[float]:
         fighters, row, started = self._all, self.row, self._fight.now
@@ -210,7 +219,7 @@ class Soldier:
             if fighters.next_shot_at[row] > self._fight.now + SHOT_SECONDS:
                 self._say("Reloading!", chance=0.15)
                 return
-            yield SHOT_SECONDS
+            yield SHOT_SECONDS / 2
 
     def _fire_blind(self) -> Iterator[float]:
         self.doing = "firing blind"
