@@ -210,7 +210,7 @@ class Soldier:
         muzzles = muzzle - way_out * (1 - _PEEK_SHARES[:, None])
         rays = self._all.aim[self.row] - muzzles
         is_clear = np.isinf(self._fight.ground.cast(muzzles, units(rays), lengths(rays)).distances)
-        one_further = min(is_clear.argmax() + 1, len(is_clear) - 1) if is_clear.any() else -1
+        one_further = min(int(is_clear.argmax()) + 1, len(is_clear) - 1) if is_clear.any() else -1
         return float(_PEEK_SHARES[one_further])
 
     def _empty_the_magazine(self, flinches: bool) -> Iterator[float]:
