@@ -150,6 +150,6 @@ def warm_up() -> None:
     ground.standing_places((x, y, z), 1, 1)
     ground.path_distances((x, y, z), feet, 1)
     ground.path((x, y, z), (x, y, z))
-    ground.path((0, 0, 0), (0, 0, 0))
+    ground.path((x, y - 1, z), (x, y, z))
     ground.is_clear(feet)
     ground.replace_props(None)
