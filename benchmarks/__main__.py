@@ -6,11 +6,17 @@ import json
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import meshing, scripting, streaming
+from benchmarks import cover_bake, cover_query, meshing, scripting, streaming
 from benchmarks.figures import Figure
 from blocky_planet.warmup import compile_kernels
 
-_BENCHMARKS = {"meshing": meshing.measure, "streaming": streaming.measure, "scripting": scripting.measure}
+_BENCHMARKS = {
+    "meshing": meshing.measure,
+    "streaming": streaming.measure,
+    "scripting": scripting.measure,
+    "cover queries": cover_query.measure,
+    "cover bakes": cover_bake.measure,
+}
 
 
 def _as_table(figures: list[Figure]) -> Table:

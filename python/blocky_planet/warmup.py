@@ -21,7 +21,7 @@ def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
     from blocky_planet.lighting import light_at
     from blocky_planet.meshing import ChunkStreamer, Mesher
     from blocky_planet.structures.preview import preview_box
-    from blocky_planet.tactics import choosing, level, walking
+    from blocky_planet.tactics import choosing, generation, level, walking
     from blocky_planet.world import Planet
     from blocky_planet.world.water import WaterFlow
 
@@ -63,7 +63,7 @@ def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
         streamer.next_update(wait=True)
 
     report("Preparing paths and cover")
-    for package in (walking, level, choosing):
+    for package in (walking, level, generation, choosing):
         package.warm_up()
 
     with suppress(OSError):  # Then nothing was cached either.

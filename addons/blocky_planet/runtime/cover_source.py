@@ -43,7 +43,10 @@ class CoverSource:
         return self._blocks.poll() if self._blocks else []
 
     def changed_props(self) -> list[Sphere]:
-        if spheres := self._level.poll():
+        spheres = self._level.poll()
+        if spheres and isinstance(self.ground, PlanetGround):
+            self.ground.replace_props(self._level.props, spheres)
+        elif spheres:
             self.ground.props = self._level.props
         return spheres
 
