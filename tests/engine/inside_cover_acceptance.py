@@ -133,7 +133,7 @@ def play_placements(site, seed, count, half_width):
 
 
 def check(source, tally):
-    """A dash's rate is only shown: points are spaced, so one may lie just past a range that its wall is in."""
+    """A dash's rate is only shown: points are spaced, so one may lie past a range that its wall is in."""
     rates = {}
     for name in "hidden", "clear", "found nearest", "found dash":
         total = tally[name, True] + tally[name, False]

@@ -128,7 +128,7 @@ async def test_changes_are_reported_where_they_happen_and_only_once(stage):
         for _ in range(4):
             await stage.frames()
             spheres += watcher.poll()
-        assert all(radius < 2 for _, radius in spheres) and not watcher.poll()
+        assert all(radius < 3 for _, radius in spheres) and not watcher.poll()
         return {round(center[0]) for center, _ in spheres}
 
     crate = add_box(source, (1, 1, 1), at(5, 0, 0), kind=AnimatableBody3D, sync_to_physics=False)
@@ -160,6 +160,15 @@ async def test_changes_are_reported_where_they_happen_and_only_once(stage):
     watcher.poll()
     grid.set_cell_item(Vector3i(0, 0, 0), -1)
     assert len(await reported()) == 1 and len(watcher.props) == 2
+    grid.free()
+    wall, ball = add_csg(source), add_body(source, SphereShape3D(), at(-7, 0, 0))
+    await stage.frames(2)
+    watcher.poll()
+    wall.size = Vector3(2, 2, 1)
+    assert await reported() == {0}
+    for radius in 0.8, 1.0:
+        ball.get_child(0).shape.radius = radius
+        assert await reported() == {-7}
 
 
 async def test_only_resting_colliders_on_the_mask_count(stage):

@@ -31,8 +31,7 @@ _Body = StaticBody3D | RigidBody3D | CSGShape3D | GridMap
 
 # Godot announces neither a move nor a new size, so each poll looks at the next few bodies.
 _GLANCES_A_POLL = 24
-_SHAPES_A_POLL = 1.0
-_TRIANGLES_WORTH_A_SHAPE = 200
+_SHAPES_A_POLL = 8
 _UNMOVED = 0.005
 _RESTING_SPEED = 0.05
 
@@ -43,6 +42,8 @@ class _Look(NamedTuple):
     place: Transform3D
     material: object
     health: object
+    mesh: int
+    """CSG makes a new mesh whenever it changes."""
 
     def matches(self, other: "_Look | None") -> bool:
         if other is None or self[1:] != other[1:]:
@@ -73,7 +74,7 @@ class LevelWatcher:
         self._watched: dict[int, _Watched] = {}
         self._to_glance_at: deque[int] = deque()
         self._to_read: deque[int] = deque()
-        self._allowance = 0.0
+        self._allowance = 0
         self._announced: dict[int, _Body] = {}
         self._changed: list[list[Prop]] = []
         self.props = PropSet()
@@ -159,18 +160,19 @@ class LevelWatcher:
             node.get_meta("cover_material", DEFAULT_MATERIAL),
             node.get_meta("cover_health", math.inf),
         )
-        return _Look(place, material, health) if place.is_finite() else None
+        meshes = node.get_meshes() if isinstance(node, CSGShape3D) else ()
+        mesh = meshes[1].get_instance_id() if meshes else 0
+        return _Look(place, material, health, mesh) if place.is_finite() else None
 
     def _read_next(self) -> None:
-        """A body with many shapes or triangles uses up the allowance of many polls."""
+        """A body with many shapes uses up the allowance of many polls."""
         self._allowance = min(self._allowance + _SHAPES_A_POLL, _SHAPES_A_POLL)
         self._to_read = self._to_read or deque(self._watched)
         if self._allowance > 0 and self._to_read:
             watched = self._watched.get(self._to_read.popleft())
-            if watched and watched.node and watched.moves <= 1:
+            if watched and watched.node and watched.moves <= 1 and not isinstance(watched.node, CSGShape3D):
                 self._read(watched)
-                triangles = sum(len(prop.triangles) for prop in watched.props.values())
-                self._allowance -= max(len(watched.props), triangles / _TRIANGLES_WORTH_A_SHAPE)
+                self._allowance -= len(watched.props)
 
     def _read(self, watched: _Watched) -> None:
         """Makes props for the shapes that have none yet."""
@@ -182,8 +184,7 @@ class LevelWatcher:
             if not shape:
                 continue
             if shape.get_instance_id() not in outlines:
-                outline = outline_of(shape)
-                outlines[shape.get_instance_id()] = outline, hash((outline.triangles.tobytes(), outline[1:]))
+                outlines[shape.get_instance_id()] = outline_of(shape)
             (triangles, convex, two_sided), digest = outlines[shape.get_instance_id()]
             props[digest, place] = watched.props.get((digest, place)) or Prop(
                 transformed(triangles, look.place * place),

@@ -1,7 +1,7 @@
 """Reads a level's colliders as triangles."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +23,14 @@ from godot import (
     Transform3D,
     Vector3,
     WorldBoundaryShape3D,
+    is_instance_id_valid,
 )
 
 Collider = CollisionObject3D | CSGShape3D | GridMap
 
 # As wide as Jolt makes a world boundary.
 _BOUNDARY_SIZE = 2000.0
+_LARGE = 200
 
 
 class Outline(NamedTuple):
@@ -37,6 +39,9 @@ class Outline(NamedTuple):
     triangles: Floats
     convex: bool = True
     two_sided: bool = False
+
+
+_large_outlines: dict[int, tuple[Outline, int]] = {}
 
 
 def placed_shapes(node: Collider) -> Iterator[tuple[Shape3D, Transform3D]]:
@@ -63,7 +68,26 @@ def _cells(grid: GridMap) -> Iterator[tuple[Shape3D, Transform3D]]:
                 yield shape, place * offset
 
 
-def outline_of(shape: Shape3D) -> Outline:
+def outline_of(shape: Shape3D) -> tuple[Outline, int]:
+    """With a hash of it. That of a large shape is kept until the shape changes or is freed."""
+    key = shape.get_instance_id()
+    if key in _large_outlines:
+        return _large_outlines[key]
+    outline = _read(shape)
+    result = outline, hash((outline.triangles.tobytes(), outline[1:]))
+    if len(outline.triangles) > _LARGE:
+        for freed in [other for other in _large_outlines if not is_instance_id_valid(other)]:
+            del _large_outlines[freed]
+        _large_outlines[key] = result
+        shape.changed.connect(partial(_forget, key), Shape3D.CONNECT_ONE_SHOT)
+    return result
+
+
+def _forget(key: int) -> None:
+    _large_outlines.pop(key, None)
+
+
+def _read(shape: Shape3D) -> Outline:
     if isinstance(shape, BoxShape3D):
         return Outline(shapes.box(_numbers(shape.size)))
     if isinstance(shape, SphereShape3D):
