@@ -18,6 +18,7 @@ _HOP_HEIGHT, _LONGEST_HOP = 0.55, 2.5
 _FALL_SPEED = 9.0
 _BLIND_REACH = 0.5
 _STRIDE_RADIANS_PER_METRE = 2.4
+_AHEAD, _BEHIND = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def dots(first: Floats, second: Floats) -> Floats:
@@ -35,8 +36,9 @@ def units(vectors: Floats) -> Floats:
 
 def crosses(first: Floats, second: Floats) -> Floats:
     """Several times as quick as numpy's on short arrays."""
-    ahead, behind = [1, 2, 0], [2, 0, 1]
-    return first[..., ahead] * second[..., behind] - first[..., behind] * second[..., ahead]
+    return first.take(_AHEAD, -1) * second.take(_BEHIND, -1) - first.take(_BEHIND, -1) * second.take(
+        _AHEAD, -1
+    )
 
 
 class Fighters:

@@ -6,7 +6,7 @@ import numpy as np
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.cover_map import CoverMap
-from blocky_planet import BlockyPlanetError
+from blocky_planet import BlockAddress, BlockyPlanetError
 from godot import Node, Vector3, export, exposed, load
 from scenes.demo.player import Player
 from scenes.skirmish import photo, ruins
@@ -23,20 +23,20 @@ class Demolition:
 
     def __init__(self, planet: BlockyPlanet, fight: Skirmish) -> None:
         self._planet = planet
-        self._shots: Counter[tuple[float, ...]] = Counter()
+        self._shots: Counter[BlockAddress] = Counter()
         fight.level_shot.connect(self._chip)
         fight.exploded.connect(self._crater)
 
     def _chip(self, position: Vector3, direction: Vector3) -> None:
-        if hit := self._planet.raycast(position - direction * 0.05, direction, 0.2):
-            block = tuple(round(value, 1) for value in self._planet.to_core(hit["center"]))
-            self._shots[block] += 1
-            if (
-                self._shots[block]
-                >= self._planet.block_info(hit["block"])["toughness"] * _SHOTS_PER_TOUGHNESS
-            ):
+        inside, core = position + direction * 0.01, self._planet.core
+        block = core.grid.address_at(tuple(self._planet.to_local(inside)))
+        self._shots[block] += 1
+        worn, odd_shots = divmod(self._shots[block], _SHOTS_PER_TOUGHNESS)
+        if not odd_shots:
+            info = self._planet.block_info(core.get_block(block))
+            if info["solid"] and worn >= info["toughness"]:
                 del self._shots[block]
-                self._planet.set_block(hit["center"], "air")
+                self._planet.set_block(inside, "air")
 
     def _crater(self, position: Vector3, radius: float) -> None:
         self._planet.blast(position, radius)

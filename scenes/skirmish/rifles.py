@@ -12,7 +12,7 @@ from scenes.skirmish.fighters import MAGAZINE, RAISE_GUN, Fighters, dots, length
 RANGE = 70.0
 DAMAGE = 14.0
 SHOT_SECONDS, RELOAD_SECONDS = 0.17, 1.6
-_SPREAD, _BLIND_SPREAD, _RUNNING_SPREAD = 0.034, 0.07, 0.04
+_SPREAD, _BLIND_SPREAD, _RUNNING_SPREAD = 0.042, 0.07, 0.04
 """Standard deviations, in radians. The last two add to the first."""
 _ENEMIES_WATCHED = 3
 

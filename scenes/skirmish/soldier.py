@@ -149,8 +149,9 @@ class Soldier:
         # A dash across the open waits for a lull.
         while fruitless < _PATIENCE and not (fruitless and fight.now > flanks_at):
             self._hide(home)
-            yield 0.35
-            yield max(fighters.next_shot_at[row] - fight.now - 0.2, fight.random.uniform(0, 0.3))
+            yield fight.random.uniform(0.4, 0.6)
+            while fighters.next_shot_at[row] > fight.now + 0.3 and not fighters.sees_target[row]:
+                yield 0.25
             if fighters.target[row] < 0:
                 continue
             if not self.evaluator.is_safe_from(self._threats(1)):
@@ -162,7 +163,7 @@ class Soldier:
             if is_hurt and not self._has_retreated and fruitless:
                 self._has_retreated = True
                 return "retreat"
-            is_pinned = fight.now - fighters.hurt_at[row] < 3 or fruitless > 0
+            is_pinned = fight.now - fighters.hurt_at[row] < 3 or fruitless > 1
             is_in_reach = _NEAREST_THROW < lengths(fighters.aim[row] - home) < _FURTHEST_THROW
             if fruitless and is_in_reach and fight.take_grenade(row):
                 yield from self._throw()

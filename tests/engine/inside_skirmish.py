@@ -41,11 +41,11 @@ def feet_of(fight, row):
 async def test_a_squad_that_uses_cover_beats_one_that_does_not(stage):
     _, fight, place = ruined_planet(stage)
     fight.grenade_seconds = 0.0  # only those in cover would throw them
-    ends = [[place(right, back) for right in range(-10, 11, 4)] for back in (12, -12)]
+    ends = [[place(right, back) for right in (-9, -3, 3, 9)] for back in (12, -12)]
     Engine.time_scale, survivors = 4.0, []
     for fight.seed in range(10):
         fight.begin([Team(ends[fight.seed % 2]), Team(ends[1 - fight.seed % 2], uses_cover=False)])
-        await stage.until(lambda: max(fight.losses) == 6, frames=2000)
+        await stage.until(lambda: max(fight.losses) == 4, frames=2000)
         survivors.append(fight.losses[1] - fight.losses[0])
     print("survivors, negative for the squad in the open:", survivors)
     assert sum(count > 0 for count in survivors) >= 8
