@@ -39,7 +39,8 @@ void vertex() {
 	} else {
 		if (limb == LEFT_LEG || limb == RIGHT_LEG) {
 			float side = limb == LEFT_LEG ? 1.0 : -1.0;
-			turn(point, normal, HIP, RIGHT, side * (0.9 * COLOR.a + 1.25 * crouch));
+			point.y = mix(point.y, HIP.y, 0.35 * crouch); // in place of a knee
+			turn(point, normal, HIP, RIGHT, side * (0.9 * COLOR.a + 1.0 * crouch));
 		} else {
 			if (limb == HEAD) {
 				turn(point, normal, NECK, RIGHT, bend * 0.7);

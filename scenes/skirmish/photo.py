@@ -11,8 +11,10 @@ from scenes.skirmish.skirmish import Skirmish
 
 _STEP = 1 / 30
 _EARLIEST, _PATIENCE = 9.0, 30.0
-_MOST_ACTION = 10
-_FIELD_OF_VIEW, _SHARE_OF_PICTURE, _STEEPNESS = 45.0, 0.88, 0.42
+_MOST_ACTION = 11
+# From behind the squad, but far enough to one side that the tracers cross the picture.
+_BEARINGS = np.radians([*range(115, 146, 5), *range(215, 246, 5)])
+_FIELD_OF_VIEW, _SHARE_OF_PICTURE, _STEEPNESS = 45.0, 0.88, 0.58
 
 
 async def catch_the_action(fight: Skirmish, player: Player) -> None:
@@ -25,11 +27,14 @@ async def catch_the_action(fight: Skirmish, player: Player) -> None:
         for _ in range(3):
             fighters.health[ROW], fighters.hurt_at[ROW] = FULL_HEALTH * 0.8, -np.inf
             fight.step(_STEP)
-    muzzles = fighters.muzzles()
-    nearest = 1 + np.linalg.norm(muzzles[1:] - muzzles[ROW], axis=1).argmin()
-    fight.fire(np.array([ROW]), units(muzzles[[nearest]] + fighters.up[ROW] * 0.5 - muzzles[ROW]))
-    fight.step(_STEP)
-    fighters.hurt_at[ROW] = -np.inf
+    muzzles = fighters.muzzles()  # a last volley, so that tracers are near their guns
+    rows = np.array([ROW, *np.flatnonzero(fighters.sees_target)])
+    marks = fighters.aim[rows]
+    marks[0] = muzzles[rows[-1] or 1] + fighters.up[ROW] * 0.5
+    fight.fire(rows, units(marks - muzzles[rows]))
+    for _ in range(2):
+        fight.step(_STEP)
+    fighters.health[ROW], fighters.hurt_at[ROW] = FULL_HEALTH * 0.8, -np.inf
     _frame(fight, player)
     await tree.process_frame
     viewport.disable_3d, tree.paused = False, True
@@ -39,8 +44,8 @@ async def catch_the_action(fight: Skirmish, player: Player) -> None:
 def _is_telling(fight: Skirmish) -> bool:
     """It asks for less as time goes on."""
     doings = [soldier.doing for soldier in fight.soldiers.values()]
-    action = len(set(doings)) + min(sum(doing.startswith("firing") for doing in doings), 2)
-    action += min(fight.effects.count_tracers(), 3) + min(fight.calls.count(), 2)
+    action = min(len(set(doings)), 3) + min(int(fight.fighters.sees_target.sum()), 4)
+    action += min(fight.effects.count_tracers(), 3) + min(fight.calls.count(), 1)
     return fight.now > _EARLIEST and action >= _MOST_ACTION * min(2 - fight.now / _PATIENCE, 1.0)
 
 
@@ -64,7 +69,7 @@ def _frame(fight: Skirmish, player: Player) -> None:
         is_seen = np.isinf(fight.ground.cast(chests, units(eye - chests), spans).distances)
         return float((is_seen / np.sqrt(spans)).sum() + is_seen[ROW]), eye, -back
 
-    _, eye, direction = max(map(view, np.radians(np.arange(0, 360, 10))), key=lambda found: found[0])
+    _, eye, direction = max(map(view, _BEARINGS), key=lambda found: found[0])
     camera = Camera3D()
     fight.add_child(camera)
     camera.fov, camera.far = _FIELD_OF_VIEW, player.camera.far if player.camera else camera.far
