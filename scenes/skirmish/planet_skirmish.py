@@ -98,7 +98,9 @@ def _ruins_of(planet: BlockyPlanet, near: Vector3) -> ruins.Site:
     """A planet gets them once, and its save remembers where."""
     core, saved = planet.core, planet.saved_state.get("ruins")
     if isinstance(saved, Vector3):
-        return ruins.site_at(core, np.array(tuple(saved)))
+        site = ruins.site_at(core, np.array(tuple(saved)))
+        if ruins.is_built(core, site):
+            return site
     site = ruins.site_at(core, ruins.find_site(core, np.array(planet.to_core(near))))
     ruins.build(core, site)
     planet.saved_state["ruins"] = Vector3(*site.center.tolist())

@@ -42,6 +42,7 @@ _PLAN = """
 _ROWS = _PLAN.split()
 _HALF_WIDTH = len(_ROWS) // 2
 _FOUNDATION, _HEADROOM = 5, 14
+_FOUNDATION_STONE = "stone_bricks"
 _STONES = ("stone_bricks", "stone_bricks", "stone_bricks", "mossy_cobblestone", "cobblestone")
 _PAVING = ("gravel", "sandstone", "sandstone")
 _SEARCH_RINGS, _SEARCH_BEARINGS = (0.0, 18.0, 32.0, 48.0), 8
@@ -94,12 +95,19 @@ def site_at(planet: Planet, floor: Floats) -> Site:
     return Site(middle - units(middle) / 2, right - middle, back - middle)
 
 
+def is_built(planet: Planet, site: Site) -> bool:
+    """Told by a block that lies deeper than grenades dig, but goes with an undo."""
+    deepest = site.center - units(site.center) * (_FOUNDATION - 0.5)
+    return planet.get_block(planet.grid.address_at(deepest)) == _FOUNDATION_STONE
+
+
 def build(planet: Planet, site: Site, tiles: int = 1) -> None:
     """Levels the ground, and stands the plan on it, `tiles` times each way. It is one edit, for undo."""
     plan = np.tile(np.array([list(row) for row in _ROWS]).T, (tiles, tiles))
     random, width, up = np.random.default_rng(1), len(plan), units(site.center)
     names = np.full((width, _FOUNDATION + _HEADROOM, width), "air", object)
     names[:, :_FOUNDATION] = "dirt"
+    names[width // 2, 0, width // 2] = _FOUNDATION_STONE
     from_middle = np.hypot(*(np.indices(plan.shape) - width // 2)) / (width / 2)
     is_paved = random.random(plan.shape) > from_middle * 1.3 - 0.25
     soil = {"earth": "grass"}.get(planet.settings.preset, "gravel")

@@ -149,3 +149,9 @@ async def test_the_demo_builds_ruins_once_and_a_wall_hides_the_crouching_player(
     assert planet.set_block(wall, "gold_ore")
     await tap(stage, key, KEY_G)
     assert skirmish.fight.is_on and planet.get_block(wall) == "gold_ore"
+
+    skirmish.end()
+    while planet.undo():
+        pass
+    skirmish.begin()
+    assert planet.undo(), "ruins that were undone are built again"
