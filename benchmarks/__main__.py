@@ -6,7 +6,7 @@ import json
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import cover_bake, cover_query, meshing, scripting, streaming
+from benchmarks import cover_bake, cover_query, meshing, npcs, scripting, streaming
 from benchmarks.figures import Figure
 from blocky_planet.warmup import compile_kernels
 
@@ -16,6 +16,7 @@ _BENCHMARKS = {
     "scripting": scripting.measure,
     "cover queries": cover_query.measure,
     "cover bakes": cover_bake.measure,
+    "NPCs": npcs.measure,
 }
 
 

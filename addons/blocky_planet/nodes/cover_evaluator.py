@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import cycle
 from numbers import Real
 from typing import Any
 
@@ -36,6 +37,7 @@ from godot import (
 
 _DEFAULT_QUERY = "res://addons/blocky_planet/queries/nearest.tres"
 _SECONDS_BETWEEN_WANTS = 1.0
+_STAGGER = cycle(range(0, 100, 2))
 
 
 @exposed(global_name=True, icon="../icons/cover_evaluator.svg")
@@ -126,7 +128,8 @@ class CoverEvaluator(Node3D):
 
     def _ready(self) -> None:
         timer = Timer()
-        timer.wait_time, timer.autostart = _SECONDS_BETWEEN_WANTS, True
+        # Each has a period of its own, or a crowd that was made in one frame would all ask in one frame.
+        timer.wait_time, timer.autostart = _SECONDS_BETWEEN_WANTS * (1 + next(_STAGGER) / 100), True
         timer.timeout.connect(self._keep_cover_near)
         self.add_child(timer, False, self.INTERNAL_MODE_BACK)
 
