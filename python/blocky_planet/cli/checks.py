@@ -15,7 +15,8 @@ from blocky_planet.cli.project import install_host, prepare
 from blocky_planet.errors import BlockyPlanetError
 
 _PLAIN_SOURCE = ("run.py", "python", "tools", "benchmarks")
-_NODE_SCRIPTS = ("addons", "scenes")
+_BENCHMARK_SCRIPTS = "benchmarks/in_engine"
+_NODE_SCRIPTS = ("addons", "scenes", _BENCHMARK_SCRIPTS)
 _STUBS = "addons/blocky_planet/bin/stubs"
 
 
@@ -62,7 +63,8 @@ def run_linters(root: Path) -> None:
 def _linters(root: Path) -> Iterator[Linter]:
     yield Linter("ruff check", [*python_module("ruff"), "check"])
     yield Linter("ruff format", [*python_module("ruff"), "format", "--check"])
-    yield Linter("mypy", [*python_module("mypy"), *_holding_python(root, _PLAIN_SOURCE)])
+    outside_godot = ["--exclude", f"^{_BENCHMARK_SCRIPTS}/"]
+    yield Linter("mypy", [*python_module("mypy"), *outside_godot, *_holding_python(root, _PLAIN_SOURCE)])
     if scripts := _holding_python(root, _NODE_SCRIPTS):
         # `godot` means other files in this run, so it gets a cache of its own.
         options = ["--cache-dir", ".mypy_cache/node_scripts", "--exclude", "^addons/blocky_planet/bin/"]
