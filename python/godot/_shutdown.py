@@ -26,6 +26,7 @@ def stop_python() -> None:
     for thread in threading.enumerate():
         if not thread.daemon and thread is not threading.current_thread():
             thread.join(max(0.0, deadline - time.monotonic()))
+    gc.unfreeze()  # or files that were open at a gc.freeze() would be missed
     writers = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
     for file in [sys.stdout, sys.stderr, *(found for found in gc.get_objects() if type(found) in writers)]:
         with contextlib.suppress(OSError, ValueError):

@@ -1,5 +1,6 @@
 """Bulk edits, water, light, the sky, and users' own blocks and terrain, through the nodes."""
 
+import gc
 import math
 
 import pytest
@@ -118,6 +119,13 @@ async def test_the_custom_terrain_example(stage):
     planet = stage.add(load("res://scenes/examples/custom_terrain.tscn").instantiate()).get_node("Planet")
     await loaded(stage, planet)
     assert planet.core.terrain.is_custom and planet.surface_point(Vector3.UP).length() > 16
+
+
+async def test_a_full_garbage_collection_in_play_has_little_to_visit(stage):
+    planet = add_planet(stage, radius=32)
+    stage.add(Camera3D())
+    await loaded(stage, planet)
+    assert len(gc.get_objects()) < gc.get_freeze_count() / 10
 
 
 async def test_a_bad_block_type_is_reported_once(stage):

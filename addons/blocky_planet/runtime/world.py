@@ -1,5 +1,6 @@
 """A planet node's blocks, with what keeps and changes them. It outlasts the node's stays in the tree."""
 
+import gc
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import cache
@@ -16,7 +17,15 @@ from blocky_planet.world.water import WaterFlow
 from godot import ProjectSettings, Script, import_script
 
 _WATER_TICK_SECONDS = 1 / 8
-_load_kernels = cache(compile_kernels)
+
+
+@cache
+def _load_kernels() -> None:
+    """Now, or each would stall the frame in which it is first used."""
+    compile_kernels()
+    # numba leaves so many objects that each full garbage collection in play would take a tenth of a second.
+    gc.collect()
+    gc.freeze()
 
 
 def _terrain_function(script: Script | None) -> TerrainFunction | None:
@@ -38,7 +47,7 @@ class World:
         save_path: str,
     ) -> None:
         """If the save cannot be opened, `save_error` says why, and the planet is a new one, never saved."""
-        _load_kernels()  # or each would stall the frame in which it is first used
+        _load_kernels()
         described = [for_the_core(block) for block in custom_blocks if block is not None]
         self._contents: dict[str, Any] = {
             "blocks": [block for block, _ in described],
