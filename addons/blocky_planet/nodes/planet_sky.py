@@ -122,8 +122,9 @@ class PlanetSky(WorldEnvironment):
         return Vector3(*day.to_sun(self.hour, math.radians(self.sun_latitude)))
 
     def _air(self, planet: BlockyPlanet) -> air.Air:
-        own = air.Air(self.air_density, self.zenith_color, self.horizon_color, self.dusk_color)
-        return air.PRESET_AIR[planet.preset] if self.use_preset_air else own
+        if self.use_preset_air:
+            return air.PRESET_AIR[planet.preset]
+        return air.Air(self.air_density, self.zenith_color, self.horizon_color, self.dusk_color)
 
     def _update_shaders(self, planet: BlockyPlanet, current: air.Air) -> None:
         shared = {

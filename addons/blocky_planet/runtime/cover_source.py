@@ -1,11 +1,11 @@
 """A planet or a navigation region, as a CoverMap sees it."""
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
-from addons.blocky_planet.runtime.level import LevelWatcher, navigation_ground
+from addons.blocky_planet.runtime.level import LevelWatcher, baked_mesh, navigation_ground
 from blocky_planet import BlockyPlanetError
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.generation import PlanetWatcher
-from blocky_planet.tactics.level import LevelGround, PropSet
+from blocky_planet.tactics.level import LevelGround
 from blocky_planet.tactics.walking import PlanetGround
 from godot import NavigationRegion3D, Node3D
 
@@ -17,10 +17,8 @@ class CoverSource:
         if not (isinstance(node, BlockyPlanet | NavigationRegion3D) and node and node.is_inside_tree()):
             raise BlockyPlanetError("Set its source to a BlockyPlanet or a NavigationRegion3D in the scene.")
         self.node = node
-        if isinstance(node, NavigationRegion3D) and not (
-            node.navigation_mesh and node.navigation_mesh.get_polygon_count()
-        ):
-            navigation_ground(node, PropSet())  # says what is missing, before the whole level is read
+        if isinstance(node, NavigationRegion3D):
+            baked_mesh(node)  # before the whole level is read, since a map with no mesh asks every frame
         self._level = LevelWatcher(node, collision_mask, node.get_viewport())
         self._blocks: PlanetWatcher | None = None
         self.ground: PlanetGround | LevelGround

@@ -18,6 +18,7 @@ from godot import (
     CollisionShape3D,
     CSGShape3D,
     GridMap,
+    NavigationMesh,
     NavigationRegion3D,
     Node,
     Node3D,
@@ -237,8 +238,8 @@ def _sphere_round(props: list[Prop]) -> tuple[Triple, float]:
     return (x, y, z), math.dist(low, high) / 2
 
 
-def navigation_ground(region: NavigationRegion3D, props: PropSet) -> LevelGround:
-    """In the region's own space, where Y is up."""
+def baked_mesh(region: NavigationRegion3D) -> NavigationMesh:
+    """Raises an error that says what to do, if there is none."""
     mesh = region.navigation_mesh
     if not mesh:
         raise BlockyPlanetError(
@@ -249,5 +250,11 @@ def navigation_ground(region: NavigationRegion3D, props: PropSet) -> LevelGround
             f"The navigation mesh of {region.name} is empty. Put the level's floor under that node, "
             "and press Bake NavigationMesh."
         )
+    return mesh
+
+
+def navigation_ground(region: NavigationRegion3D, props: PropSet) -> LevelGround:
+    """In the region's own space, where Y is up."""
+    mesh = baked_mesh(region)
     polygons = [list(mesh.get_polygon(index)) for index in range(mesh.get_polygon_count())]
     return LevelGround(np.asarray(mesh.get_vertices(), np.float64), polygons, (0.0, 1.0, 0.0), props)

@@ -7,6 +7,7 @@ from addons.blocky_planet.resources.block_type import BlockType
 from addons.blocky_planet.runtime import state
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.presence import Presence
+from addons.blocky_planet.runtime.surroundings import PLANET_GROUP
 from addons.blocky_planet.runtime.world import World
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings, checks
 from blocky_planet.meshing.streamer import DEFAULT_VIEW_DISTANCE, MAX_VIEW_DISTANCE, MIN_VIEW_DISTANCE
@@ -129,7 +130,7 @@ class PlanetBase(Node3D):
 
     # The tree's signals come before every _process and _physics_process, and go on during a pause.
     def _enter_tree(self) -> None:
-        self.add_to_group("blocky_planets")
+        self.add_to_group(PLANET_GROUP)
         self._holder = self._holder or Presence.add_holder(self)
         self.get_tree().process_frame.connect(self._draw_frame)
         self.get_tree().physics_frame.connect(self._begin_physics_frame)

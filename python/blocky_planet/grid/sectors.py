@@ -29,6 +29,11 @@ def dot(a: Triple, b: Triple) -> float:
 
 
 @inline
+def cross(a: Triple, b: Triple) -> Triple:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inline
 def scaled(vector: Triple, factor: float) -> Triple:
     return vector[0] * factor, vector[1] * factor, vector[2] * factor
 

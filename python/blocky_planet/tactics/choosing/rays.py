@@ -5,9 +5,10 @@ from typing import Any
 
 from blocky_planet.arrays import Flags, Floats, Ints
 from blocky_planet.checks import Triple
+from blocky_planet.grid.sectors import cross, dot, moved
 from blocky_planet.jit import inner, kernel
 from blocky_planet.tactics import body
-from blocky_planet.tactics.choosing.triples import along, between, cross, dot, length, level, of, unit
+from blocky_planet.tactics.choosing.triples import between, length, level, of, unit
 from blocky_planet.tactics.points import Fire, Points
 
 Rays = tuple[Floats, Floats, Floats]
@@ -48,10 +49,10 @@ def _aim(rays: Rays, index: int, start: Triple, end: Triple) -> None:
 def aim_at_floors(threats: Floats, ups: Floats, rays: Rays) -> None:
     for threat in range(len(threats)):
         position, up, first = of(threats[threat]), of(ups[threat]), threat * EYE_RAYS
-        lifted = along(position, up, _LIFT)
-        _aim(rays, first, lifted, along(position, up, -_GROUND_WITHIN))
-        _aim(rays, first + 1, along(position, up, _HIGH_LIFT), position)
-        _aim(rays, first + 2, lifted, along(position, up, body.HEIGHT))
+        lifted = moved(position, up, _LIFT)
+        _aim(rays, first, lifted, moved(position, up, -_GROUND_WITHIN))
+        _aim(rays, first + 1, moved(position, up, _HIGH_LIFT), position)
+        _aim(rays, first + 2, lifted, moved(position, up, body.HEIGHT))
 
 
 @kernel
@@ -82,13 +83,13 @@ def aim_at_bodies(
     chest_height, head_height, half_width = pose
     for index in range(len(rows)):
         point = points[rows[index]]
-        chest = along(of(point.position), of(point.up), chest_height)
+        chest = moved(of(point.position), of(point.up), chest_height)
         for threat in range(len(eyes)):
             eye, first = of(eyes[threat]), (index * len(eyes) + threat) * BODY_RAYS
             side = _sideways(point, between(chest, eye))
-            _aim(rays, first, eye, along(of(point.position), of(point.up), head_height))
+            _aim(rays, first, eye, moved(of(point.position), of(point.up), head_height))
             for across in range(-1, 2):
-                _aim(rays, first + 2 + across, eye, along(chest, side, across * half_width))
+                _aim(rays, first + 2 + across, eye, moved(chest, side, across * half_width))
 
 
 @kernel
@@ -120,12 +121,12 @@ def aim_shots(
             feet = of(point.position)
             if flag & (_LEFT | _RIGHT):
                 feet = of(point.peek_left) if flag & _LEFT else of(point.peek_right)
-            muzzle = along(feet, up, body.MUZZLE_CROUCHED if flag & _CROUCHED else body.MUZZLE_STANDING)
+            muzzle = moved(feet, up, body.MUZZLE_CROUCHED if flag & _CROUCHED else body.MUZZLE_STANDING)
             side, first = _sideways(point, between(muzzle, target)), count * SHOT_RAYS
             _aim(rays, first, muzzle, target)
             for across in range(-1, 2):
-                shift = along(along((0.0, 0.0, 0.0), side, across * 1.0), up, -1.0 if across else 1.0)
-                _aim(rays, first + 2 + across, along(muzzle, shift, margin), along(target, shift, margin))
+                shift = moved(moved((0.0, 0.0, 0.0), side, across * 1.0), up, -1.0 if across else 1.0)
+                _aim(rays, first + 2 + across, moved(muzzle, shift, margin), moved(target, shift, margin))
             shots[count, 0], shots[count, 1] = index, way
             count += 1
     return count
@@ -133,13 +134,13 @@ def aim_shots(
 
 @inner
 def _hits_npc(muzzle: Triple, direction: Triple, reach: float, feet: Triple, up: Triple) -> bool:
-    from_target = between(along(muzzle, direction, reach), feet)
+    from_target = between(moved(muzzle, direction, reach), feet)
     if length(level(from_target, up)) < _SAME_NPC and abs(dot(from_target, up)) < _GROUND_WITHIN:
         return False
     for sphere in range(1, _NPC_SPHERES + 1):
-        center = between(muzzle, along(feet, up, body.HEIGHT * sphere / (_NPC_SPHERES + 1)))
+        center = between(muzzle, moved(feet, up, body.HEIGHT * sphere / (_NPC_SPHERES + 1)))
         nearest = min(max(dot(center, direction), 0.0), reach)
-        if length(along(center, direction, -nearest)) < _NPC_CLEARANCE:
+        if length(moved(center, direction, -nearest)) < _NPC_CLEARANCE:
             return True
     return False
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from blocky_planet.arrays import Flags, Floats, Ints
 from blocky_planet.checks import Triple
+from blocky_planet.grid.sectors import cross, dot
 from blocky_planet.jit import inner, kernel
 from blocky_planet.tactics.choosing.query import Move, Need, Rules, Verdict
-from blocky_planet.tactics.choosing.triples import between, cross, dot, length, level, of
+from blocky_planet.tactics.choosing.triples import between, length, level, of
 from blocky_planet.tactics.points import OPENNESS_DIRECTIONS, Fire, Points
 
 ID, VERDICT = 0, 1

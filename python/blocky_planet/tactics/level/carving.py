@@ -7,17 +7,9 @@ import numpy as np
 
 from blocky_planet.arrays import Floats, Ints
 from blocky_planet.checks import Triple
+from blocky_planet.grid.sectors import dot, moved
 from blocky_planet.jit import inline, kernel
-from blocky_planet.tactics.level.geometry import (
-    along,
-    area_vector,
-    area_vectors,
-    corner,
-    dot,
-    minus,
-    put,
-    row,
-)
+from blocky_planet.tactics.level.geometry import area_vector, area_vectors, corner, minus, put, row
 from blocky_planet.tactics.level.tree import Tree, bounds_of, overlapping
 
 # A steep face between these heights is in the way. They allow for a baked mesh's error on stairs and slopes.
@@ -142,7 +134,7 @@ def _clip(source: Floats, count: int, normal: Triple, limit: float, target: Floa
             put(target, kept, start)
             kept += 1
         if before * after < 0:
-            put(target, kept, along(start, minus(end, start), before / (before - after)))
+            put(target, kept, moved(start, minus(end, start), before / (before - after)))
             kept += 1
     return kept
 

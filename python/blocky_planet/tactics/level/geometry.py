@@ -6,6 +6,7 @@ import numpy as np
 
 from blocky_planet.arrays import Floats
 from blocky_planet.checks import Triple
+from blocky_planet.grid.sectors import cross, dot, moved
 from blocky_planet.jit import inline, inner
 
 
@@ -41,21 +42,6 @@ def minus(a: Triple, b: Triple) -> Triple:
 
 
 @inline
-def along(start: Triple, step: Triple, times: float) -> Triple:
-    return start[0] + step[0] * times, start[1] + step[1] * times, start[2] + step[2] * times
-
-
-@inline
-def dot(a: Triple, b: Triple) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inline
-def cross(a: Triple, b: Triple) -> Triple:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@inline
 def distance(a: Triple, b: Triple) -> float:
     gap = minus(a, b)
     return math.sqrt(dot(gap, gap))
@@ -75,9 +61,9 @@ def nearest_on_triangle(triangles: Floats, index: int, point: Triple) -> Triple:
         start = corner(triangles, index, side)
         edge, offset = minus(corner(triangles, index, (side + 1) % 3), start), minus(point, start)
         if dot(cross(edge, offset), normal) < 0:
-            on_edge = along(start, edge, min(max(dot(offset, edge) / dot(edge, edge), 0.0), 1.0))
+            on_edge = moved(start, edge, min(max(dot(offset, edge) / dot(edge, edge), 0.0), 1.0))
             if distance(on_edge, point) < least:
                 nearest, least = on_edge, distance(on_edge, point)
     if least < np.inf:
         return nearest
-    return along(point, normal, dot(minus(corner(triangles, index, 0), point), normal) / dot(normal, normal))
+    return moved(point, normal, dot(minus(corner(triangles, index, 0), point), normal) / dot(normal, normal))

@@ -8,18 +8,16 @@ import numpy as np
 
 from blocky_planet.arrays import Flags, Floats, Ints
 from blocky_planet.checks import Triple
+from blocky_planet.grid.sectors import cross, dot, moved
 from blocky_planet.jit import inline, inner, kernel
 from blocky_planet.tactics import body
 from blocky_planet.tactics.ground import Hits
 from blocky_planet.tactics.level.geometry import (
-    along,
     area_vector,
     area_vectors,
     as_rows,
     corner,
-    cross,
     distance,
-    dot,
     minus,
     nearest_on_triangle,
     put,
@@ -233,7 +231,7 @@ def _cast(
         distances[ray] = length if struck >= 0 else np.inf
         if struck >= 0:
             scale = math.copysign(1 / math.sqrt(dot(normal, normal)), -dot(normal, direction))
-            put(normals, ray, along((0.0, 0.0, 0.0), normal, scale))
+            put(normals, ray, moved((0.0, 0.0, 0.0), normal, scale))
             materials[ray], health[ray] = table[struck, _MATERIAL], prop_health[struck]
 
 
@@ -268,7 +266,7 @@ def _obstruct(
     for place in range(len(feet)):
         for sphere in range(_SPHERES):
             height = _LOWEST_SPHERE + (_HIGHEST_SPHERE - _LOWEST_SPHERE) * sphere / (_SPHERES - 1)
-            center = along(row(feet, place), row(ups, place), height)
+            center = moved(row(feet, place), row(ups, place), height)
             node = 0
             while node < len(top_links) and not blocked[place]:
                 if not is_near(top_boxes, node, center, body.RADIUS):

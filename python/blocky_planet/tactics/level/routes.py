@@ -10,8 +10,9 @@ import numpy as np
 
 from blocky_planet.arrays import Flags, Floats, Ints
 from blocky_planet.checks import Triple
+from blocky_planet.grid.sectors import moved
 from blocky_planet.jit import inline, inner, kernel
-from blocky_planet.tactics.level.geometry import along, corner, distance, minus, nearest_on_triangle, put, row
+from blocky_planet.tactics.level.geometry import corner, distance, minus, nearest_on_triangle, put, row
 from blocky_planet.tactics.level.mesh import WalkMesh
 from blocky_planet.tactics.level.tree import COUNT, FIRST, SKIP, is_near
 
@@ -96,7 +97,7 @@ def _locate(boxes: Floats, links: Ints, order: Ints, triangles: Floats, places: 
 def _position(portals: Floats, stop: int) -> Triple:
     right = corner(portals, stop // _STOPS, 0)
     share = 0.005 + 0.99 * (stop % _STOPS) / (_STOPS - 1)
-    return along(right, minus(corner(portals, stop // _STOPS, 1), right), share)
+    return moved(right, minus(corner(portals, stop // _STOPS, 1), right), share)
 
 
 @inline
@@ -197,7 +198,7 @@ def _pull_tight(gates: Floats, count: int, points: Floats, turns: Flags) -> floa
             if gate == turn_at:
                 crossing = turn
             elif after - before > 1e-9:
-                crossing = along(right, minus(left, right), min(max(before / (before - after), 0.0), 1.0))
+                crossing = moved(right, minus(left, right), min(max(before / (before - after), 0.0), 1.0))
             put(points, gate, crossing)
             turns[gate] = gate == turn_at
             length += distance(row(points, gate - 1), crossing)
