@@ -7,6 +7,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock, Timeout
 
+from blocky_planet.cli.packaged import is_checkout, packaged_project
 from blocky_planet.cli.progress import step
 from blocky_planet.errors import BlockyPlanetError
 
@@ -18,10 +19,9 @@ def cache_folder() -> Path:
 
 def checkout_folder() -> Path:
     """The root of the checkout that this code runs from, which is also the demo's Godot project."""
-    root = Path(__file__).resolve().parents[3]
-    if not (root / "run.py").is_file():
+    if not is_checkout():
         raise BlockyPlanetError("This command needs a checkout of Blocky Planet: use its run.py.")
-    return root
+    return packaged_project()
 
 
 @contextmanager
