@@ -9,14 +9,14 @@ from engine.harness import ROOT, Scratch, engine, run_godot
 
 
 @cache
-def _prepare():
+def prepare_once():
     prepare(ROOT, engine())
 
 
 @pytest.fixture
 def project():
     """This project, ready to run."""
-    _prepare()
+    prepare_once()
     return ROOT
 
 
@@ -55,7 +55,7 @@ class InsideTest(pytest.Item):
     """One test function, in an engine process of its own. Time is simulated: 60 frames are a second."""
 
     def runtest(self):
-        _prepare()
+        prepare_once()
         log = run_godot("tests/engine/stage.tscn", "--fixed-fps", "60", "--", self.path.stem, self.name)
         print(log)
         assert f"PASSED {self.name}" in log, log

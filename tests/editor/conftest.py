@@ -1,0 +1,36 @@
+import os
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+
+import pytest
+
+from blocky_planet.cli.display import virtual_display
+from editor.launch import project_with_addon, run_in_editor
+from engine.conftest import InsideTest, prepare_once
+
+
+def pytest_collect_file(parent, file_path):
+    if file_path.name.startswith("in_editor_") and file_path.suffix == ".py":
+        return EditorFile.from_parent(parent, path=file_path)
+    return None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pycollect_makemodule(module_path, parent):
+    """A file named on the command line would also be imported, which only the editor can do."""
+    module = yield
+    return None if module_path.name.startswith("in_editor_") else module
+
+
+class EditorFile(pytest.File):
+    def collect(self):
+        yield EditorTests.from_parent(self, name="all")
+
+
+class EditorTests(InsideTest):
+    def runtest(self):
+        prepare_once()
+        window = virtual_display() if os.environ.get("PICTURES") else nullcontext()
+        with tempfile.TemporaryDirectory() as folder, window as display:
+            run_in_editor(project_with_addon(Path(folder, "a pröject")), self.path.stem, display=display)
