@@ -14,7 +14,7 @@ from blocky_planet.world.shapes import DEFAULT_POWER
 from godot import Basis, PackedStringArray, PackedVector3Array, Texture2D, Vector2i, Vector3, exposed
 
 
-@exposed(global_name=True, icon="../icons/blocky_planet.svg")
+@exposed(global_name=True, icon="../icons/blocky_planet.svg", tool=True)
 class BlockyPlanet(PlanetBase):
     """A round, fully destructible world of blocks.
 

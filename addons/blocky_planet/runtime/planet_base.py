@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from addons.blocky_planet.resources.block_type import BlockType
-from addons.blocky_planet.runtime import state
+from addons.blocky_planet.runtime import preview, state
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.presence import Presence
 from addons.blocky_planet.runtime.surroundings import PLANET_GROUP
@@ -12,7 +12,7 @@ from addons.blocky_planet.runtime.world import World
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings, checks
 from blocky_planet.meshing.streamer import DEFAULT_VIEW_DISTANCE, MAX_VIEW_DISTANCE, MIN_VIEW_DISTANCE
 from blocky_planet.settings import MAX_RADIUS, MIN_RADIUS, PRESETS
-from godot import Dictionary, Node, Node3D, Script, export, push_error, signal
+from godot import Dictionary, Engine, Node, Node3D, Script, export, push_error, signal
 
 _MIN_BUDGET_MS, _MAX_BUDGET_MS = 0.1, 1000.0
 _SETTINGS = ("seed", "radius", "preset")
@@ -133,13 +133,15 @@ class PlanetBase(Node3D):
         self.add_to_group(PLANET_GROUP)
         self._holder = self._holder or Presence.add_holder(self)
         self.get_tree().process_frame.connect(self._draw_frame)
-        self.get_tree().physics_frame.connect(self._begin_physics_frame)
-        self.get_tree().node_added.connect(self._notice_node)
+        if not Engine.is_editor_hint():
+            self.get_tree().physics_frame.connect(self._begin_physics_frame)
+            self.get_tree().node_added.connect(self._notice_node)
 
     def _exit_tree(self) -> None:
         self.get_tree().process_frame.disconnect(self._draw_frame)
-        self.get_tree().physics_frame.disconnect(self._begin_physics_frame)
-        self.get_tree().node_added.disconnect(self._notice_node)
+        if not Engine.is_editor_hint():
+            self.get_tree().physics_frame.disconnect(self._begin_physics_frame)
+            self.get_tree().node_added.disconnect(self._notice_node)
         self._withdraw()
         if self._made_world:
             self._made_world.stop_workers()
@@ -156,6 +158,8 @@ class PlanetBase(Node3D):
             return
         self._presence().watch_from(self.viewer)
         self._presence().meshes.update(self.frame_budget_ms / 1000)
+        if Engine.is_editor_hint():
+            return
         self._announce(self._world().collect_edits())
         if self.water_flows and self.can_process():
             self._world().flow(self.get_process_delta_time())
@@ -224,6 +228,10 @@ class PlanetBase(Node3D):
             world.close()
         self._made_world = self._failure = None
 
+    def _refresh_preview(self) -> None:
+        """In the editor, a BlockStructure calls this when it changes, comes or goes."""
+        self._start_over()
+
     def _withdraw(self) -> None:
         if self._made_presence:
             self._made_presence.close()
@@ -234,8 +242,9 @@ class PlanetBase(Node3D):
             raise BlockyPlanetError(f"this planet could not be made: {self._failure}")
         if self._made_world is None:
             settings = PlanetSettings(seed=self.seed, radius=self.radius, preset=self.preset)
+            save_path = "" if Engine.is_editor_hint() else self.save_path
             try:
-                world = World(settings, list(self.custom_blocks), self.terrain_script, self.save_path)
+                world = World(settings, list(self.custom_blocks), self.terrain_script, save_path)
             except Exception as error:
                 self._failure = error
                 raise
@@ -244,6 +253,8 @@ class PlanetBase(Node3D):
             vars(self).update({name: getattr(world.planet.settings, name) for name in _SETTINGS})
             if world.save_error:
                 self._report_failure(world.save_error)
+            if Engine.is_editor_hint():
+                preview.place_structures(self)
         return self._made_world
 
     def _presence(self) -> Presence:

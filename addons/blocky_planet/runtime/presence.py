@@ -1,9 +1,10 @@
 """Everything that a planet has in the scene tree while it is in there."""
 
+from addons.blocky_planet.runtime import preview
 from addons.blocky_planet.runtime.ground import Ground
 from addons.blocky_planet.runtime.meshes import ChunkMeshes
 from addons.blocky_planet.runtime.world import World
-from godot import Node, Node3D
+from godot import Engine, Node, Node3D
 
 
 class Presence:
@@ -31,7 +32,8 @@ class Presence:
             viewer = self._root.get_viewport().get_camera_3d()
         planet_from_world = self._root.global_transform.affine_inverse()
         self.meshes.materials.set_parameters({"planet_from_world": planet_from_world})
-        positions = [planet_from_world * viewer.global_position] if viewer else []
+        viewers = preview.cameras() if Engine.is_editor_hint() else [viewer] if viewer else []
+        positions = [planet_from_world * viewer.global_position for viewer in viewers]
         self.meshes.streamer.set_viewers(position for position in positions if position.is_finite())
         return bool(positions)
 
