@@ -7,7 +7,7 @@ import pytest
 
 from blocky_planet.cli.display import virtual_display
 from editor.launch import project_with_addon, run_in_editor
-from engine.conftest import InsideTest, prepare_once
+from engine.conftest import InsideTest, display, prepare_once, project  # noqa: F401
 
 
 def pytest_collect_file(parent, file_path):
@@ -32,5 +32,5 @@ class EditorTests(InsideTest):
     def runtest(self):
         prepare_once()
         window = virtual_display() if os.environ.get("PICTURES") else nullcontext()
-        with tempfile.TemporaryDirectory() as folder, window as display:
-            run_in_editor(project_with_addon(Path(folder, "a pröject")), self.path.stem, display=display)
+        with tempfile.TemporaryDirectory() as folder, window as screen:
+            run_in_editor(project_with_addon(Path(folder, "a pröject")), self.path.stem, display=screen)

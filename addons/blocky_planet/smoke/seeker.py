@@ -1,0 +1,66 @@
+"""The smoke test's own NPC, for a game in which none goes to a hint by itself."""
+
+import math
+from typing import Any
+
+from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
+from addons.blocky_planet.nodes.planet_character import PlanetCharacter
+from addons.blocky_planet.resources.cover_query import CoverQuery
+from godot import Resource, Vector2, Vector3, exposed
+
+_START_METRES, _THREAT_METRES, _WAYPOINT_METRES = 3.0, 6.0, 0.25
+_START_DEGREES = (180, 135, 225, 90, 270)
+
+
+class _IsHinted(Resource):
+    def accepts(self, point: dict[str, Any], context: dict[str, Any]) -> bool:
+        return bool(point["hinted"])
+
+
+@exposed
+class Seeker(PlanetCharacter):
+    """Starts a few steps from a hint, asks for cover from a threat beyond its obstacle, and walks there."""
+
+    def __init__(self, cover_map: Any, hints: list[Any]) -> None:
+        self.name = "SmokeTestNpc"
+        self.trouble = "no hint gives a cover point"
+        self._map, self._hints = cover_map, hints
+        self._waypoints: list[Vector3] = []
+        self.evaluator = CoverEvaluator()
+        self.evaluator.cover_map, self.evaluator.query = cover_map, CoverQuery()
+        self.evaluator.query.tests = [_IsHinted()]
+        self.add_child(self.evaluator)
+
+    def _ready(self) -> None:
+        for hint in self._hints:
+            self._map.ensure(hint.global_position, _THREAT_METRES)
+        any(self._set_out_for(point) for point in self._map.get_points() if point["hinted"])
+
+    def _set_out_for(self, point: dict[str, Any]) -> bool:
+        goal, facing, up = point["position"], point["facing"], point["up"]
+        self.trouble = "no hint's cover point can be walked to, and hides from a threat beyond its obstacle"
+        for degrees in _START_DEGREES:
+            way_out = self._map.find_path(
+                goal, goal + facing.rotated(up, math.radians(degrees)) * _START_METRES
+            )
+            if not len(way_out) or way_out[-1].distance_to(goal) < _START_METRES / 2:
+                continue
+            self.teleport(way_out[-1])
+            chosen = self.evaluator.find_cover(goal + facing * _THREAT_METRES)
+            if self.evaluator.reserve(chosen):
+                self._waypoints = list(self._map.find_path(self.global_position, chosen["position"]))
+                self.trouble = "the NPC was stopped on its way"
+                return True
+        return False
+
+    def _physics_process(self, delta: float) -> None:
+        self.move_input = Vector2.ZERO
+        if self._waypoints:
+            ahead = self.to_local(self._waypoints[0])
+            level = Vector2(ahead.x, -ahead.z)
+            if level.length() < _WAYPOINT_METRES:
+                del self._waypoints[0]
+            self.move_input = level.normalized() * 0.6
+            if self.is_on_wall():
+                self.jump()
+        super()._physics_process(delta)
