@@ -26,7 +26,7 @@ def _weight(name: str, doc: str) -> Any:
     )
 
 
-@exposed(global_name=True, icon="../icons/cover_query.svg")
+@exposed(tool=True, global_name=True, icon="../icons/cover_query.svg")
 class CoverQuery(Resource):
     """What a CoverEvaluator looks for: of the points that meet every condition, the one that scores most.
 

@@ -3,22 +3,25 @@
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.runtime.level import LevelWatcher, baked_mesh, navigation_ground
 from blocky_planet import BlockyPlanetError
-from blocky_planet.checks import Triple
 from blocky_planet.tactics.generation import PlanetWatcher
+from blocky_planet.tactics.generation.space import Sphere
 from blocky_planet.tactics.level import LevelGround
 from blocky_planet.tactics.walking import PlanetGround
 from godot import NavigationRegion3D, Node3D
 
-Sphere = tuple[Triple, float]
+
+def check_source(node: Node3D | None) -> BlockyPlanet | NavigationRegion3D:
+    """Raises an error that says what to do, without reading the level: a map with no source asks often."""
+    if not (isinstance(node, BlockyPlanet | NavigationRegion3D) and node and node.is_inside_tree()):
+        raise BlockyPlanetError("Set its source to a BlockyPlanet or a NavigationRegion3D in the scene.")
+    if isinstance(node, NavigationRegion3D):
+        baked_mesh(node)
+    return node
 
 
 class CoverSource:
     def __init__(self, node: Node3D | None, collision_mask: int) -> None:
-        if not (isinstance(node, BlockyPlanet | NavigationRegion3D) and node and node.is_inside_tree()):
-            raise BlockyPlanetError("Set its source to a BlockyPlanet or a NavigationRegion3D in the scene.")
-        self.node = node
-        if isinstance(node, NavigationRegion3D):
-            baked_mesh(node)  # before the whole level is read, since a map with no mesh asks every frame
+        self.node = node = check_source(node)
         self._level = LevelWatcher(node, collision_mask, node.get_viewport())
         self._blocks: PlanetWatcher | None = None
         self.ground: PlanetGround | LevelGround
@@ -35,7 +38,10 @@ class CoverSource:
 
     def is_current(self) -> bool:
         """False once the node is gone, or has a new world or navigation mesh."""
-        return bool(self.node) and self.node.is_inside_tree() and self._basis() == self._made_from
+        try:
+            return bool(self.node) and self.node.is_inside_tree() and self._basis() == self._made_from
+        except BlockyPlanetError:
+            return False
 
     def changed_blocks(self) -> list[Sphere]:
         return self._blocks.poll() if self._blocks else []

@@ -17,6 +17,7 @@ from blocky_planet.tactics.generation import space
 from blocky_planet.tactics.generation.hints import Hint
 from blocky_planet.tactics.generation.jobs import Outcome, survey
 from blocky_planet.tactics.generation.pipeline import STAGES, checked_sphere
+from blocky_planet.tactics.generation.progress import Progress
 from blocky_planet.tactics.generation.scan import OPENNESS_RANGE
 from blocky_planet.tactics.generation.settings import CoverSettings
 from blocky_planet.tactics.generation.space import Area
@@ -95,17 +96,24 @@ class CoverField:
 
     def bake(self, center: Iterable[float], radius: float) -> None:
         """Makes the cover of every region that the sphere touches anew, and keeps it for good."""
-        area = _checked_area(center, radius)
+        self.bake_spheres([(center, radius)])
+
+    def bake_spheres(
+        self, spheres: Iterable[tuple[Iterable[float], float]], progress: Progress | None = None
+    ) -> None:
+        """Like `bake`, for one or more spheres. Where they overlap, the work is done once."""
+        areas = [_checked_area(*sphere) for sphere in spheres]
         self._apply_all()
         self._dropped.clear()
-        self._stock.scan_added(area)
-        if math.isinf(area.radius):
-            self._changed, self._missing = [], {}
-            self._start([area], fills=True, afresh=True)
+        for area in areas:
+            self._stock.scan_added(area)
+        if endless := [area for area in areas if math.isinf(area.radius)]:
+            self._changed, self._missing, jobs = [], {}, endless[:1]
         else:
-            keys = space.regions_touching(area.center, area.radius)
+            keys = np.unique(np.concatenate([space.regions_touching(*area[:2]) for area in areas]))
             self._wanted_until.update(dict.fromkeys(keys.tolist(), math.inf))
-            self._fill(keys, afresh=True)
+            jobs = Area.batches(keys, _REGIONS_WIDE)
+        self._start(jobs, fills=True, afresh=True, progress=progress)
         self._apply_all()
 
     def adopt(
@@ -208,15 +216,18 @@ class CoverField:
         if self._missing:
             self._fill(np.array(list(self._missing), np.int64), most=_WORKERS)
 
-    def _fill(self, keys: Keys, *, afresh: bool = False, most: int | None = None) -> None:
-        self._start(Area.batches(keys, _REGIONS_WIDE)[:most], fills=True, afresh=afresh)
+    def _fill(self, keys: Keys, *, most: int | None = None) -> None:
+        self._start(Area.batches(keys, _REGIONS_WIDE)[:most], fills=True)
 
-    def _start(self, areas: list[Area], *, fills: bool, afresh: bool = False) -> None:
-        for area in areas:
+    def _start(
+        self, areas: list[Area], *, fills: bool, afresh: bool = False, progress: Progress | None = None
+    ) -> None:
+        sizes = [1 if area.regions is None else len(area.regions) for area in areas]
+        for area, report in zip(areas, (progress or Progress()).add_jobs(sizes), strict=True):
             if self._workers is None:
                 raise BlockyPlanetError("this cover field has been closed")
             old = self._stock.generated_in(area)
-            future = self._workers.submit(survey, self.ground, area, self.settings, old, afresh)
+            future = self._workers.submit(survey, self.ground, area, self.settings, old, afresh, report)
             self._jobs.append(_Job(area, future, fills))
 
     def _apply_all(self) -> None:

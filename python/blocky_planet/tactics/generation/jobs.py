@@ -7,6 +7,7 @@ import numpy as np
 from blocky_planet.arrays import Ints
 from blocky_planet.tactics.generation.crowding import same_points
 from blocky_planet.tactics.generation.pipeline import find_points, scan_again
+from blocky_planet.tactics.generation.progress import Report, unheard
 from blocky_planet.tactics.generation.settings import CoverSettings
 from blocky_planet.tactics.generation.space import Area
 from blocky_planet.tactics.ground import Ground
@@ -21,9 +22,11 @@ class Outcome(NamedTuple):
     dropped: dict[str, int]
 
 
-def survey(ground: Ground, area: Area, settings: CoverSettings, old: Points, afresh: bool) -> Outcome:
+def survey(
+    ground: Ground, area: Area, settings: CoverSettings, old: Points, afresh: bool, report: Report = unheard
+) -> Outcome:
     """With `afresh`, an old point stays only if a first bake would make it too."""
-    found, dropped = find_points(ground, area, settings)
+    found, dropped = find_points(ground, area, settings, report)
     rows, old_rows = same_points(found, old)
     found["id"][rows] = old["id"][old_rows]
     kept = found[rows]

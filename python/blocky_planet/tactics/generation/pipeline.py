@@ -13,12 +13,15 @@ from blocky_planet.tactics.generation import candidates, crowding, scan, stages
 from blocky_planet.tactics.generation.added import add_points
 from blocky_planet.tactics.generation.hints import Hint, allowed, renumber_materials, weigh
 from blocky_planet.tactics.generation.probes import Spots, new_spots
+from blocky_planet.tactics.generation.progress import Report, unheard
 from blocky_planet.tactics.generation.settings import CoverSettings
 from blocky_planet.tactics.generation.space import Area
 from blocky_planet.tactics.ground import Ground
 from blocky_planet.tactics.points import MOST_TAGS, Points
 
 STAGES = ("spacing", "open", "height", "sides", "scan")
+# Of a job's time, roughly, once each step has ended.
+_SHARE_DONE = {"candidates": 0.4, "open": 0.5, "height": 0.55, "sides": 0.65, "spacing": 0.75}
 _LONGEST_SLIDE = 1.0
 _WIDEST_MARGIN = 16.0
 
@@ -76,8 +79,11 @@ def generate(
     return bake
 
 
-def find_points(ground: Ground, area: Area, settings: CoverSettings) -> tuple[Points, dict[str, int]]:
+def find_points(
+    ground: Ground, area: Area, settings: CoverSettings, report: Report = unheard
+) -> tuple[Points, dict[str, int]]:
     """The points of an area before any hints, with the ground's materials, and what each stage dropped."""
+    report(0)
     by_edges = settings.method == "edges"
     # Spots just outside may slide in, or crowd out others. On a grid, that passes down a longer chain.
     margin = _LONGEST_SLIDE + min(
@@ -86,11 +92,13 @@ def find_points(ground: Ground, area: Area, settings: CoverSettings) -> tuple[Po
     spots, total = (candidates.along_edges if by_edges else candidates.on_grid)(
         ground, area, margin, settings
     )
+    report(_SHARE_DONE["candidates"])
     dropped = dict.fromkeys(STAGES, 0)
     dropped["spacing" if by_edges else "open"] = total - int(np.count_nonzero(spots["counted"]))
 
     def survivors(stage: str, passed: Flags) -> Spots:
         dropped[stage] += int(np.count_nonzero(spots["counted"] & ~passed))
+        report(_SHARE_DONE[stage])
         return spots[passed]
 
     spots = survivors("open", stages.find_obstacle(ground, spots, may_turn=True))
@@ -103,7 +111,9 @@ def find_points(ground: Ground, area: Area, settings: CoverSettings) -> tuple[Po
     protection = scan.measure_protection(ground, spots)
     passed = protection > settings.min_protection
     dropped["scan"] = int(np.count_nonzero(~passed))
-    return scan.describe(ground, spots[passed], protection[passed]), dropped
+    points = scan.describe(ground, spots[passed], protection[passed])
+    report(1)
+    return points, dropped
 
 
 def _spots_at(points: Points) -> Spots:

@@ -7,8 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from blocky_planet.arrays import Flags, Floats, Ints, Keys
+from blocky_planet.checks import Triple
+
+Sphere = tuple[Triple, float]
 
 REGION = 16.0
+REGION_DIAGONAL = REGION * math.sqrt(3)
 # Levels are built on round numbers. A point on a border could be rounded to either side of it.
 _REGION_ORIGIN = -0.0137
 _KEY_SHIFTS = np.array([42, 21, 0])

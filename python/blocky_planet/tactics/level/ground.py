@@ -55,6 +55,7 @@ class LevelGround:
         # Private methods work with Z up: points go there by `@ self._axes.T`, and back by `@ self._axes`.
         self._axes = np.array([np.cross(north, self._up), north, self._up])
         self._floor = _triangles(np.asarray(vertices, np.float64).reshape(-1, 3) @ self._axes.T, polygons)
+        self.navigation_triangles = self._floor @ self._axes
         self._floor[..., 2] -= self._usual_gap()
         self._floor_tree = build_tree(bounds_of(self._floor))
         self._holes: dict[Prop, list[Hole]] = {}
