@@ -1,0 +1,128 @@
+"""The node that says where someone starts."""
+
+from addons.blocky_planet.runtime.footing import Footing, Spot, up_on
+from addons.blocky_planet.runtime.surroundings import PLANET_GROUP
+from blocky_planet import BlockyPlanetError
+from blocky_planet.tactics import body
+from godot import (
+    CharacterBody3D,
+    Engine,
+    Marker3D,
+    Node3D,
+    PackedStringArray,
+    RigidBody3D,
+    Vector3,
+    export,
+    exposed,
+)
+
+SPAWN_GROUP = "spawn_points"
+_NEAR = 1.5
+_OPEN_SKY = 1024.0
+_GROUND_NEEDED_RADIUS = 10.0
+
+
+@exposed(tool=True, global_name=True, icon="../icons/spawn_point.svg")
+class SpawnPoint(Marker3D):
+    """A place to start from, upright and facing this node's -Z. It joins the group spawn_points.
+
+    If the terrain has changed under it, it finds the ground again, so that nobody starts inside rock.
+    """
+
+    target = export(
+        Node3D,
+        doc="Is put here when the game starts, unless the planet was loaded from a save.",
+        changed="_changed",
+    )
+    tags = export(PackedStringArray, doc="Words by which your scripts can choose among spawn points.")
+    on_ground = export(
+        bool, True, doc="Finds dry ground with room to stand. Turn it off to start in the air or under water."
+    )
+
+    def place(self, node: Node3D) -> None:
+        """Puts a node's origin here, at rest and with colliders under it, by its teleport if it has one."""
+        if not (isinstance(node, Node3D) and node and node.is_inside_tree() and self.is_inside_tree()):
+            raise BlockyPlanetError(f"SpawnPoint '{self.name}' and the Node3D to place must be in the tree")
+        if problem := self._problem_with(node):
+            raise BlockyPlanetError(f"SpawnPoint '{self.name}': {problem}")
+        spot = landing_of(self, node)
+        place = spot.upright(self.global_basis)
+        node.global_basis = place.basis.scaled_local(node.global_basis.get_scale())
+        if spot.planet and not Engine.is_editor_hint():
+            spot.planet.prepare_ground(place.origin, _GROUND_NEEDED_RADIUS)
+        if node.has_method("teleport"):
+            node.call("teleport", place.origin)
+            return
+        node.global_position = place.origin
+        node.reset_physics_interpolation()
+        if isinstance(node, RigidBody3D):
+            node.linear_velocity = node.angular_velocity = Vector3.ZERO
+        elif isinstance(node, CharacterBody3D):
+            node.velocity = Vector3.ZERO
+
+    def _enter_tree(self) -> None:
+        self.add_to_group(SPAWN_GROUP)
+
+    def _ready(self) -> None:
+        # Twice, so as to come after the BlockStructures, which wait for every other script to be ready.
+        if not Engine.is_editor_hint():
+            self.call_deferred("call_deferred", "_place_target")
+
+    def _place_target(self) -> None:
+        if self.target and self.is_inside_tree():
+            planet = landing_of(self, self.target).planet
+            if not (planet and planet.is_from_save()):
+                self.place(self.target)
+
+    def _changed(self) -> None:
+        self.update_configuration_warnings()
+
+    def _problem_with(self, node: Node3D) -> str:
+        if node == self or node.is_ancestor_of(self) or node.is_in_group(PLANET_GROUP):
+            return f"'{node.name}' is a planet or holds this node, so it cannot move here. Choose a body."
+        return ""
+
+    def _get_configuration_warnings(self) -> PackedStringArray:
+        if not self.is_inside_tree():
+            return PackedStringArray()
+        warnings = [self._problem_with(self.target) if self.target else "", ground_problem(self)]
+        for other in self.get_tree().get_nodes_in_group(SPAWN_GROUP):
+            if other != self and self.target and other.get("target") == self.target:
+                warnings.append(f"'{other.name}' has the same target. Clear it in one of the two.")
+        return PackedStringArray([warning for warning in warnings if warning])
+
+
+def landing_of(point: SpawnPoint, traveller: Node3D | None = None) -> Spot:
+    """Where a spawn point puts things. Its `node` is None if that is not on any ground."""
+    footing = Footing(point.owner or point, traveller)
+    here = footing.spot_at(point.global_position, point)._replace(node=None)
+    if not point.on_ground:
+        return here
+    floor = footing.floor_at(here.position, here.up)
+    if floor and _is_fit(footing, floor, here):
+        return floor
+    if planet := footing.nearest_planet(here.position):
+        return footing.spot_at(planet.spawn_point(up_on(planet, here.position)), planet)
+    return floor or here
+
+
+def _is_fit(footing: Footing, floor: Spot, marker: Spot) -> bool:
+    if floor.planet != marker.planet:
+        return False
+    if floor.planet and floor.planet.is_in_water(floor.position + floor.up * body.STANDING_CHEST):
+        return False
+    # A roof far from the marker is that of a cave which the designer never saw.
+    is_near = floor.position.distance_to(marker.position) <= _NEAR
+    return footing.has_headroom(floor, body.HEIGHT if is_near or not floor.planet else _OPEN_SKY)
+
+
+def ground_problem(point: SpawnPoint) -> str:
+    landing = landing_of(point, point.target)
+    if point.on_ground and not landing.node:
+        return "There is no ground under it. Move it over a floor that has a collider, or turn on_ground off."
+    if (distance := landing.position.distance_to(point.global_position)) > _NEAR:
+        return (
+            f"It is not on dry ground with room to stand, so the start will be {distance:.0f} m away. "
+            "Drag it onto the ground, or turn on_ground off."
+        )
+    return ""
