@@ -1,5 +1,6 @@
-"""`exposed`, `export` and `signal`: what a script declares to the engine."""
+"""`exposed`, `export`, `button` and `signal`: what a script declares to the engine."""
 
+import copy
 import sys
 import typing
 from collections.abc import Callable, Sequence
@@ -128,11 +129,12 @@ class export:
         hint_string: str = "",
         check: Callable[[Any], object] | None = None,
         changed: str = "",
+        hidden: bool = False,
     ) -> None:
         self._kind, self._type = kind, variant_type_of(kind)
         if self._type == NIL and kind not in (object, Any):
             raise TypeError(f"cannot export {kind!r}: Godot has no such type")
-        self.name, self.doc, self.group = "the default", doc, group
+        self.name, self.doc, self.group, self.hidden = "the default", doc, group, hidden
         self.file, self.line = sys._getframe(1).f_code.co_filename, sys._getframe(1).f_lineno
         self._check, self._changed = check, changed
         self._hint: tuple[int, str] | None = None
@@ -211,8 +213,33 @@ class export:
     def info(self) -> dict[str, Any]:
         implied, implied_text = _hint_for(self._kind)
         hint, text = self._hint or (HINTS["PROPERTY_HINT_" + implied], implied_text)
-        usage = USAGES["PROPERTY_USAGE_DEFAULT"] | USAGES["PROPERTY_USAGE_SCRIPT_VARIABLE"]
+        usage = USAGES["PROPERTY_USAGE_STORAGE" if self.hidden else "PROPERTY_USAGE_DEFAULT"]
+        usage |= USAGES["PROPERTY_USAGE_SCRIPT_VARIABLE"]
         return property_info(self.name, self._kind, usage) | {"hint": hint, "hint_string": text}
+
+    def inert(self) -> "export":
+        """The same property, without the code that an assignment runs."""
+        twin = copy.copy(self)
+        twin._check, twin._changed = None, ""
+        return twin
+
+
+class button(export):
+    """A button in the inspector that calls a method of a tool script."""
+
+    def __init__(
+        self, text: str, method: str, *, icon: str = "Callable", doc: str = "", group: str = ""
+    ) -> None:
+        super().__init__(BOXES["Callable"], doc=doc, group=group)
+        self.file, self.line = sys._getframe(1).f_code.co_filename, sys._getframe(1).f_lineno
+        self._method = method
+        self._hint = HINTS["PROPERTY_HINT_TOOL_BUTTON"], f"{text},{icon}"
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        return self if instance is None else BOXES["Callable"](instance, self._method)
+
+    def info(self) -> dict[str, Any]:
+        return super().info() | {"usage": USAGES["PROPERTY_USAGE_EDITOR"]}
 
 
 class signal:

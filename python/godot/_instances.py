@@ -9,7 +9,7 @@ from godot._extension import PropertyInfo, pack_property
 from godot._host import Pointer, host
 from godot._methods import BOXES
 from godot._output import report
-from godot._script_class import describe_class
+from godot._script_class import describe_class, is_heading
 from godot._variant_types import NIL, STRING, TYPES
 
 # The fields of GDExtensionScriptInstanceInfo3, in order.
@@ -94,7 +94,17 @@ def _lend(kind: Any, items: list[Any], keep_alive: list[Any], count_address: int
 
 
 def _properties_of(self: Any) -> list[Any]:
-    return [*describe_class(type(self)).properties(), *(_ask(self, "_get_property_list") or ())]
+    listed = [*describe_class(type(self)).properties(), *(_ask(self, "_get_property_list") or ())]
+    # The engine validates only its own properties.
+    for info in listed:
+        _ask(self, "_validate_property", info)
+    return listed
+
+
+@_callback("class_category", ctypes.c_bool, 1)
+def _class_category(self: Any, address: int) -> bool:
+    """The list of properties has its own headings, one for each script."""
+    return False
 
 
 @_callback("list_properties", Pointer, 1)
@@ -130,7 +140,7 @@ def _take_back(self: Any, address: int) -> None:
 @_callback("property_type", ctypes.c_int, 2)
 def _property_type(self: Any, name_address: int, valid_address: int) -> int:
     name = host.read(_NAME, name_address)
-    types = [info["type"] for info in _properties_of(self) if info["name"] == name]
+    types = [info["type"] for info in _properties_of(self) if info["name"] == name and not is_heading(info)]
     ctypes.c_bool.from_address(valid_address).value = bool(types)
     return int(types[-1]) if types else NIL
 

@@ -12,6 +12,7 @@ from godot._methods import BOXES
 _OWN = {
     "exposed": _declare.exposed,
     "export": _declare.export,
+    "button": _declare.button,
     "signal": _declare.signal,
     "start": _coroutines.start,
     "import_script": _importer.import_script,

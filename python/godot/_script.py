@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from godot import _importer, _instances, _scan
 from godot._classes import construct, singleton
+from godot._declare import HINTS
 from godot._extension import Extension, implementation_of
 from godot._host import Pointer, host, interface
 from godot._methods import BOXES
@@ -75,11 +76,15 @@ class PythonScript(Extension):
     def _can_instantiate(self) -> bool:
         if self._is_broken:
             return False
-        is_editor = singleton("Engine").is_editor_hint()
-        return not is_editor or self._is_tool() or bool(_constructing.object_id)
+        return not singleton("Engine").is_editor_hint() or self._running_class() is not None
+
+    def _running_class(self) -> ScriptClass | None:
+        if self.described and singleton("Engine").is_editor_hint() and not _constructing.object_id:
+            return self.described.in_editor
+        return self.described
 
     def _instance_create(self, owner: Any) -> int:
-        described = self.described
+        described = self._running_class()
         if not described:
             raise TypeError(f"{self.path} cannot be attached: mark its class with @exposed")
         if not owner.is_class(described.base_type):
@@ -109,7 +114,10 @@ class PythonScript(Extension):
 
     def _update_placeholder(self, placeholder: int) -> None:
         if self.described and not self._is_broken:
-            properties = BOXES["Array"](self.described.properties())
+            is_button = HINTS["PROPERTY_HINT_TOOL_BUTTON"].__eq__
+            properties = BOXES["Array"](
+                [info for info in self.described.properties() if not is_button(info["hint"])]
+            )
             values = BOXES["Dictionary"](self.described.defaults())
             update = interface("placeholder_script_instance_update", None, Pointer, Pointer, Pointer)
             update(placeholder, host.address_of(properties), host.address_of(values))
@@ -157,8 +165,8 @@ class PythonScript(Extension):
         return self.described.base_type if self.described else ""
 
     def _get_base_script(self) -> Any:
-        bases = self.described.cls.__mro__[1:] if self.described else ()
-        return next((script_for(base) for base in bases if "__exposure__" in vars(base)), None)
+        parent = self.described and self.described.parent
+        return script_for(parent.cls) if parent else None
 
     def _inherits_script(self, script: Any) -> bool:
         other = getattr(implementation_of(script), "described", None)

@@ -3,13 +3,13 @@
 import inspect
 import sys
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, wraps
 from types import FunctionType
 from typing import Any
 
 from godot._api import INDEX
 from godot._classes import ObjectBase, engine_class, is_engine_class
-from godot._declare import USAGES, Exposure, export, property_info, signal, variant_type_of
+from godot._declare import USAGES, Exposure, button, export, property_info, signal, variant_type_of
 from godot._host import host
 from godot._variant_types import NIL, OBJECT, TYPE_NAMES
 
@@ -22,6 +22,9 @@ class ScriptClass:
         self.cls = cls
         self.base_type: str = cls.__engine_class__
         self.exposure: Exposure = vars(cls).get("__exposure__", Exposure())
+        module = sys.modules.get(cls.__module__)
+        self.path: str = getattr(module, "__resource_path__", "") if "__exposure__" in vars(cls) else ""
+        self.stands_for = self
         self._narrowed: dict[type, type] = {}
         self.members: dict[str, Any] = {}
         for base in reversed(cls.__mro__):
@@ -54,21 +57,52 @@ class ScriptClass:
     def defaults(self) -> dict[str, Any]:
         return {name: declared.default() for name, declared in self.exports.items()}
 
+    @cached_property
+    def parent(self) -> "ScriptClass | None":
+        """The exposed class that this one extends."""
+        bases = (base for base in self.cls.__mro__[1:] if "__exposure__" in vars(base))
+        return next(map(describe_class, bases), None)
+
+    def own(self, members: dict[str, Any]) -> dict[str, Any]:
+        """Those that the parent script does not have."""
+        inherited = self.parent.members if self.parent else {}
+        return {name: member for name, member in members.items() if name not in inherited}
+
     def properties(self) -> list[dict[str, Any]]:
-        """The exports, with a heading wherever the group changes."""
-        listed, current = [], ""
-        for declared in self.exports.values():
-            if declared.group != current:
-                group, _, subgroup = declared.group.partition("/")
-                if group != current.partition("/")[0]:
-                    listed.append(property_info(group, bool, USAGES["PROPERTY_USAGE_GROUP"]) | {"type": NIL})
-                if subgroup or "/" in current:
-                    listed.append(
-                        property_info(subgroup, bool, USAGES["PROPERTY_USAGE_SUBGROUP"]) | {"type": NIL}
-                    )
-                current = declared.group
-            listed.append(declared.info())
+        """The exports under a heading for each script, which is where the inspector looks for their help."""
+        listed: list[dict[str, Any]] = []
+        script: ScriptClass | None = self
+        while script:
+            exports = [self.exports[name] for name in script.own(script.members) if name in self.exports]
+            if exports and script.path:
+                listed.append(_heading(script.path.rpartition("/")[2], "CATEGORY", script.path))
+            listed += _in_groups(exports)
+            script = script.parent
         return listed
+
+    @cached_property
+    def in_editor(self) -> "ScriptClass | None":
+        """What runs in the editor: a tool script, or else only the tool script that this one extends."""
+        if self.exposure.tool:
+            return self
+        tool = self.parent and self.parent.in_editor
+        if not tool:
+            return None
+        names: dict[str, Any] = {"__module__": self.cls.__module__, "__exposure__": self.exposure}
+        names |= self.signals
+        for name, declared in self.exports.items():
+            if declared is not self.parent_member(name) and not isinstance(declared, button):
+                names[name] = declared.inert()
+        # The editor offers a node's methods when a signal is connected.
+        names |= {
+            name: _idle(method) for name, method in self.functions.items() if not hasattr(tool.cls, name)
+        }
+        stand_in = describe_class(type(self.cls.__name__, (tool.cls,), names))
+        stand_in.stands_for = self
+        return stand_in
+
+    def parent_member(self, name: str) -> Any:
+        return self.parent.members.get(name) if self.parent else None
 
     @cached_property
     def method_infos(self) -> dict[str, dict[str, Any]]:
@@ -108,6 +142,38 @@ def describe_class(cls: Any) -> ScriptClass:
         cls.__script_class__ = ScriptClass(cls)
     described: ScriptClass = cls.__script_class__
     return described
+
+
+def is_heading(info: Any) -> bool:
+    return any(
+        info.get("usage", 0) & USAGES[f"PROPERTY_USAGE_{kind}"] for kind in ("CATEGORY", "GROUP", "SUBGROUP")
+    )
+
+
+def _heading(name: str, kind: str, hint_string: str = "") -> dict[str, Any]:
+    return property_info(name, bool, USAGES[f"PROPERTY_USAGE_{kind}"]) | {
+        "type": NIL,
+        "hint_string": hint_string,
+    }
+
+
+def _in_groups(exports: list[export]) -> list[dict[str, Any]]:
+    """With a heading wherever the group changes."""
+    listed, current = [], ""
+    for declared in exports:
+        if declared.group != current and not declared.hidden:
+            group, _, subgroup = declared.group.partition("/")
+            if group != current.partition("/")[0]:
+                listed.append(_heading(group, "GROUP"))
+            if subgroup or "/" in current:
+                listed.append(_heading(subgroup, "SUBGROUP"))
+            current = declared.group
+        listed.append(declared.info())
+    return listed
+
+
+def _idle(function: Any) -> Any:
+    return wraps(function)(lambda *arguments, **keywords: None)
 
 
 def _constants_among(members: dict[str, Any]) -> dict[str, Any]:
