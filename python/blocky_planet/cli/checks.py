@@ -14,9 +14,9 @@ from blocky_planet.cli.progress import console
 from blocky_planet.cli.project import install_host, prepare
 from blocky_planet.errors import BlockyPlanetError
 
-_PLAIN_SOURCE = ("run.py", "python", "tools", "benchmarks")
+_PLAIN_SOURCE = ("run.py", "hatch_build.py", "python", "tools", "benchmarks")
 _BENCHMARK_SCRIPTS = "benchmarks/in_engine"
-_NODE_SCRIPTS = ("addons", "scenes", _BENCHMARK_SCRIPTS)
+_NODE_SCRIPTS = ("addons", "scenes", "starter", _BENCHMARK_SCRIPTS)
 _STUBS = "addons/blocky_planet/bin/stubs"
 
 

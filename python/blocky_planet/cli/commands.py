@@ -12,7 +12,7 @@ import typer
 
 from blocky_planet import PlanetSettings
 from blocky_planet.checks import number
-from blocky_planet.cli import checks, launch
+from blocky_planet.cli import checks, installing, launch
 from blocky_planet.cli.doctor import report
 from blocky_planet.cli.progress import console
 from blocky_planet.errors import BlockyPlanetError
@@ -29,6 +29,10 @@ _DEFAULTS = PlanetSettings()
 _PASS_THROUGH = ("godot", "test")
 
 Arguments = Annotated[list[str] | None, typer.Argument()]
+Project = Annotated[
+    Path | None,
+    typer.Argument(metavar="[DIR]", help="Default: the current folder if it has the addon, else the demo."),
+]
 
 
 class View(StrEnum):
@@ -80,9 +84,20 @@ def play(
 
 
 @app.command()
-def edit() -> None:
-    """Open the project in the Godot editor."""
-    raise typer.Exit(launch.edit())
+def edit(folder: Project = None) -> None:
+    """Open a project in the Godot editor."""
+    raise typer.Exit(launch.edit(folder))
+
+
+@app.command()
+def install(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A Godot project, or a new or empty folder.")],
+    engine: Annotated[
+        Path | None, typer.Option("--godot", metavar="FILE", help="The Godot that you open the project with.")
+    ] = None,
+) -> None:
+    """Add the addon to a Godot project, update it, or make a starter project."""
+    installing.install(folder, engine)
 
 
 @app.command()
@@ -92,9 +107,9 @@ def godot(arguments: Arguments = None) -> None:
 
 
 @app.command()
-def doctor() -> None:
+def doctor(folder: Project = None) -> None:
     """Say what was found, what is missing and how to mend it."""
-    raise typer.Exit(report())
+    raise typer.Exit(report(folder))
 
 
 @app.command()

@@ -13,8 +13,10 @@ from rich.console import Console
 from rich.text import Text
 
 from blocky_planet.cli import display, engine
-from blocky_planet.cli.folders import cache_folder, checkout_folder
+from blocky_planet.cli.folders import cache_folder, demo_folder
+from blocky_planet.cli.installing import has_addon, has_this_version
 from blocky_planet.cli.launch import has_gpu
+from blocky_planet.cli.packaged import ADDON
 from blocky_planet.cli.processes import capture, python_module
 from blocky_planet.cli.project import is_imported
 from blocky_planet.errors import BlockyPlanetError
@@ -37,9 +39,9 @@ class Finding(NamedTuple):
     text: str
 
 
-def report() -> int:
+def report(folder: Path | None = None) -> int:
     """Prints the findings, and returns 1 if one of them is a problem."""
-    findings = [*_python(), _cache(), *_engine(), _kernels(), *_screen()]
+    findings = [*_python(), _cache(), *_engine(folder), _kernels(), *_screen()]
     console = Console(soft_wrap=True)
     for status, subject, text in findings:
         console.print(Text.assemble((f"{status.name.lower():8}", status.value), f"{subject:11}{text}"))
@@ -68,7 +70,7 @@ def _cache() -> Finding:
     return Finding(Status.OK, "Cache", f"{cache} ({free / 1e9:.0f} GB free)")
 
 
-def _engine() -> Iterator[Finding]:
+def _engine(folder: Path | None) -> Iterator[Finding]:
     try:
         found = engine.installed_engine()
     except BlockyPlanetError as error:
@@ -83,14 +85,27 @@ def _engine() -> Iterator[Finding]:
             engine.examine(program, "on PATH")
         except BlockyPlanetError as error:
             yield Finding(Status.NOTE, "Godot", f"passed over: {error}")
-    yield _project(checkout_folder(), found)
+    if folder or has_addon(Path.cwd()):
+        yield _project((folder or Path.cwd()).expanduser().resolve(), found)
+    else:
+        yield _project(demo_folder(), found)
 
 
 def _project(project: Path, found: engine.Engine | None) -> Finding:
-    if not (project / "addons/blocky_planet/bin").is_dir():
-        return Finding(Status.PENDING, "Project", "the Python host is not built yet; `play` builds it")
+    is_demo = project == demo_folder()
+    # Nothing sets the user's own project up unasked, so there it is a problem.
+    status = Status.PENDING if is_demo else Status.PROBLEM
+    remedy = "`play` sees to that" if is_demo else f'run `blocky-planet install "{project}"`'
+    settings = project / ADDON / "bin/python.cfg"
+    if not settings.is_file():
+        return Finding(status, "Project", f"{project} has no Python host yet; {remedy}")
+    paths = os.fsdecode(settings.read_bytes()).splitlines()
+    if gone := [path for path in paths if not Path(path).exists()]:
+        return Finding(status, "Project", f"{project} was set up with {gone[0]}, which is gone; {remedy}")
+    if not (is_demo or has_this_version(project)):
+        return Finding(status, "Project", f"{project} has another version of the addon; {remedy}")
     if not (found and is_imported(project, found)):
-        return Finding(Status.PENDING, "Project", "has files that are not imported yet; `play` imports them")
+        return Finding(Status.PENDING, "Project", f"{project} has files that Godot has yet to import")
     return Finding(Status.OK, "Project", f"{project} has the Python host, and is imported")
 
 
@@ -116,7 +131,7 @@ def _screen() -> Iterator[Finding]:
     if xvfb := shutil.which("Xvfb"):
         yield Finding(Status.OK, "Xvfb", xvfb)
     elif display.system_apt_get():
-        yield Finding(Status.PENDING, "Xvfb", "not installed yet; `test` installs it with apt")
+        yield Finding(Status.PENDING, "Xvfb", "not installed yet; it is installed with apt when needed")
     else:
         # With a display, only the tests need it.
         status = Status.NOTE if display.has_display() else Status.PROBLEM

@@ -20,8 +20,17 @@ def cache_folder() -> Path:
 def checkout_folder() -> Path:
     """The root of the checkout that this code runs from, which is also the demo's Godot project."""
     if not is_checkout():
-        raise BlockyPlanetError("This command needs a checkout of Blocky Planet: use its run.py.")
+        raise BlockyPlanetError(
+            "This command needs a checkout of Blocky Planet: clone its repository, and use run.py there."
+        )
     return packaged_project()
+
+
+def demo_folder() -> Path:
+    """The demo's Godot project. Godot writes into a project, so that of a wheel runs from a copy."""
+    if is_checkout():
+        return packaged_project()
+    return platformdirs.user_data_path("blocky-planet", appauthor=False).absolute() / "demo"
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from blocky_planet.cli.display import SCREEN_SIZE, has_display, virtual_display
 from blocky_planet.cli.engine import Engine, find_engine
-from blocky_planet.cli.folders import checkout_folder
+from blocky_planet.cli.installing import current_project, demo_project, has_addon, project_with_addon
 from blocky_planet.cli.processes import run
 from blocky_planet.cli.progress import console
 from blocky_planet.cli.project import prepare
@@ -25,13 +25,15 @@ def play(engine_arguments: list[str], demo_arguments: list[str]) -> int:
         raise BlockyPlanetError(
             "There is no display to play on. To save a picture instead, use `play --screenshot planet.png`."
         )
-    return _open_window([*engine_arguments, "--", *demo_arguments])
+    return _open_window(demo_project(), [*engine_arguments, "--", *demo_arguments])
 
 
-def edit() -> int:
+def edit(folder: Path | None) -> int:
+    """Opens that project; with none, the one in the current folder if that has our addon, or the demo."""
+    project = project_with_addon(folder) if folder else None
     if not has_display():
         raise BlockyPlanetError("There is no display to open the editor on.")
-    return _open_window(["--editor"])
+    return _open_window(project or current_project(), ["--editor"])
 
 
 def screenshot(file: Path, engine_arguments: list[str], demo_arguments: list[str]) -> None:
@@ -47,7 +49,7 @@ def screenshot(file: Path, engine_arguments: list[str], demo_arguments: list[str
     on_desktop = has_display()
     with ExitStack() as stack:
         display = {} if on_desktop else stack.enter_context(virtual_display())
-        project = checkout_folder()
+        project = demo_project()
         engine = _ready_engine(project)
         drivers = desktop_environment(engine) if on_desktop else engine.environment()
         with tempfile.TemporaryDirectory(dir=file.parent, prefix=".screenshot-") as folder:
@@ -93,8 +95,7 @@ def _has_sound() -> bool:
     )
 
 
-def _open_window(arguments: list[str]) -> int:
-    project = checkout_folder()
+def _open_window(project: Path, arguments: list[str]) -> int:
     engine = _ready_engine(project)
     # Left to find out for itself that there is no sound card, Godot logs errors.
     audio = [] if _has_sound() else _SILENT
@@ -108,8 +109,7 @@ def _ready_engine(project: Path) -> Engine:
 
 
 def _project_named_in(arguments: list[str]) -> Path:
-    """The project that Godot will open if that has our addon, or else the checkout."""
+    """The project that Godot will open if that has our addon, or else the demo."""
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     project = Path(own[own.index("--path") + 1]) if "--path" in own[:-1] else Path.cwd()
-    has_addon = (project / "project.godot").is_file() and (project / "addons/blocky_planet").is_dir()
-    return project if has_addon else checkout_folder()
+    return project if has_addon(project) else demo_project()

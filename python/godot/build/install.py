@@ -8,7 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from godot.build import api, compiler, stubs
+from godot.build.errors import BuildError
 from godot.build.interpreter import find_libpython
+from godot.build.sources import HOST_SOURCES
 
 HOST_FOLDER = "addons/blocky_planet/bin"
 _PACKAGE = Path(__file__).parents[1]
@@ -21,13 +23,19 @@ compatibility_minimum = "4.6"
 """
 
 
+def library_name() -> str:
+    if sys.platform not in compiler.PLATFORMS:
+        raise BuildError(f"Python scripting is not available on {sys.platform}.")
+    return compiler.PLATFORMS[sys.platform][2]
+
+
 def _fingerprint(engine: Path) -> str:
     status = engine.stat()
     digest = hashlib.sha256(
         f"{engine.resolve()} {status.st_size} {status.st_mtime_ns}".encode(errors="replace")
     )
     inputs = [
-        *compiler.SOURCES.glob("*.[ch]"),
+        *HOST_SOURCES.glob("*.*"),
         *(_PACKAGE / "build").glob("*.py*"),
         _PACKAGE / "_variant_types.py",
     ]
@@ -43,11 +51,16 @@ def _build(engine: Path, target: Path, report: Callable[[str], None]) -> None:
         folder = Path(temporary)
         report("Reading Godot's API")
         description = api.dump_api(engine.resolve(), folder)
-        report("Compiling the Python host")
-        library = compiler.compile_host(folder)
+        library = HOST_SOURCES / library_name()
+        if not library.is_file():  # only a wheel brings it
+            report("Compiling the Python host")
+            library = compiler.compile_host(folder)
         result = folder / "result"
         (result / "stubs" / "godot").mkdir(parents=True)
-        library.rename(result / library.name)
+        shutil.copyfile(library, result / library.name)
+        # The editor plugin tells the user when another version of Godot opens the project.
+        version = "{version_major}.{version_minor}".format_map(description["header"])
+        (result / "godot_version").write_text(version)
         (result / "api.json").write_text(api.condense(description), encoding="utf-8")
         (result / "stubs" / ".gdignore").touch()
         (result / "stubs" / "godot" / "__init__.pyi").write_text(
@@ -70,13 +83,21 @@ def _put(file: Path, content: bytes) -> None:
         shutil.move(Path(temporary, file.name), file)
 
 
-def install_host(project: Path, engine: Path, cache: Path, report: Callable[[str], None]) -> None:
-    """Makes the project run Python scripts with this interpreter. Quick when nothing has changed."""
-    settings = f"{find_libpython()}\n{sys.executable}\n{_PACKAGE.parent}\n"
+def build_host(engine: Path, cache: Path, report: Callable[[str], None]) -> Path:
+    """The folder in the cache that has the library, the API description and the stubs."""
     built = cache.resolve() / "host" / _fingerprint(engine)
     if not built.is_dir():
         _build(engine, built, report)
+    return built
+
+
+def install_host(project: Path, engine: Path, cache: Path, report: Callable[[str], None]) -> None:
+    """Makes the project run Python scripts with this interpreter. Quick when nothing has changed."""
+    settings = f"{find_libpython()}\n{sys.executable}\n{_PACKAGE.parent}\n"
+    built = build_host(engine, cache, report)
     folder = project / HOST_FOLDER
+    # First, since what follows holds this machine's paths.
+    _put(folder / ".gitignore", b"*\n")
     for file in built.rglob("*"):
         if file.is_file():
             _put(folder / file.relative_to(built), file.read_bytes())
