@@ -14,7 +14,7 @@ _PROJECT, _HOST = "blocky_planet_files", "godot/build/host"
 _PLATFORM_TAGS = {"linux": "manylinux_2_28_{}", "darwin": "macosx_13_0_{}", "win32": "win_{}"}
 
 
-class PackageEverything(BuildHookInterface[Any, Any]):
+class PackageEverything(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             return
