@@ -5,15 +5,12 @@ otherwise costs more than the work in small inner functions.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching
 
-from blocky_planet.kernel_cache import cache_folder
+from blocky_planet.numba_cache import KernelCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
@@ -22,25 +19,11 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_n
 unsigned = cast(Callable[[int], int], np.uint64)
 
 
-# Setting numba's own cache folder would also move the cache of the user's kernels.
-class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
-    def get_cache_path(self) -> str:
-        return str(cache_folder(Path(self._py_file)))
-
-
-class _CacheFiles(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Locator,)
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    _impl_class = _CacheFiles
-
-
 def kernel(function: _Function) -> _Function:
     """Compiles a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # With no folder to write to, it is compiled on each run.
-        dispatcher._cache = _Cache(function)
+    # Setting numba's own cache folder would also move the cache of the user's kernels.
+    dispatcher._cache = KernelCache(function)
     return cast(_Function, dispatcher)
 
 

@@ -5,17 +5,26 @@ each file's kernels get a folder that is named after that file and all that it i
 """
 
 import hashlib
+import json
 import re
 import sys
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
+from blocky_planet.processor import Processor, this_processor
+
+# In an exported game, this folder is beside the package, and this file in it describes the kernels.
+SHIPPED_FOLDER, SHIPPED_MANIFEST = "blocky_planet_kernels", "kernels.json"
+
 _PACKAGE = Path(__file__).parent
 _COMPILED_AGAINST = ("numba", "numpy", "opensimplex")
+# They decide where kernels are kept, not what is in them.
+_NOT_COMPILED = ("kernel_cache.py", "numba_cache.py")
 # Kernels see only what a module imports at its top level.
 _IMPORT = re.compile(rb"^from blocky_planet([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -44,23 +53,61 @@ def fingerprint(files: Iterable[Path], package: Path = _PACKAGE) -> str:
     """Changes with any of these files, and with any that they import from the package."""
     reached, waiting = set(), list(files)
     while waiting:
-        if (file := waiting.pop()) not in reached:
+        if (file := waiting.pop()) not in reached and file.name not in _NOT_COMPILED:
             reached.add(file)
             waiting += _imports_of(file, package)
     return hashlib.sha256(b"".join([_versions(), *map(_read, sorted(reached))])).hexdigest()[:16]
 
 
-def _root() -> Path:
-    return user_cache_path("blocky-planet", appauthor=False) / "kernels"
+@cache
+def user_folder() -> Path:
+    """It may not exist, and may not be writable."""
+    try:
+        cache_root = user_cache_path("blocky-planet", appauthor=False)
+    except (KeyError, RuntimeError):
+        cache_root = Path()
+    # A user with no home gets a folder that cannot be made, not one named ~ in the current folder.
+    return (cache_root if cache_root.is_absolute() else Path(__file__)) / "kernels"
 
 
 @cache
 def cache_folder(file: Path) -> Path:
-    return _root() / f"{file.stem}-{fingerprint([file])}"
+    return user_folder() / f"{file.stem}-{fingerprint([file])}"
+
+
+def kernel_files() -> list[Path]:
+    return [file for file in _PACKAGE.rglob("*.py") if b"\nfrom blocky_planet.jit import" in _read(file)]
+
+
+@cache
+def complete_fingerprint() -> str:
+    """Changes with any kernel, and with the choice of those that are compiled ahead of play."""
+    return fingerprint([*kernel_files(), _PACKAGE / "warmup.py"])
+
+
+class ShippedKernels(NamedTuple):
+    folder: Path
+    processor: Processor
+
+
+@cache
+def shipped_kernels() -> ShippedKernels | None:
+    """Those that came with this exported game, if they are up to date and this processor can run them."""
+    folder = _PACKAGE.with_name(SHIPPED_FOLDER)
+    try:
+        manifest = json.loads((folder / SHIPPED_MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        return None
+    processor = Processor(*manifest["processor"])
+    if manifest["fingerprint"] == complete_fingerprint() and this_processor().can_run_code_for(processor):
+        return ShippedKernels(folder, processor)
+    return None
 
 
 @cache
 def completion_marker() -> Path:
-    """A file that exists once every kernel, as it is now, has been compiled."""
-    files = [file for file in _PACKAGE.rglob("*.py") if b"\nfrom blocky_planet.jit import" in _read(file)]
-    return _root() / f"complete-{fingerprint([*files, _PACKAGE / 'warmup.py'])}"
+    """A file that exists once every kernel, as it is now, has been compiled for this processor."""
+    if shipped := shipped_kernels():
+        return shipped.folder / SHIPPED_MANIFEST
+    processor = hashlib.sha256(repr(this_processor()).encode()).hexdigest()[:8]
+    return user_folder() / f"complete-{complete_fingerprint()}-{processor}"

@@ -1,0 +1,71 @@
+"""Teaches numba where our kernels are kept, and to carry on where it cannot write."""
+
+import hashlib
+import linecache
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any
+
+from numba.core import caching
+
+from blocky_planet import kernel_cache
+
+
+class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
+    def get_cache_path(self) -> str:
+        return str(kernel_cache.cache_folder(Path(self._py_file)))
+
+
+class _CacheFiles(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    # numba's own would obey the user's choice of locators, and refuse a folder that cannot be written.
+    def __init__(self, function: Any) -> None:
+        file = function.__code__.co_filename
+        self._locator = _Locator(function, file)
+        self._filename_base = self.get_filename_base(f"{Path(file).stem}.{function.__qualname__}", "")
+
+
+def _ignoring_disk_errors(_cache: object) -> AbstractContextManager[None]:
+    return suppress(OSError)
+
+
+class KernelCache(caching.FunctionCache):  # type: ignore[misc]
+    """Looks among a game's shipped kernels, then in the user's cache. Only the second is ever written."""
+
+    _impl_class = _CacheFiles
+    _guard_against_spurious_io_errors = _ignoring_disk_errors
+
+    def _load_overload(self, signature: Any, context: Any) -> Any:
+        return self._load_shipped(signature, context) or super()._load_overload(signature, context)
+
+    def _load_shipped(self, signature: Any, context: Any) -> Any:
+        if (shipped := kernel_cache.shipped_kernels()) is None:
+            return None
+        files = caching.IndexDataCacheFile(
+            str(shipped.folder / Path(self.cache_path).name),
+            self._impl.filename_base,
+            self._impl.locator.get_source_stamp(),
+        )
+        # The bytecode is left out of the match: the game's Python may be another patch release.
+        *_, (_, closure) = self._index_key(signature, context.codegen())
+        for key in files._load_index():
+            if (*key[:2], key[2][1]) == (signature, shipped.processor, closure) and (data := files.load(key)):
+                return self._impl.rebuild(context, data)
+        return None
+
+
+class GameLocator(caching.InTreeCacheLocator):  # type: ignore[misc]
+    """For all other `cache=True` code in an exported game, whose source is read-only or inside the pack."""
+
+    def get_cache_path(self) -> str:
+        return str(kernel_cache.user_folder() / f"game-{self.get_source_stamp()}")
+
+    def get_source_stamp(self) -> str:
+        source = "".join([kernel_cache.fingerprint([]), *linecache.getlines(self._py_file)])
+        return hashlib.sha256(source.encode(errors="replace")).hexdigest()[:16]
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> "GameLocator":
+        # A locator cannot say "load if you can, and never mind saving" in any other way.
+        caching.Cache._guard_against_spurious_io_errors = _ignoring_disk_errors
+        return cls(function, file)
