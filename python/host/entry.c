@@ -7,9 +7,12 @@
 #ifdef _WIN32
 #include <windows.h>
 #define EXPORT __declspec(dllexport)
+#define RUNTIME_FOLDER "runtime_windows"
 #else
 #include <dlfcn.h>
+#include <unistd.h>
 #define EXPORT __attribute__((visibility("default")))
+#define RUNTIME_FOLDER "runtime_linux"
 #endif
 
 #define DEFINE_FUNCTION(result, name, parameters) result(*name) parameters;
@@ -22,13 +25,16 @@ bool python_running;
 Py hooks;
 
 enum { PATH_SIZE = 4096 };
-/* The lines of python.cfg, which set-up writes beside this library. */
+/* The lines of python.cfg, which set-up writes beside this library. An exported game has it in RUNTIME_FOLDER,
+ * with paths that start at that folder. */
 enum { LIBRARY_PATH, EXECUTABLE_PATH, PACKAGE_FOLDER, SETTING_COUNT };
 static char folder[PATH_SIZE], settings[SETTING_COUNT][PATH_SIZE];
+static bool is_exported;
 
 static bool fail(const char *problem, const char *detail) {
     char message[2 * PATH_SIZE];
-    snprintf(message, sizeof message, "Python scripts cannot run: %s %s. Run the project's set-up again.", problem, detail);
+    const char *remedy = is_exported ? "Copy the game's whole folder again" : "Run the project's set-up again";
+    snprintf(message, sizeof message, "Python scripts cannot run: %s %s. %s.", problem, detail, remedy);
     godot.print_error(message, "start_python", "python.cfg", 0, true);
     return false;
 }
@@ -52,9 +58,15 @@ static void find_own_path(void) {
     for (char *letter = folder; *letter; letter++)
         if (*letter == '\\') *letter = '/';
 }
+static void stay_loaded(void) {} /* find_own_path has pinned it. */
 static FILE *open_file(const char *path) { return _wfopen(widen(path, (wchar_t[PATH_SIZE]){0}), L"rb"); }
 static void *open_library(const char *path) {
-    return LoadLibraryExW(widen(path, (wchar_t[PATH_SIZE]){0}), NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
+    wchar_t wide[PATH_SIZE];
+    widen(path, wide);
+    /* The libraries beside it are found only if its path has backslashes. */
+    for (wchar_t *letter = wide; *letter; letter++)
+        if (*letter == L'/') *letter = L'\\';
+    return LoadLibraryExW(wide, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
 }
 static void *find_symbol(void *library, const char *name) { return (void *)GetProcAddress(library, name); }
 #else
@@ -62,7 +74,11 @@ static void find_own_path(void) {
     Dl_info self;
     dladdr(folder, &self);
     snprintf(folder, PATH_SIZE, "%s", self.dli_fname);
-    /* Python's threads may outlive the engine's use of this library, so it must never be unloaded. */
+}
+/* Python's threads may outlive the engine's use of this library, so it must never be unloaded. */
+static void stay_loaded(void) {
+    Dl_info self;
+    dladdr(folder, &self);
     dlopen(self.dli_fname, RTLD_NOW | RTLD_NODELETE);
 }
 static FILE *open_file(const char *path) { return fopen(path, "rb"); }
@@ -71,17 +87,44 @@ static void *open_library(const char *path) { return dlopen(path, RTLD_NOW | RTL
 static void *find_symbol(void *library, const char *name) { return dlsym(library, name); }
 #endif
 
-static bool read_settings(void) {
+static void find_own_folder(void) {
     find_own_path();
     char *last_slash = strrchr(folder, '/');
     if (last_slash) *last_slash = 0;
-    char path[PATH_SIZE + 16];
-    snprintf(path, sizeof path, "%s/python.cfg", folder);
+}
+
+#ifdef __linux__
+void provide_user_folders(void);
+
+/* Runs as this library is loaded, which is before Godot opens its log. */
+__attribute__((constructor)) static void prepare_exported_game(void) {
+    char path[PATH_SIZE + 32];
+    find_own_folder();
+    snprintf(path, sizeof path, "%s/" RUNTIME_FOLDER, folder);
+    if (!access(path, F_OK)) provide_user_folders();
+}
+#endif
+
+static bool read_settings(void) {
+    stay_loaded();
+    find_own_folder();
+    char path[PATH_SIZE + 32], line[PATH_SIZE];
+    snprintf(path, sizeof path, "%s/" RUNTIME_FOLDER "/python.cfg", folder);
     FILE *file = open_file(path);
-    if (!file) return fail("cannot read", path);
+    if ((is_exported = file != NULL)) {
+        strncat(folder, "/" RUNTIME_FOLDER, PATH_SIZE - 1 - strlen(folder));
+    } else {
+        snprintf(path, sizeof path, "%s/python.cfg", folder);
+        file = open_file(path);
+    }
+    /* Only set-up puts this library in the addon. Anywhere else, it came with a game. */
+    if (!file) is_exported = !strstr(folder, "addons/");
+    if (!file) return fail("cannot read", is_exported ? RUNTIME_FOLDER "/python.cfg" : path);
     int count = 0;
-    for (; count < SETTING_COUNT && fgets(settings[count], PATH_SIZE, file); count++)
-        settings[count][strcspn(settings[count], "\r\n")] = 0;
+    for (; count < SETTING_COUNT && fgets(line, PATH_SIZE, file); count++) {
+        line[strcspn(line, "\r\n")] = 0;
+        snprintf(settings[count], PATH_SIZE, "%s%s%s", is_exported ? folder : "", is_exported ? "/" : "", line);
+    }
     fclose(file);
     return count == SETTING_COUNT || fail("lines are missing from", path);
 }
@@ -89,9 +132,10 @@ static bool read_settings(void) {
 static bool load_python(void) {
     void *library = open_library(settings[LIBRARY_PATH]);
     if (!library) return fail("cannot load", settings[LIBRARY_PATH]);
+    /* A game needs no such program: its path only tells Python where to look for the standard library. */
     FILE *executable = open_file(settings[EXECUTABLE_PATH]);
-    if (!executable) return fail("cannot find", settings[EXECUTABLE_PATH]);
-    fclose(executable);
+    if (executable) fclose(executable);
+    else if (!is_exported) return fail("cannot find", settings[EXECUTABLE_PATH]);
 
 #define LOAD(target, symbol) \
     if (!(*(void **)&target = find_symbol(library, symbol))) return fail("this Python has no", symbol);

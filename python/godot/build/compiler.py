@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 from godot.build.errors import BuildError
+from godot.build.sources import HOST_SOURCES
 
-SOURCES = Path(__file__).parents[2] / "host"
+SOURCES = HOST_SOURCES
 # By sys.platform: Godot's name for it, zig's, and the library's file name.
 PLATFORMS = {
     "linux": ("linux", "linux-gnu.2.28", "python_host.so"),
@@ -17,12 +18,15 @@ PLATFORMS = {
 }
 
 
-def compile_host(folder: Path, system: str = sys.platform) -> Path:
-    """Builds the library into a folder that holds gdextension_interface.h."""
+def compile_host(folder: Path, system: str = sys.platform, processor: str | None = None) -> Path:
+    """Builds the library into a folder that holds gdextension_interface.h.
+
+    `processor` is "x86_64" or "aarch64", and by default this machine's.
+    """
     if system not in PLATFORMS:
         raise BuildError(f"Python scripting is not available on {system}.")
     _, target, library = PLATFORMS[system]
-    processor = "aarch64" if platform.machine().lower() in ("arm64", "aarch64") else "x86_64"
+    processor = processor or ("aarch64" if platform.machine().lower() in ("arm64", "aarch64") else "x86_64")
     command = [
         sys.executable,
         "-m",
