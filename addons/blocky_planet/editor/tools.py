@@ -1,5 +1,6 @@
 """The editor plugin: it makes the parts, and passes frames and input to them."""
 
+from addons.blocky_planet.editor.export_hook import ExportHook
 from addons.blocky_planet.editor.part import Part
 from addons.blocky_planet.editor.smoke_hook import SmokeHook
 from addons.blocky_planet.editor.toolbar import Toolbar
@@ -7,6 +8,7 @@ from godot import Camera3D, EditorPlugin, InputEvent, Node, exposed
 
 # fmt: off
 _PARTS: tuple[type[Part], ...] = (
+    ExportHook,
     SmokeHook,
 )
 # fmt: on

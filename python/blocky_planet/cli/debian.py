@@ -14,7 +14,7 @@ from blocky_planet.errors import BlockyPlanetError
 
 NAME = "Debian's build"
 
-_SUITE = "forky"
+SUITE = "forky"
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 # Mesa comes along so that the engine can draw on a machine with no GPU driver at all.
 _PACKAGES = [
@@ -47,8 +47,7 @@ def fetch(cache: Path) -> None:
         raise BlockyPlanetError("Debian's Godot can be fetched only on Debian: unset $BLOCKY_PLANET_ENGINE.")
     engine, downloads = program(cache), cache / "downloads/debian"
     try:
-        mirror = apt.system_mirror(_os_release().get("VERSION_CODENAME", ""))
-        archives = apt.download(f"deb [signed-by={_KEYRING}] {mirror} {_SUITE} main", _PACKAGES, downloads)
+        archives = download(_PACKAGES, downloads)
     except BlockyPlanetError as error:
         raise BlockyPlanetError(
             f"{error} Run this again to resume, or set BLOCKY_PLANET_ENGINE=official to go without apt."
@@ -61,27 +60,37 @@ def fetch(cache: Path) -> None:
     shutil.rmtree(downloads)
 
 
+def download(packages: list[str], folder: Path) -> list[Path]:
+    """Gets these packages from the suite that has Godot, with all that they depend on."""
+    mirror = apt.system_mirror(_os_release().get("VERSION_CODENAME", ""))
+    return apt.download(f"deb [signed-by={_KEYRING}] {mirror} {SUITE} main", packages, folder)
+
+
+def gather_libraries(root: Path) -> Path:
+    """Gives the folder of the libraries under `root`, after making them all loadable from it alone."""
+    libraries = next(root.glob("usr/lib/*/libc.so.6")).parent
+    # A library's own RUNPATH hides the engine's RPATH, and the system's older copies get loaded.
+    for library in libraries.glob("pulseaudio/*.so"):
+        shutil.copy(library, libraries)
+    for library in libraries.glob("*.so*"):
+        if _is_elf(library) and patchelf("--print-rpath", library):
+            patchelf("--remove-rpath", library)
+    return libraries
+
+
 def _link(root: Path, engine: Path) -> None:
     """Writes a copy of the engine that loads the libraries under `root` before the system's.
 
     A wrapper script would not do: the editor's Play button runs the engine's own file again.
     """
     original = root / "usr/bin/godot"
-    libraries = next(root.glob("usr/lib/*/libc.so.6")).parent
-    loader = libraries / Path(_patchelf("--print-interpreter", original)).name
-
-    # A library's own RUNPATH hides the engine's RPATH, and the system's older copies get loaded.
-    for library in libraries.glob("pulseaudio/*.so"):
-        shutil.copy(library, libraries)
-    for library in libraries.glob("*.so*"):
-        if _is_elf(library) and _patchelf("--print-rpath", library):
-            _patchelf("--remove-rpath", library)
-
+    libraries = gather_libraries(root)
+    loader = libraries / Path(patchelf("--print-interpreter", original)).name
     engine.parent.mkdir(parents=True, exist_ok=True)
     unfinished = engine.with_suffix(".part")
     search_path = f"$ORIGIN/../{libraries.relative_to(root.parent)}"
     changes = ["--set-interpreter", str(loader), "--force-rpath", "--set-rpath", search_path]
-    _patchelf(*changes, "--output", unfinished, original)
+    patchelf(*changes, "--output", unfinished, original)
     unfinished.chmod(0o755)
     original.unlink()
     unfinished.replace(engine)
@@ -94,7 +103,7 @@ def _is_elf(path: Path) -> bool:
         return file.read(4) == b"\x7fELF"
 
 
-def _patchelf(*arguments: str | Path) -> str:
+def patchelf(*arguments: str | Path) -> str:
     outcome = capture([installed_program("patchelf"), *arguments])
     if outcome.code:
         raise BlockyPlanetError(f"Could not patch {arguments[-1]}: {outcome.last_line}")

@@ -48,14 +48,20 @@ def program(cache: Path) -> Path:
 
 def fetch(cache: Path) -> None:
     build = _this_build()
-    release = f"{(os.environ.get(MIRROR_VARIABLE) or _RELEASES).rstrip('/')}/{RELEASE}"
-    archive = cache / "downloads" / build.archive
-    with step(f"Downloading Godot {RELEASE}") as progress:
-        checksum = _published_checksum(f"{release}/{_CHECKSUMS}", build.archive)
-        download(f"{release}/{build.archive}", archive, checksum, progress.advance_to)
+    archive = download_from_release(RELEASE, build.archive, cache, f"Downloading Godot {RELEASE}")
     with step("Unpacking Godot"):
         _unpack(archive, build.program, _folder(cache))
     archive.unlink()
+
+
+def download_from_release(release: str, name: str, cache: Path, title: str) -> Path:
+    """Gets one file of a release, such as 4.6-stable, and checks it."""
+    address = f"{(os.environ.get(MIRROR_VARIABLE) or _RELEASES).rstrip('/')}/{release}"
+    file = cache / "downloads" / name
+    with step(title) as progress:
+        checksum = _published_checksum(f"{address}/{_CHECKSUMS}", name)
+        download(f"{address}/{name}", file, checksum, progress.advance_to)
+    return file
 
 
 def _published_checksum(url: str, archive: str) -> str:

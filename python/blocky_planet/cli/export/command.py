@@ -1,0 +1,133 @@
+"""`blocky-planet export`: has Godot export a preset, as its Export dialog would."""
+
+import json
+import os
+import re
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from blocky_planet.cli.engine import Engine, find_engine
+from blocky_planet.cli.export.delivery import Delivery, describe_failure
+from blocky_planet.cli.export.store import digest, stored_path
+from blocky_planet.cli.export.targets import (
+    ARCHITECTURE,
+    KERNELS_VARIABLE,
+    OUTCOME_VARIABLE,
+    Kernels,
+    build_kind,
+    target_for,
+)
+from blocky_planet.cli.export.templates import Templates
+from blocky_planet.cli.folders import checkout_folder, exclusive
+from blocky_planet.cli.processes import capture
+from blocky_planet.cli.progress import console
+from blocky_planet.cli.project import prepare
+from blocky_planet.errors import BlockyPlanetError
+
+PROGRESS_PREFIX = "Blocky Planet: "
+_ENTRY = re.compile(r'^\[(.+)\]\s*$|^([\w/]+)\s*=\s*"((?:[^"\\]|\\.)*)"', re.MULTILINE)
+_COLOR = re.compile(r"\x1b\[[\d;]*m")
+_LOGGED_ERROR = re.compile(r"^(?:[A-Z]+ )?ERROR:.*(?:\n(?![A-Z]+:|\[).+)*", re.MULTILINE)
+
+
+class Preset(NamedTuple):
+    name: str
+    texts: dict[str, str]
+    """Its settings and options that are text."""
+
+
+def export(name: str, folder: Path, project: Path | None, *, debug: bool, kernels: Kernels | None) -> Path:
+    """Gives the game's executable."""
+    if project is None:
+        project = Path.cwd() if Path("project.godot").is_file() else checkout_folder()
+    project, folder = project.expanduser().resolve(), folder.expanduser().resolve()
+    if not (project / "project.godot").is_file():
+        raise BlockyPlanetError(f"{project} is not a Godot project: it has no project.godot.")
+    preset = _find_preset(project, name)
+    architecture = preset.texts.get("binary_format/architecture", ARCHITECTURE)
+    target = target_for(preset.texts.get("platform", ""), architecture)
+    template = preset.texts.get(f"custom_template/{build_kind(debug)}")
+    if template and not (project / template.removeprefix("res://")).is_file():
+        raise BlockyPlanetError(f"The export template {template}, which the preset {name} names, is missing.")
+
+    executable = folder / (_game_name(project, preset) + target.executable_suffix)
+    delivery = Delivery(executable, target, "command")
+    new_folders = [parent for parent in (folder, *folder.parents) if not os.path.lexists(parent)]
+    with exclusive(stored_path(f"{digest(ascii(folder))}.lock")):
+        try:
+            delivery.begin()
+            engine = find_engine()
+            if not template:
+                Templates(engine.path, engine.version).provide(target, debug)
+            prepare(project, engine)
+            _run_godot(engine, project, preset, delivery.staging / executable.name, debug, kernels)
+            delivery.commit()
+        except OSError as error:
+            raise BlockyPlanetError(f"Could not export to {folder}. {describe_failure(error)}") from error
+        finally:
+            delivery.abandon()
+            with suppress(OSError):  # Unless they are empty.
+                for made in new_folders:
+                    made.rmdir()
+    return executable
+
+
+def _sections(file: Path) -> dict[str, dict[str, str]]:
+    sections: dict[str, dict[str, str]] = {}
+    current: dict[str, str] = {}
+    for section, key, text in _ENTRY.findall(file.read_text(encoding="utf-8-sig", errors="replace")):
+        if section:
+            current = sections.setdefault(section.removesuffix(".options"), {})
+        else:
+            current[key] = re.sub(r"\\(.)", r"\1", text)
+    return sections
+
+
+def _find_preset(project: Path, name: str) -> Preset:
+    file = project / "export_presets.cfg"
+    presets = {texts.get("name", ""): texts for texts in _sections(file).values()} if file.is_file() else {}
+    if name not in presets:
+        known = f"It has {', '.join(presets)}" if presets else "Add one in the editor, under Project > Export"
+        raise BlockyPlanetError(f"{project} has no export preset named {name!r}. {known}.")
+    return Preset(name, presets[name])
+
+
+def _game_name(project: Path, preset: Preset) -> str:
+    """The one last chosen in the Export dialog, or else the project's."""
+    title = _sections(project / "project.godot").get("application", {}).get("config/name", "")
+    from_title = "-".join(re.findall(r"\w+", title.lower()))
+    return Path(preset.texts.get("export_path", "")).stem or from_title or "game"
+
+
+def _run_godot(
+    engine: Engine, project: Path, preset: Preset, executable: Path, debug: bool, kernels: Kernels | None
+) -> None:
+    def show(line: str) -> None:
+        if line.startswith(PROGRESS_PREFIX):
+            console.print(line.removeprefix(PROGRESS_PREFIX))
+
+    console.print(f"Exporting {preset.name} ...")
+    arguments = [f"--export-{build_kind(debug)}", preset.name, str(executable)]
+    with tempfile.TemporaryDirectory() as temporary:
+        report = Path(temporary, "outcome.json")
+        outcome = capture(
+            [engine.path, "--headless", "--path", project, *arguments],
+            variables={OUTCOME_VARIABLE: str(report), **({KERNELS_VARIABLE: kernels} if kernels else {})},
+            on_line=show,
+        )
+        failure = json.loads(report.read_bytes()) if report.is_file() else None
+    if failure:
+        raise BlockyPlanetError(failure)
+    for error in _LOGGED_ERROR.findall(_COLOR.sub("", outcome.output)):
+        console.print(error)
+    if outcome.code:
+        raise BlockyPlanetError(
+            f"Godot could not export {preset.name} (exit code {outcome.code}; see above)."
+        )
+    if failure is None:
+        raise BlockyPlanetError(
+            f"The Blocky Planet plugin, which adds Python to the game, did not run. Enable it with "
+            f"`blocky-planet install {project}`."
+        )

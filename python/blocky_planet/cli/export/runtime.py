@@ -1,0 +1,81 @@
+"""Assembles all that a game needs beside its executable and pack: the host, Python, packages and licences."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from blocky_planet import kernel_cache
+from blocky_planet.cli.export import cpython, debian_templates, files, wheels
+from blocky_planet.cli.export.kernels import compiled_kernels
+from blocky_planet.cli.export.targets import ARCHITECTURE, Kernels, target_for
+from blocky_planet.cli.folders import cache_folder
+from blocky_planet.cli.processes import capture, python_module
+from blocky_planet.cli.progress import step
+from blocky_planet.errors import BlockyPlanetError
+
+OWN_PACKAGES = Path(kernel_cache.__file__).parents[1]
+_NOT_FOR_GAMES = {"blocky_planet": "cli", "godot": "build"}
+_SITE_CUSTOMIZE = '''\
+"""Run by Python as the game starts."""
+
+import os
+import site
+import sys
+
+sys.dont_write_bytecode = True
+os.environ["NUMBA_CACHE_LOCATOR_CLASSES"] = "blocky_planet.numba_cache.GameLocator"
+if sys.platform == "win32":
+    os.add_dll_directory(os.path.abspath(sys.prefix))
+site.addsitedir(os.path.join(os.path.dirname(sys.prefix), "packages"))
+'''
+
+
+@dataclass(frozen=True)
+class Request:
+    """Plain values, since the editor passes them to another process."""
+
+    folder: str
+    platform: str
+    debug: bool
+    engine: str
+    engine_version: str
+    carries_engine: bool
+    """Whether the executable is our launcher, which needs Debian's template beside it."""
+    api_file: str
+    packages: str
+    kernels: str
+
+
+def assemble(request: Request) -> None:
+    """Fills the request's folder with the host's library and the runtime folder."""
+    target, folder = target_for(request.platform), Path(request.folder)
+    runtime = folder / target.runtime_folder
+    parts = wheels.trimmed_packages(wheels.listed_packages(request.packages), target)
+    parts.append(cpython.trimmed_python(target))
+    with step(f"Building the Python host for {target.name.title()}"):
+        command = [*python_module("godot.build.cross"), request.engine, target.system, ARCHITECTURE]
+        built = capture([*command, cache_folder()])
+        if built.code:
+            raise BlockyPlanetError(built.output.strip())
+    kernels = compiled_kernels(Kernels(request.kernels), target)
+    if request.carries_engine:
+        debian_templates.copy_engine(request.engine_version, request.debug, runtime)
+
+    with step("Copying Python into the game"):
+        files.copy(Path(built.last_line), folder / target.host_library)
+        files.copy(Path(request.api_file), runtime / "api.json")
+        _copy_own_packages(runtime / "packages")
+        for part in parts:
+            files.copy_tree(part, runtime)
+        if kernels:
+            files.copy_tree(kernels, runtime / "packages" / kernel_cache.SHIPPED_FOLDER)
+        (runtime / "python" / cpython.standard_library(target) / "sitecustomize.py").write_text(
+            _SITE_CUSTOMIZE
+        )
+        settings = f"python/{cpython.library(target)}\npython/{cpython.program(target)}\npackages\n"
+        (runtime / "python.cfg").write_bytes(settings.encode())
+
+
+def _copy_own_packages(packages: Path) -> None:
+    for name, left_out in _NOT_FOR_GAMES.items():
+        files.copy_tree(OWN_PACKAGES / name, packages / name, left_out=(left_out, "__pycache__"))
+    files.compile_python(packages)
