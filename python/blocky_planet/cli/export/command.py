@@ -20,7 +20,8 @@ from blocky_planet.cli.export.targets import (
     target_for,
 )
 from blocky_planet.cli.export.templates import Templates
-from blocky_planet.cli.folders import checkout_folder, exclusive
+from blocky_planet.cli.folders import exclusive
+from blocky_planet.cli.installing import demo_project
 from blocky_planet.cli.processes import capture
 from blocky_planet.cli.progress import console
 from blocky_planet.cli.project import prepare
@@ -41,7 +42,7 @@ class Preset(NamedTuple):
 def export(name: str, folder: Path, project: Path | None, *, debug: bool, kernels: Kernels | None) -> Path:
     """Gives the game's executable."""
     if project is None:
-        project = Path.cwd() if Path("project.godot").is_file() else checkout_folder()
+        project = Path.cwd() if Path("project.godot").is_file() else demo_project()
     project, folder = project.expanduser().resolve(), folder.expanduser().resolve()
     if not (project / "project.godot").is_file():
         raise BlockyPlanetError(f"{project} is not a Godot project: it has no project.godot.")
