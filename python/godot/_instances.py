@@ -24,7 +24,7 @@ _functions: list[Any] = []
 _lent: dict[int, list[Any]] = {}
 """Lists that the engine is reading, by address."""
 _NAME = TYPES["StringName"]
-_NO_VALUE = (ctypes.c_uint64 * 3)()
+_Variant = ctypes.c_uint64 * 3
 
 
 class _MethodInfo(ctypes.Structure):
@@ -123,7 +123,7 @@ def _list_methods(self: Any, count_address: int) -> int:
     for method, info in describe_class(type(self)).method_infos.items():
         name, count, optional = BOXES["StringName"](method), len(info["args"]), len(info["default_args"])
         arguments = (PropertyInfo * count)(*(pack_property(entry, keep_alive) for entry in info["args"]))
-        defaults = (Pointer * optional)(*[ctypes.addressof(_NO_VALUE)] * optional)
+        defaults = (_Variant * optional)()  # the engine reads Variants here, though its header says pointers
         keep_alive += (name, arguments, defaults)
         result = pack_property(info["return"], keep_alive)
         lists = (count, ctypes.addressof(arguments), optional, ctypes.addressof(defaults))
