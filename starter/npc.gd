@@ -24,12 +24,12 @@ func _think() -> void:
 	var point: Dictionary = _evaluator.get_reserved()
 	if point.is_empty() or not _evaluator.is_safe_from(threat.global_position):
 		point = _evaluator.find_cover(threat.global_position)
+		_path.clear()
 		if not _evaluator.reserve(point):
 			_evaluator.release()
-			_path.clear()
 			return
-	# Asked anew each time, since the player may have dug the way up.
-	if _body.is_on_floor() and _body.global_position.distance_to(point.position) > 0.4:
+	var is_stuck := _body.velocity.length() < 0.1
+	if (_path.is_empty() or is_stuck) and _body.global_position.distance_to(point.position) > 0.4:
 		_path = cover_map.find_path(_body.global_position, point.position).slice(1)
 
 
@@ -38,7 +38,7 @@ func _way_to_go() -> Vector3:
 		var step := _path[0] - _body.global_position
 		var level := step.slide(_body.up_direction)
 		var rise := step.dot(_body.up_direction)
-		if level.length() > 0.2 or rise > 0.5:
+		if level.length() > 0.2:
 			if rise > 0.5 and level.length() < 1.5:
 				_body.jump()
 			return (level * 3.0).limit_length()

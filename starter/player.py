@@ -1,5 +1,7 @@
 """The player: walks, looks round, digs and builds. The actions are in Project Settings > Input Map."""
 
+import math
+
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.physical_camera import PhysicalCamera
 from addons.blocky_planet.nodes.planet_character import PlanetCharacter
@@ -16,6 +18,14 @@ class Player(PlanetCharacter):
 
     def _ready(self) -> None:
         Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+        self.teleported.connect(self._look_ahead)
+
+    def _look_ahead(self) -> None:
+        """Turns the camera to where the spawn point faces, and a little down."""
+        self.camera.snap()
+        up, view = self.up_direction, self.camera.get_direction()
+        right = (-self.global_basis.z).signed_angle_to(view.slide(up), up)
+        self.camera.look(Vector2(math.degrees(right), math.degrees(view.angle_to(up)) - 105))
 
     def _physics_process(self, delta: float) -> None:
         self.move_input = Input.get_vector("move_left", "move_right", "move_back", "move_forward")

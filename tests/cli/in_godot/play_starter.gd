@@ -14,7 +14,7 @@ func _initialize() -> void:
 	print("> stands: ", player.is_on_floor() and npc.is_on_floor())
 
 	var npc_start := npc.global_position
-	var deadline := Time.get_ticks_msec() + 120_000
+	var deadline := Time.get_ticks_msec() + 60_000
 	while not _has_arrived(npc, evaluator.get_reserved()) and Time.get_ticks_msec() < deadline:
 		await _steps(10)
 	var has_moved := npc_start.distance_to(npc.global_position) > 1
