@@ -1,5 +1,6 @@
 """The editor plugin: it makes the parts, and passes frames and input to them."""
 
+from addons.blocky_planet.editor.cover_dock import CoverDock
 from addons.blocky_planet.editor.export_hook import ExportHook
 from addons.blocky_planet.editor.part import Part
 from addons.blocky_planet.editor.smoke_hook import SmokeHook
@@ -10,6 +11,7 @@ from godot import Camera3D, EditorPlugin, InputEvent, Node, exposed
 _PARTS: tuple[type[Part], ...] = (
     ExportHook,
     SmokeHook,
+    CoverDock,
 )
 # fmt: on
 

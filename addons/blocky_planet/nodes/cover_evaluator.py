@@ -14,6 +14,7 @@ from addons.blocky_planet.runtime import cover_debug
 from addons.blocky_planet.runtime.cover_crowd import Crowd
 from addons.blocky_planet.runtime.cover_points import describe, describe_choice
 from addons.blocky_planet.runtime.cover_tests import name_of, user_tests
+from addons.blocky_planet.runtime.cover_warnings import LiveWarnings, evaluator_warnings
 from addons.blocky_planet.runtime.surroundings import members_of, triple
 from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
@@ -22,8 +23,10 @@ from blocky_planet.tactics.choosing.sight import THIN_MARGIN
 from blocky_planet.tactics.ground import Ground
 from godot import (
     Dictionary,
+    Engine,
     MultiMeshInstance3D,
     Node3D,
+    PackedStringArray,
     PackedVector3Array,
     Timer,
     Transform3D,
@@ -40,7 +43,7 @@ _SECONDS_BETWEEN_WANTS = 1.0
 _STAGGER = cycle(range(0, 100, 2))
 
 
-@exposed(global_name=True, icon="../icons/cover_evaluator.svg")
+@exposed(tool=True, global_name=True, icon="../icons/cover_evaluator.svg")
 class CoverEvaluator(Node3D):
     """Finds cover for the NPC that is its parent. Put it at the NPC's feet."""
 
@@ -48,7 +51,8 @@ class CoverEvaluator(Node3D):
     query = export(CoverQuery, doc="What to look for. If empty, the nearest cover.")
     debug_draw = export(
         bool,
-        doc="Draws the last query: its points, safe lines of fire in yellow and paths in blue.",
+        group="Debugging",
+        doc="In the game, draws the last query: its points, lines of fire in yellow and paths in blue.",
         changed="_redraw",
     )
     cover_lost = signal(point=Dictionary, doc="The reserved point is cover no longer, and has been released.")
@@ -59,6 +63,7 @@ class CoverEvaluator(Node3D):
         self._crowd: Crowd | None = None
         self._default_query: Any = None
         self._has_warned = False
+        self._live_warnings = LiveWarnings()
         self._searches: list[tuple[CoverQuery, Search]] = []
         self._reserved: dict[str, Any] = {}
         self._view: MultiMeshInstance3D | None = None
@@ -127,11 +132,21 @@ class CoverEvaluator(Node3D):
         ]
 
     def _ready(self) -> None:
+        self.set_process(Engine.is_editor_hint())
+        if Engine.is_editor_hint():
+            return
         timer = Timer()
         # Each has a period of its own, or a crowd that was made in one frame would all ask in one frame.
         timer.wait_time, timer.autostart = _SECONDS_BETWEEN_WANTS * (1 + next(_STAGGER) / 100), True
         timer.timeout.connect(self._keep_cover_near)
         self.add_child(timer, False, self.INTERNAL_MODE_BACK)
+
+    def _process(self, delta: float) -> None:
+        if Engine.is_editor_hint():
+            self._live_warnings.refresh(self, delta)
+
+    def _get_configuration_warnings(self) -> PackedStringArray:
+        return PackedStringArray(evaluator_warnings(self) if self.is_inside_tree() else [])
 
     def _enter_tree(self) -> None:
         self._rejoin()
@@ -167,7 +182,7 @@ class CoverEvaluator(Node3D):
             self._rejoin()
         if self._map:
             return self._crowd
-        if not self._has_warned:
+        if not (self._has_warned or Engine.is_editor_hint()):
             self._has_warned = True
             advice = "add a CoverMap to the scene, or set cover_map to one"
             if not self.is_inside_tree():

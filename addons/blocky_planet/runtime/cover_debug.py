@@ -51,10 +51,13 @@ def draw(view: MultiMeshInstance3D, search: Search, store: CoverStore) -> None:
 
 
 def _beams(search: Search, store: CoverStore) -> Iterator[_Beam]:
-    """The search stops at the winner, so the rest are tested for hiding here."""
+    """If the search stopped at the winner, the rest are tested for hiding here."""
     kept = [(store.row_of(outcome.id), outcome.verdict) for outcome in search.outcomes()]
     shown = [(row, verdict) for row, verdict in kept if row is not None and verdict != Verdict.TOO_FAR]
-    hidden = search.sight.hides(store.rows, np.array([row for row, _ in shown], np.int64), MARGIN)
+    if search.is_complete:
+        hidden = np.array([verdict != Verdict.EXPOSED for _, verdict in shown])
+    else:
+        hidden = search.sight.hides(store.rows, np.array([row for row, _ in shown], np.int64), MARGIN)
     routes_left = 1 + _RUNNERS_UP
     for (row, verdict), is_hidden in zip(shown, hidden.tolist(), strict=True):
         point, chosen = store.rows[row], verdict == Verdict.CHOSEN

@@ -10,6 +10,7 @@ import numpy as np
 from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics.choosing import UserTest
+from godot import Engine
 
 Describe = Callable[[np.void], dict[str, Any]]
 _MOST_WEIGHT = 1e6
@@ -19,10 +20,20 @@ def name_of(resource: Any, otherwise: str) -> str:
     return str(resource.resource_name or resource.resource_path.rpartition("/")[2] or otherwise)
 
 
+def game_only_tests(resources: Iterable[Any]) -> list[str]:
+    """The names of those that cannot run here, in the editor."""
+    return [name_of(test, f"test {index}") for index, test in enumerate(resources) if _is_game_only(test)]
+
+
+def _is_game_only(resource: Any) -> bool:
+    script = Engine.is_editor_hint() and resource and resource.get_script()
+    return bool(script and not script.is_tool())
+
+
 def user_tests(resources: Iterable[Any], describe: Describe, context: dict[str, Any]) -> list[UserTest]:
     tests = []
     for index, resource in enumerate(resources):
-        if resource is None:  # The inspector adds empty slots.
+        if resource is None or _is_game_only(resource):  # The inspector adds empty slots.
             continue
         name = name_of(resource, f"test {index}")
         accepts, score = getattr(resource, "accepts", None), getattr(resource, "score", None)

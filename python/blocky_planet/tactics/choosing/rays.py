@@ -104,23 +104,26 @@ def all_blocked(distances: Floats, blocked: Flags) -> None:
 
 @kernel
 def aim_shots(
-    points: Points, rows: Ints, ways: int, eyes: Floats, margin: float, shots: Ints, rays: Rays
+    points: Points, rows: Ints, peek_ups: Floats, aim: tuple[int, Floats, float], shots: Ints, rays: Rays
 ) -> int:
     """A bundle for each way that a point can fire: the line itself, and three round it.
 
+    `peek_ups` has two rows for each point, left and right: on a small planet, up turns within a step.
     Each row of `shots` is a bundle's index in `rows` and in WAYS. Returns the number of bundles.
     """
+    ways, eyes, margin = aim
     count, target = 0, of(eyes[0])
     for index in range(len(rows)):
         point = points[rows[index]]
-        up = of(point.up)
         for way in range(len(WAYS)):
             flag = WAYS[way]
             if not point.fire & ways & flag:
                 continue
-            feet = of(point.position)
-            if flag & (_LEFT | _RIGHT):
-                feet = of(point.peek_left) if flag & _LEFT else of(point.peek_right)
+            feet, up = of(point.position), of(point.up)
+            if flag & _LEFT:
+                feet, up = of(point.peek_left), of(peek_ups[2 * index])
+            elif flag & _RIGHT:
+                feet, up = of(point.peek_right), of(peek_ups[2 * index + 1])
             muzzle = moved(feet, up, body.MUZZLE_CROUCHED if flag & _CROUCHED else body.MUZZLE_STANDING)
             side, first = _sideways(point, between(muzzle, target)), count * SHOT_RAYS
             _aim(rays, first, muzzle, target)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blocky_planet.arrays import Ints
+from blocky_planet.arrays import Floats, Ints
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.choosing import rays
-from blocky_planet.tactics.choosing.query import REASONS, Query, UserTest, Verdict
+from blocky_planet.tactics.choosing.query import REASONS, Query, Rules, UserTest, Verdict
 from blocky_planet.tactics.choosing.sifting import sift
 from blocky_planet.tactics.choosing.sight import MARGIN, THIN_MARGIN, Shot, Sight
 from blocky_planet.tactics.store import CoverStore
@@ -25,6 +25,7 @@ _DETOUR_SHARE, _DETOUR = 1.3, 2.0
 _NEAR_ENOUGH = 0.5
 # Exposure takes a path for each point, so only this many are compared by it.
 _MOST_PATHS = 4
+_STORED_WEIGHTS = tuple(f"{name}_weight" for name in ("protection", "facing", "range", "flank", "hint"))
 
 
 class Asker(NamedTuple):
@@ -49,6 +50,14 @@ class Outcome(NamedTuple):
     """The most that it could have scored, as far as it was tested. NaN if it failed a condition."""
 
 
+class Score(NamedTuple):
+    """One part of a point's score, which is the sum of each weight times its value."""
+
+    name: str
+    weight: float
+    value: float
+
+
 def _tag_masks(store: CoverStore, query: Query) -> tuple[int, int]:
     """A tag that no point has gets no bit, and requiring it fails every point."""
     required = excluded = 0
@@ -68,12 +77,8 @@ class Search:
         self.sight, self.query, self.asker = sight, query, asker
         self._points, self._tests = store.rows, tests
         self._rows = store.rows_around(asker.position, query.max_distance)
-        labels, measures = np.empty((2, len(self._rows)), np.int64), np.empty((2, len(self._rows)))
-        stored = store.rows, store.suspended, store.holders
-        x, y, z = map(float, asker.position)
-        who = (x, y, z), asker.holder, np.array(asker.taken, np.int64)
-        threats = sight.eyes, sight.ups
-        sift(stored, self._rows, query.rules, _tag_masks(store, query), who, threats, labels, measures)
+        self._stored, self._tags = (store.rows, store.suspended, store.holders), _tag_masks(store, query)
+        labels, measures = self._sift(self._rows, query.rules)
         self._ids, self._verdicts, self._scores, self._walks = labels[0], labels[1], measures[0], measures[1]
         if query.exposure_weight or tests:
             self._scores += query.exposure_weight + sum(test.weight for test in tests)
@@ -81,6 +86,10 @@ class Search:
         self._best, self._best_score = -1, -math.inf
         self._limit, self._paths_left = 0.0, _MOST_PATHS
         self._refusers: dict[int, str] = {}
+        self._dear_scores: dict[int, list[Score]] = {}
+        self._measured: set[int] = set()
+        self.is_complete = False
+        """Whether every point has met or failed every condition."""
         self._margin = MARGIN
         self._try_in_order((self._verdicts == 0).nonzero()[0])
         if self._best < 0:
@@ -98,6 +107,41 @@ class Search:
             verdict = Verdict(int(self._verdicts[index]))
             reason = f"{REASONS[verdict]} {self._refusers.get(index, '')}".rstrip()
             yield Outcome(int(self._ids[index]), verdict, reason, float(scores[index]))
+
+    def judge_the_rest(self, places: int) -> None:
+        """Tests the points that could not win too, and scores the best few in full. The choice stands."""
+        self.is_complete = True
+        waiting = (self._verdicts == Verdict.OUTSCORED).nonzero()[0]
+        unreached, reached = self._pass_rays(waiting) if len(waiting) else [], []
+        # With no score to beat, floods go on until they have reached every point.
+        self._best = -1
+        while unreached:
+            found, unreached = self._walk_to(unreached)
+            reached += found
+        passed = [index for index in reached if index in self._dear_scores or self._pass_user_tests(index)]
+        unmeasured = set(passed) - self._measured if self.query.exposure_weight else set()
+        while due := unmeasured.intersection(sorted(passed, key=self._scores.item, reverse=True)[:places]):
+            unmeasured -= due
+            for index in due:
+                self._measure_exposure(index)
+
+    def scores_of(self, point_id: int) -> list[Score]:
+        """Of a point that was scored in full. Those of no weight are left out."""
+        index, query = int((self._ids == point_id).argmax()), self.query
+        scores = [Score("distance", query.distance_weight, 1 - self._walks.item(index) / query.max_distance)]
+        # The kernel gives only sums, so it is asked about one weight at a time.
+        nothing = query.rules._replace(distance_weight=0.0, **dict.fromkeys(_STORED_WEIGHTS, 0.0))
+        for name in _STORED_WEIGHTS:
+            measures = self._sift(self._rows[index : index + 1], nothing._replace(**{name: 1.0}))[1]
+            scores.append(Score(name.removesuffix("_weight"), getattr(query, name), measures.item(0)))
+        return [score for score in scores + self._dear_scores[index] if score.weight]
+
+    def _sift(self, rows: Ints, rules: Rules) -> tuple[Ints, Floats]:
+        labels, measures = np.empty((2, len(rows)), np.int64), np.empty((2, len(rows)))
+        x, y, z = map(float, self.asker.position)
+        who = (x, y, z), self.asker.holder, np.array(self.asker.taken, np.int64)
+        sift(self._stored, rows, rules, self._tags, who, (self.sight.eyes, self.sight.ups), labels, measures)
+        return labels, measures
 
     def _try_in_order(self, waiting: Ints) -> None:
         size = _FIRST_BATCH
@@ -167,24 +211,29 @@ class Search:
             if not self._pass_user_tests(index):
                 continue
             if self.query.exposure_weight:
-                self._scores[index] -= self.query.exposure_weight * self._exposure(index)
+                self._measure_exposure(index)
             if self._scores[index] > self._best_score:
                 self._best, self._best_score = index, float(self._scores[index])
 
     def _pass_user_tests(self, index: int) -> bool:
+        scores = self._dear_scores[index] = []
         for test in self._tests:
             score = test.judge(self._points[self._rows[index]])
             if score is None:
                 self._verdicts[index], self._refusers[index] = Verdict.REFUSED, test.name
                 return False
-            self._scores[index] -= test.weight * (1 - min(max(score, 0.0), 1.0))
+            scores.append(Score(test.name, test.weight, min(max(score, 0.0), 1.0)))
+            self._scores[index] -= test.weight * (1 - scores[-1].value)
         return True
 
-    def _exposure(self, index: int) -> float:
+    def _measure_exposure(self, index: int) -> None:
         self._paths_left -= 1
         end = tuple(self._points["position"][self._rows[index]].tolist())
         path = self.sight.ground.path(self.asker.position, end)
-        return 1.0 if path is None else self.sight.seen_length(path) / self.query.max_distance
+        seen = 1.0 if path is None else self.sight.seen_length(path) / self.query.max_distance
+        self._scores[index] -= self.query.exposure_weight * seen
+        self._dear_scores[index].append(Score("exposure", self.query.exposure_weight, 1 - seen))
+        self._measured.add(index)
 
     def _finish(self) -> Choice:
         self._verdicts[self._best] = int(Verdict.CHOSEN)

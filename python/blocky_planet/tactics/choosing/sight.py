@@ -83,7 +83,9 @@ class Sight:
         most = len(rows) * len(rays.WAYS)
         bundles, picks = np.empty((most, 2), np.int64), np.empty(len(rows), np.int64)
         origins, directions, lengths = room = _new_rays(most * rays.SHOT_RAYS)
-        count = rays.aim_shots(points, rows, ways, self.eyes, margin, bundles, room) * rays.SHOT_RAYS
+        peeks = np.hstack([points["peek_left"][rows], points["peek_right"][rows]]).reshape(-1, 3)
+        aim = ways, self.eyes, margin
+        count = rays.aim_shots(points, rows, _ups(self.ground, peeks), aim, bundles, room) * rays.SHOT_RAYS
         aimed = origins[:count], directions[:count], lengths[:count]
         distances = self._cast(aimed) if count else lengths[:0]
         rays.pick_shots(bundles, aimed, distances, (_NOBODY, _NOBODY), picks)

@@ -77,6 +77,11 @@ class LevelGround:
         near = np.linalg.norm(edges[:, 0] - point("center", center), axis=1) <= radius + 2 * _EDGE_PIECE
         return Edges(edges[near, 0], edges[near, 1])
 
+    def walkable_triangles(self) -> Floats:
+        """With their corners on the floor."""
+        props, mesh, _ = self._surface()
+        return (self._dropped(props, mesh.triangles.reshape(-1, 3))[0] @ self._axes).reshape(-1, 3, 3)
+
     def standing_places(self, center: Triple, radius: float, spacing: float) -> Floats:
         props, mesh, _ = self._surface()
         middle = self._axes @ point("center", center)

@@ -1,0 +1,95 @@
+"""Controls for the dock, in the editor's theme and scale."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from godot import (
+    HORIZONTAL_ALIGNMENT_RIGHT,
+    Button,
+    Color,
+    ColorRect,
+    Control,
+    EditorInterface,
+    GridContainer,
+    HBoxContainer,
+    HFlowContainer,
+    Label,
+    Node,
+    TextServer,
+    Vector2,
+)
+
+_Node = TypeVar("_Node", bound=Node)
+
+
+def add(parent: Node, child: _Node, **properties: Any) -> _Node:
+    for name, value in properties.items():
+        setattr(child, name, value)
+    parent.add_child(child)
+    return child
+
+
+def add_button(parent: Node, text: str, tip: str, action: Callable[[], object]) -> Button:
+    button = add(parent, Button(), text=text, tooltip_text=tip)
+    button.pressed.connect(action)
+    return button
+
+
+def add_paragraph(parent: Node, text: str = "") -> Label:
+    # With no width at all, a wrapping label asks for a line for each letter until it is laid out.
+    least = Vector2(120 * EditorInterface.get_editor_scale(), 0)
+    label = add(parent, Label(), autowrap_mode=TextServer.AUTOWRAP_WORD_SMART, custom_minimum_size=least)
+    say(label, text)
+    return label
+
+
+def say(label: Label, text: str, color_name: str = "font_color") -> None:
+    """`color_name` is one of the editor theme's, such as "warning_color"."""
+    if label.text != text:
+        label.text = text
+        color = EditorInterface.get_editor_theme().get_color(color_name, "Editor")
+        label.add_theme_color_override("font_color", color)
+    label.visible = bool(text)
+
+
+def add_legend(parent: Node, entries: Iterable[tuple[str, tuple[float, ...]]]) -> Control:
+    legend, side = add(parent, HFlowContainer()), 10 * EditorInterface.get_editor_scale()
+    for text, color in entries:
+        entry = add(legend, HBoxContainer())
+        swatch = add(entry, ColorRect(), color=Color(*color[:3]), custom_minimum_size=Vector2(side, side))
+        swatch.size_flags_vertical = Control.SIZE_SHRINK_CENTER
+        if text:
+            add(entry, Label(), text=text)
+    return legend
+
+
+class Table:
+    """Words on the left, and figures on the right. Its labels are reused, since it changes during drags."""
+
+    def __init__(self, parent: Node, name: str) -> None:
+        self._grid = add(parent, GridContainer(), name=name)
+        self._grid.add_theme_constant_override("v_separation", 0)
+        self._labels: list[Label] = []
+        self._shown: list[tuple[list[str], str]] = []
+
+    def show(self, rows: list[tuple[list[str], str]]) -> None:
+        """Each row is its cells and its tooltip."""
+        if rows == self._shown:
+            return
+        self._shown, self._grid.columns = rows, len(rows[0][0]) if rows else 1
+        cells = [(text, tip, column == 0) for texts, tip in rows for column, text in enumerate(texts)]
+        while len(self._labels) < len(cells):
+            self._labels.append(add(self._grid, Label(), mouse_filter=Control.MOUSE_FILTER_PASS))
+        for index, label in enumerate(self._labels):
+            label.visible = index < len(cells)
+            if label.visible:
+                label.text, label.tooltip_text, is_first = cells[index]
+                _align(label, is_first)
+
+
+def _align(label: Label, is_first: bool) -> None:
+    label.size_flags_horizontal = Control.SIZE_EXPAND_FILL if is_first else Control.SIZE_FILL
+    label.horizontal_alignment = 0 if is_first else HORIZONTAL_ALIGNMENT_RIGHT
+    label.text_overrun_behavior = (
+        TextServer.OVERRUN_TRIM_ELLIPSIS if is_first else TextServer.OVERRUN_NO_TRIMMING
+    )
