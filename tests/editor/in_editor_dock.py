@@ -109,7 +109,8 @@ async def select(editor, node):
 
 
 async def status(editor, text):
-    await editor.until(lambda: text in dock_control("CoverStatus").text, seconds=30)
+    label = dock_control("CoverStatus")
+    await editor.until(lambda: label.is_visible_in_tree() and text in label.text, seconds=30)
     await editor.frames(2)
 
 
@@ -305,7 +306,7 @@ async def test_a_large_planet_is_baked_round_its_hints(editor):
 
     far_side = planet.spawn_point(Vector3.DOWN)
     for place in home, far_side:
-        add(editor, planet, CoverHint(), global_position=place)
+        add(editor, planet, CoverHint(), name="CoverHint", global_position=place)
     await status(editor, "Out of date")
     await bake(editor, cover_map)
     points = cover_map.get_points()
@@ -333,7 +334,7 @@ async def test_overlays_follow_the_view_and_edits(editor):
 
     def has_floor_at(place):
         view = drawn(editor, "Walkable surface")
-        return np.linalg.norm(vertices(view) - view.to_local(place), axis=1).min(initial=9) < 1
+        return np.linalg.norm(vertices(view) - tuple(view.to_local(place)), axis=1).min(initial=9) < 1
 
     await editor.until(lambda: has_floor_at(spot))
     await editor.screenshot("overlays-seam")
@@ -375,9 +376,9 @@ async def test_an_interrupted_bake_leaves_the_earlier_one(editor):
         nonlocal cover_map, earlier
         cover_map = (await editor.reopen()).get_node("Planet/CoverMap")
         earlier = cover_map.baked
+        assert len(earlier.more_centers) == 1
 
     for interrupt in cancel, reseed, disable, close:
-        await editor.until(lambda: not cover_map._field or not cover_map.is_busy())
         with slow_bakes():
             await editor.press("Bake cover")
             assert editor.control("CoverProgress").value < 1
@@ -389,7 +390,8 @@ async def test_an_interrupted_bake_leaves_the_earlier_one(editor):
 
 async def test_the_game_bakes_and_chooses_as_the_editor_did(editor):
     editor.file("res://answers.tscn").write_text(
-        '[gd_scene format=3]\n[ext_resource type="Script" path="res://addons/driver/cover_answers.py" id="1"]\n'
+        "[gd_scene format=3]\n"
+        '[ext_resource type="Script" path="res://addons/driver/cover_answers.py" id="1"]\n'
         '[node name="Answers" type="Node"]\nscript = ExtResource("1")\n'
     )
     game = subprocess.run(

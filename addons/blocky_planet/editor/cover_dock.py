@@ -52,6 +52,7 @@ class CoverDock(Part):
         self._overlays = CoverOverlays(_add_page(pages, "Overlays"), self._holder)
         self._test = ThreatTest(_add_page(pages, "Test"), self._holder)
         plugin.add_dock(dock)
+        dock.visibility_changed.connect(self._look_soon)
         EditorInterface.get_selection().selection_changed.connect(self._on_selection_changed)
 
     def process(self, delta: float) -> None:
@@ -75,6 +76,9 @@ class CoverDock(Part):
         self._holder.free()
         self.plugin.remove_dock(self._dock)
         self._dock.free()
+
+    def _look_soon(self) -> None:
+        self._seconds = _SECONDS_BETWEEN_LOOKS
 
     def _on_baked(self) -> None:
         self._overlays.switch_cover_on()
