@@ -1,7 +1,9 @@
 """The editor plugin: it makes the parts, and passes frames and input to them."""
 
+from addons.blocky_planet.editor.brush import BlockBrush
 from addons.blocky_planet.editor.cover_dock import CoverDock
 from addons.blocky_planet.editor.export_hook import ExportHook
+from addons.blocky_planet.editor.framing import Framing
 from addons.blocky_planet.editor.part import Part
 from addons.blocky_planet.editor.smoke_hook import SmokeHook
 from addons.blocky_planet.editor.toolbar import Toolbar
@@ -12,6 +14,8 @@ _PARTS: tuple[type[Part], ...] = (
     ExportHook,
     SmokeHook,
     CoverDock,
+    BlockBrush,
+    Framing,
 )
 # fmt: on
 

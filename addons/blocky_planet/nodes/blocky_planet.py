@@ -166,8 +166,9 @@ class BlockyPlanet(PlanetBase):
 
     def set_shader_parameters(self, parameters: dict[str, Any]) -> None:
         """Sets uniforms of the block shaders, by name."""
-        if self.is_inside_tree():
-            self._presence().meshes.materials.set_parameters(parameters)
+        self._shader_parameters = {**self._shader_parameters, **parameters}
+        if self._made_presence:
+            self._made_presence.meshes.materials.set_parameters(parameters)
 
     def _edit(self, background: bool, method: str, *arguments: Any) -> int:
         if not background:

@@ -1,18 +1,23 @@
 """The sky node."""
 
 import math
+from typing import Any
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.runtime import air
 from addons.blocky_planet.runtime.options import bounded
+from addons.blocky_planet.runtime.sky_preview import SkyPreview
 from blocky_planet import BlockyPlanetError, checks
 from blocky_planet.blocks import MAX_LIGHT
 from blocky_planet.motion import day
 from godot import (
+    PROPERTY_USAGE_STORAGE,
     Basis,
     Color,
     DirectionalLight3D,
+    Engine,
     Environment,
+    PackedStringArray,
     RenderingServer,
     ShaderMaterial,
     Sky,
@@ -31,7 +36,7 @@ _AFTER_THE_CAMERA = 150
 _EARTH = air.PRESET_AIR["earth"]
 
 
-@exposed(global_name=True, icon="../icons/planet_sky.svg")
+@exposed(global_name=True, icon="../icons/planet_sky.svg", tool=True)
 class PlanetSky(WorldEnvironment):
     """Sun, air, stars and the view under water, for the BlockyPlanet that is its parent.
 
@@ -44,13 +49,18 @@ class PlanetSky(WorldEnvironment):
         12.0,
         range=(0, 24),
         unit="h",
+        group="Sun",
         doc="The time on the planet's +Z side.",
         check=lambda hour: checks.number("hour", hour, 0, 24),
     )
-    day_length = export(float, 1200.0, **bounded("", 0, 3600, "s", "A whole day and night. 0 stops the sun."))
-    sun_latitude = export(float, 12.0, **bounded("", -80, 80, "°", "Where the sun is overhead.", hard=True))
-    sun_energy = export(float, 0.82, **bounded("", 0, 4, "", "The brightness of sunlight."))
-    shadow_distance = export(float, 140.0, **bounded("", 1, 1000, "m", "How far the sun's shadows reach."))
+    day_length = export(
+        float, 1200.0, **bounded("Sun", 0, 3600, "s", "A whole day and night. 0 stops the sun.")
+    )
+    sun_latitude = export(
+        float, 12.0, **bounded("Sun", -80, 80, "°", "Where the sun is overhead.", hard=True)
+    )
+    sun_energy = export(float, 0.82, **bounded("Sun", 0, 4, "", "The brightness of sunlight."))
+    shadow_distance = export(float, 140.0, **bounded("Sun", 1, 1000, "m", "How far the sun's shadows reach."))
     use_preset_air = export(
         bool, True, group="Air", doc="Take the air of the planet's preset, not that below."
     )
@@ -65,6 +75,9 @@ class PlanetSky(WorldEnvironment):
         self._sun: DirectionalLight3D | None = None
         self._ambient: Vector3 | None = None
         self._is_under_water = False
+        self._preview = SkyPreview(self) if Engine.is_editor_hint() else None
+        self._previewed: object = None
+        self._warnings: list[str] = []
 
     def get_local_hour(self, position: Vector3) -> float:
         """The time of day at a global point: 12 when the sun is highest there."""
@@ -84,26 +97,46 @@ class PlanetSky(WorldEnvironment):
         return self._is_under_water
 
     def _ready(self) -> None:
-        self.process_priority = self.process_priority or _AFTER_THE_CAMERA
-        self.set_process(isinstance(self.get_parent(), BlockyPlanet))
-        self._planet()
-        environment = self.environment = self.environment or Environment()
-        environment.background_mode, environment.sky = Environment.BG_SKY, Sky()
-        environment.sky.sky_material, environment.sky.radiance_size = self._material, Sky.RADIANCE_SIZE_32
-        environment.sky.process_mode = Sky.PROCESS_MODE_INCREMENTAL
-        environment.ambient_light_source = Environment.AMBIENT_SOURCE_COLOR
-        environment.fog_density = _WATER_FOG_DENSITY
+        if not self._preview:
+            self.process_priority = self.process_priority or _AFTER_THE_CAMERA
+            self.set_process(isinstance(self.get_parent(), BlockyPlanet))
+            self._planet()
+            self.environment = self.environment or Environment()
+            self._fill_in(self.environment)
         if not self._sun:
             self._sun = DirectionalLight3D()
             self._sun.physics_interpolation_mode = self.PHYSICS_INTERPOLATION_MODE_OFF
             self._sun.light_color, self._sun.shadow_enabled = Color(1, 0.96, 0.88), True
             self.add_child(self._sun, False, self.INTERNAL_MODE_FRONT)
 
+    def _fill_in(self, environment: Environment) -> None:
+        environment.background_mode, environment.sky = Environment.BG_SKY, Sky()
+        environment.sky.sky_material, environment.sky.radiance_size = self._material, Sky.RADIANCE_SIZE_32
+        environment.sky.process_mode = Sky.PROCESS_MODE_INCREMENTAL
+        environment.ambient_light_source = Environment.AMBIENT_SOURCE_COLOR
+        environment.fog_density = _WATER_FOG_DENSITY
+
     def _exit_tree(self) -> None:
+        self._previewed = None
         if isinstance(planet := self.get_parent(), BlockyPlanet):
             planet.set_shader_parameters({"has_sky": False, "air_density": 0.0})
 
+    def _validate_property(self, info: dict[str, Any]) -> None:
+        if info["name"] == "environment" and self._preview and self._preview.is_untouched():
+            info["usage"] &= ~PROPERTY_USAGE_STORAGE
+
+    def _get_configuration_warnings(self) -> PackedStringArray:
+        found = []
+        if not isinstance(self.get_parent(), BlockyPlanet):
+            found.append("A PlanetSky does nothing here. Make it a child of a BlockyPlanet.")
+        if self.environment and self.environment.sky:
+            found.append("A PlanetSky replaces the sky of its environment. Clear that sky.")
+        return PackedStringArray(found)
+
     def _process(self, delta: float) -> None:
+        if self._preview:
+            self._show_in_editor(self._preview)
+            return
         if self.day_length:
             self.hour = (self.hour + delta / self.day_length * day.HOURS) % day.HOURS
         planet, camera = self._planet(), self.get_viewport().get_camera_3d()
@@ -111,6 +144,23 @@ class PlanetSky(WorldEnvironment):
         self._update_shaders(planet, current)
         if camera and camera.global_position.is_finite():
             self._light_the_viewer(planet, camera.global_position, current, delta)
+
+    def _show_in_editor(self, preview: SkyPreview) -> None:
+        """Time stands still, and it sets nothing that has not changed, so that the editor can rest."""
+        if environment := preview.update():
+            self._fill_in(environment)
+            environment.ambient_light_color, environment.fog_enabled = air.to_color(_EARTH.day_ambient), False
+        if (warnings := list(self._get_configuration_warnings())) != self._warnings:
+            self._warnings = warnings
+            self.update_configuration_warnings()
+        if not (isinstance(planet := self.get_parent(), BlockyPlanet) and self._sun):
+            return
+        current, sunlight = self._air(planet), (self._to_sun(), self.sun_energy, self.shadow_distance)
+        if (shown := (current, sunlight, planet.radius, planet.global_transform)) != self._previewed:
+            self._previewed = shown
+            self._update_shaders(planet, current)
+            self._sun.light_energy, self._sun.directional_shadow_max_distance = sunlight[1:]
+            self._sun.global_basis = Basis.looking_at(-self.get_sun_direction(), planet.global_basis.y)
 
     def _planet(self) -> BlockyPlanet:
         planet = self.get_parent()

@@ -7,7 +7,7 @@ from blocky_planet.blocks import MAX_LIGHT, Look
 from godot import Resource, Texture2D, export, exposed
 
 
-@exposed(global_name=True, icon="../icons/block_type.svg")
+@exposed(global_name=True, icon="../icons/block_type.svg", tool=True)
 class BlockType(Resource):
     """A kind of block. Add it to a BlockyPlanet's custom_blocks, and use it by its name."""
 

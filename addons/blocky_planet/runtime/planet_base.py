@@ -1,28 +1,51 @@
 """The planet node's settings and life cycle. Its other methods are in nodes/blocky_planet.py."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 from addons.blocky_planet.resources.block_type import BlockType
-from addons.blocky_planet.runtime import preview, state
+from addons.blocky_planet.resources.brush_edits import BrushEdits
+from addons.blocky_planet.runtime import kernel_wait, planet_warnings, state
+from addons.blocky_planet.runtime.brushwork import Brushwork
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.presence import Presence
+from addons.blocky_planet.runtime.preview import Preview
 from addons.blocky_planet.runtime.surroundings import PLANET_GROUP
 from addons.blocky_planet.runtime.world import World
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings, checks
 from blocky_planet.meshing.streamer import DEFAULT_VIEW_DISTANCE, MAX_VIEW_DISTANCE, MIN_VIEW_DISTANCE
 from blocky_planet.settings import MAX_RADIUS, MIN_RADIUS, PRESETS
-from godot import Dictionary, Engine, Node, Node3D, Script, export, push_error, signal
+from godot import (
+    Dictionary,
+    Engine,
+    Node,
+    Node3D,
+    PackedStringArray,
+    Script,
+    export,
+    push_error,
+    push_warning,
+    signal,
+)
 
 _MIN_BUDGET_MS, _MAX_BUDGET_MS = 0.1, 1000.0
 _SETTINGS = ("seed", "radius", "preset")
 
 
 class PlanetBase(Node3D):
+    preview = export(
+        bool,
+        True,
+        group="Editor",
+        doc="Draws the planet in the editor. It has no effect on the game.",
+        changed="_preview_changed",
+    )
     seed = export(
         int,
         default=PlanetSettings.seed,
-        doc="The same seed and radius always give the same terrain. Changing it discards all edits.",
+        group="Terrain",
+        doc="The same seed and radius always give the same terrain. A change discards edits made in play.",
         check=lambda seed: PlanetSettings(seed=seed),
         changed="_settings_changed",
     )
@@ -31,16 +54,24 @@ class PlanetBase(Node3D):
         default=PlanetSettings.radius,
         range=(MIN_RADIUS, MAX_RADIUS),
         unit="m",
-        doc="From the centre to sea level. Changing it discards all edits.",
+        group="Terrain",
+        doc="From the centre to sea level. A change discards edits made in play.",
         check=lambda radius: PlanetSettings(radius=radius),
         changed="_settings_changed",
     )
     preset = export(
         str,
         choices=list(PRESETS),
-        doc="The kind of world. Changing it discards all edits.",
+        group="Terrain",
+        doc="The kind of world. A change discards edits made in play.",
         check=lambda preset: PlanetSettings(preset=preset),
         changed="_settings_changed",
+    )
+    brush_edits = export(
+        BrushEdits,
+        group="Terrain",
+        doc="What the editor's block brush has built and dug. The first stroke makes it.",
+        changed="_brush_edits_changed",
     )
     custom_blocks = export(
         list[BlockType], group="Your own", doc="More kinds of block.", changed="_start_over"
@@ -94,6 +125,8 @@ class PlanetBase(Node3D):
     _holder: Node3D | None = None
     _failure: Exception | None = None
     _seconds_since_save = 0.0
+    _preview: Preview | None = None
+    _shader_parameters: Mapping[str, Any] = {}
 
     @property
     def core(self) -> Planet:
@@ -133,7 +166,10 @@ class PlanetBase(Node3D):
         self.add_to_group(PLANET_GROUP)
         self._holder = self._holder or Presence.add_holder(self)
         self.get_tree().process_frame.connect(self._draw_frame)
-        if not Engine.is_editor_hint():
+        if Engine.is_editor_hint():
+            self._preview = self._preview or Preview(self)
+            self._refresh_preview()
+        else:
             self.get_tree().physics_frame.connect(self._begin_physics_frame)
             self.get_tree().node_added.connect(self._notice_node)
 
@@ -153,13 +189,17 @@ class PlanetBase(Node3D):
         if what == self.NOTIFICATION_PREDELETE:
             self._start_over()
 
+    def _get_configuration_warnings(self) -> PackedStringArray:
+        return PackedStringArray(planet_warnings.gather(self))
+
     def _draw_frame(self) -> None:
+        if self._preview:
+            self._preview.update()
+            return
         if self._failure:  # reported once, not every frame
             return
         self._presence().watch_from(self.viewer)
         self._presence().meshes.update(self.frame_budget_ms / 1000)
-        if Engine.is_editor_hint():
-            return
         self._announce(self._world().collect_edits())
         if self.water_flows and self.can_process():
             self._world().flow(self.get_process_delta_time())
@@ -227,10 +267,26 @@ class PlanetBase(Node3D):
                 self.save()
             world.close()
         self._made_world = self._failure = None
+        if self._preview:
+            self._preview.start_over()
+
+    def _preview_changed(self) -> None:
+        if self._preview:
+            self._start_over()
+
+    def _brush_edits_changed(self) -> None:
+        if not Engine.is_editor_hint():  # The preview notices by itself, and redraws only what differs.
+            self._start_over()
+
+    def _can_preview(self) -> bool:
+        """Whether the editor's tools may use its blocks unasked, with no wait and no error."""
+        is_wanted = self.preview and self.is_part_of_edited_scene()
+        return is_wanted and not self._failure and not kernel_wait.is_compiling()
 
     def _refresh_preview(self) -> None:
         """In the editor, a BlockStructure calls this when it changes, comes or goes."""
-        self._start_over()
+        if self._preview:
+            self._preview.lay_again()
 
     def _withdraw(self) -> None:
         if self._made_presence:
@@ -241,10 +297,14 @@ class PlanetBase(Node3D):
         if self._failure:
             raise BlockyPlanetError(f"this planet could not be made: {self._failure}")
         if self._made_world is None:
+            if Engine.is_editor_hint() and kernel_wait.is_compiling():
+                raise BlockyPlanetError(kernel_wait.MESSAGE)
             settings = PlanetSettings(seed=self.seed, radius=self.radius, preset=self.preset)
             save_path = "" if Engine.is_editor_hint() else self.save_path
             try:
                 world = World(settings, list(self.custom_blocks), self.terrain_script, save_path)
+                if self.brush_edits and not (world.is_from_save or Engine.is_editor_hint()):
+                    self._lay_brush_edits(world)
             except Exception as error:
                 self._failure = error
                 raise
@@ -253,13 +313,21 @@ class PlanetBase(Node3D):
             vars(self).update({name: getattr(world.planet.settings, name) for name in _SETTINGS})
             if world.save_error:
                 self._report_failure(world.save_error)
-            if Engine.is_editor_hint():
-                preview.place_structures(self)
-        return self._made_world
+        world = self._made_world
+        if self._preview:
+            self._preview.catch_up(world)
+        return world
+
+    def _lay_brush_edits(self, world: World) -> None:
+        brushwork = Brushwork(world.planet)
+        brushwork.lay(self.brush_edits)
+        for problem in brushwork.problems:
+            (push_error if brushwork.is_unreadable else push_warning)(f"{self.name}: {problem}")
 
     def _presence(self) -> Presence:
         if self._made_presence is None:
             self._made_presence = Presence(self._world(), self._placed_holder(), self.view_distance)
+            self._made_presence.meshes.materials.set_parameters(self._shader_parameters)
         return self._made_presence
 
     def _placed_holder(self) -> Node3D:

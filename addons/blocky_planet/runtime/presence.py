@@ -1,10 +1,20 @@
 """Everything that a planet has in the scene tree while it is in there."""
 
-from addons.blocky_planet.runtime import preview
+from functools import cached_property
+
 from addons.blocky_planet.runtime.ground import Ground
 from addons.blocky_planet.runtime.meshes import ChunkMeshes
 from addons.blocky_planet.runtime.world import World
-from godot import Engine, Node, Node3D
+from godot import Camera3D, Engine, Node, Node3D
+
+_EDITOR_VIEWS = 4
+
+
+def editor_cameras() -> list[Camera3D]:
+    """Those of the editor's 3D views that are on show."""
+    editor = Engine.get_singleton("EditorInterface")
+    views = [editor.get_editor_viewport_3d(index) for index in range(_EDITOR_VIEWS)]
+    return [view.get_camera_3d() for view in views if view.get_parent().is_visible_in_tree()]
 
 
 class Presence:
@@ -16,7 +26,12 @@ class Presence:
         holder.add_child(self._root)
         self.meshes = ChunkMeshes(world.planet, self._root, view_distance)
         self.meshes.materials.set_parameters({"textures": world.textures.layers})
-        self.ground = Ground(world.planet, self._root)
+        self._planet = world.planet
+
+    @cached_property
+    def ground(self) -> Ground:
+        """Made on first use, so never in the editor."""
+        return Ground(self._planet, self._root)
 
     @staticmethod
     def add_holder(planet_node: Node3D) -> Node3D:
@@ -27,18 +42,21 @@ class Presence:
         return holder
 
     def watch_from(self, viewer: Node3D | None) -> bool:
-        """Returns whether there is a viewer: this one, or else the current camera."""
+        """Returns whether there is a viewer: this one, or else the current camera, or the editor's."""
         if not (viewer and viewer.is_inside_tree()):
             viewer = self._root.get_viewport().get_camera_3d()
         planet_from_world = self._root.global_transform.affine_inverse()
         self.meshes.materials.set_parameters({"planet_from_world": planet_from_world})
-        viewers = preview.cameras() if Engine.is_editor_hint() else [viewer] if viewer else []
+        viewers = [viewer] if viewer else []
+        if Engine.is_editor_hint() and not (viewers := [*editor_cameras()]):
+            return False  # The meshes stay for when the 3D view is back.
         positions = [planet_from_world * viewer.global_position for viewer in viewers]
         self.meshes.streamer.set_viewers(position for position in positions if position.is_finite())
         return bool(positions)
 
     def close(self) -> None:
         self.meshes.streamer.close()
-        self.ground.release_bodies()
+        if "ground" in vars(self):
+            self.ground.release_bodies()
         self._holder.remove_child(self._root)
         self._root.queue_free()

@@ -3,10 +3,11 @@
 import gc
 from collections.abc import Sequence
 from concurrent.futures import Future
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from addons.blocky_planet.resources.block_type import BlockType, for_the_core
+from addons.blocky_planet.runtime.brushwork import Brushwork
 from addons.blocky_planet.runtime.textures import BlockTextures
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from blocky_planet.saves import SaveFile
@@ -60,8 +61,7 @@ class World:
         self.is_from_save = False
         if save_path:
             self._open(ProjectSettings.globalize_path(save_path))
-        images = {name: texture for _, textures in described for name, texture in textures.items()}
-        self.textures = BlockTextures(self.planet.library, images)
+        self._images = {name: texture for _, textures in described for name, texture in textures.items()}
         self._water = WaterFlow(self.planet)
         self._seconds_since_flow = 0.0
         self._water_tick: Future[int] | None = None
@@ -77,6 +77,15 @@ class World:
         else:
             self.planet, self.state = self._file.planet, dict(self._file.state)
             self.is_from_save = not self._file.is_new
+
+    @cached_property
+    def textures(self) -> BlockTextures:
+        return BlockTextures(self.planet.library, self._images)
+
+    @cached_property
+    def brushwork(self) -> Brushwork:
+        """For the editor, which lays the brush's edits again and again."""
+        return Brushwork(self.planet)
 
     @property
     def can_save(self) -> bool:

@@ -10,6 +10,8 @@ uniform bool has_sky = false;
 uniform vec3 day_ambient;
 uniform vec3 night_ambient;
 uniform vec3 lamp_color = vec3(1.55, 1.15, 0.72);
+// In the editor, no block gets less than this from the camera, by night or in a cave.
+uniform float work_light = 0.0;
 
 const vec3 CAVE_AMBIENT = vec3(0.011, 0.012, 0.017);
 
@@ -61,7 +63,9 @@ void vertex() {
 	// A lamp hardly shows in full daylight.
 	float lamp = brightness(glow) * (1.0 - 0.8 * day * brightness(sky_share));
 	ambient = (has_sky ? CAVE_AMBIENT : vec3(0.0)) + from_sky * brightness(sky_share) + lamp_color * lamp;
-	moonlit = has_sky ? (1.0 - day) * sky_share * (1.0 - glow) : 0.0;
+	vec3 view_normal = normalize(mat3(MODELVIEW_MATRIX) * NORMAL);
+	ambient = max(ambient, vec3(work_light * (0.6 + 0.4 * dot(view_normal, vec3(0.3, 0.42, 0.86)))));
+	moonlit = has_sky && work_light == 0.0 ? (1.0 - day) * sky_share * (1.0 - glow) : 0.0;
 	haze = haze_between((planet_from_world * vec4(CAMERA_POSITION_WORLD, 1.0)).xyz, up, sun_height);
 }
 

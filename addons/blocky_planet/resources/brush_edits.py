@@ -1,0 +1,49 @@
+"""The block brush's work, as it is saved with a scene."""
+
+from typing import Any
+
+from blocky_planet.design.sketch import FORMAT, Sketch, decode, encode
+from godot import (
+    PROPERTY_USAGE_NO_EDITOR,
+    PROPERTY_USAGE_READ_ONLY,
+    PackedByteArray,
+    Resource,
+    export,
+    exposed,
+)
+
+
+@exposed(global_name=True, icon="../icons/block_brush.svg", tool=True)
+class BrushEdits(Resource):
+    """The blocks that the editor's block brush has set on a BlockyPlanet. Only the brush changes it."""
+
+    # Every format keeps to these two properties, so that an older release saves a newer one's intact.
+    format = export(int, 0, doc="The version of the layout of data.", changed="_count_change")
+    data = export(PackedByteArray, doc="The blocks, compressed.", changed="_count_change")
+
+    _changes = 0
+
+    def _count_change(self) -> None:
+        self._changes += 1
+
+    def _validate_property(self, info: dict[str, Any]) -> None:
+        if info["name"] == "data":
+            info["usage"] = PROPERTY_USAGE_NO_EDITOR
+        elif info["name"] == "format":
+            info["usage"] |= PROPERTY_USAGE_READ_ONLY
+
+
+def pack(sketch: Sketch) -> BrushEdits:
+    edits = BrushEdits()
+    edits.format, edits.data = FORMAT, PackedByteArray(encode(sketch))
+    return edits
+
+
+def unpack(edits: BrushEdits) -> Sketch | None:
+    """None for a new, blank one."""
+    return decode(edits.format, bytes(edits.data)) if edits.format or len(edits.data) else None
+
+
+def own_file(edits: BrushEdits | None) -> str:
+    """Its path, unless it is embedded in a scene."""
+    return edits.resource_path if edits and "::" not in edits.resource_path else ""
