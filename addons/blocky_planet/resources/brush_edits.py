@@ -4,7 +4,6 @@ from typing import Any
 
 from blocky_planet.design.sketch import FORMAT, Sketch, decode, encode
 from godot import (
-    PROPERTY_USAGE_NO_EDITOR,
     PROPERTY_USAGE_READ_ONLY,
     PackedByteArray,
     Resource,
@@ -19,7 +18,7 @@ class BrushEdits(Resource):
 
     # Every format keeps to these two properties, so that an older release saves a newer one's intact.
     format = export(int, 0, doc="The version of the layout of data.", changed="_count_change")
-    data = export(PackedByteArray, doc="The blocks, compressed.", changed="_count_change")
+    data = export(PackedByteArray, hidden=True, doc="The blocks, compressed.", changed="_count_change")
 
     _changes = 0
 
@@ -27,9 +26,7 @@ class BrushEdits(Resource):
         self._changes += 1
 
     def _validate_property(self, info: dict[str, Any]) -> None:
-        if info["name"] == "data":
-            info["usage"] = PROPERTY_USAGE_NO_EDITOR
-        elif info["name"] == "format":
+        if info["name"] == "format":
             info["usage"] |= PROPERTY_USAGE_READ_ONLY
 
 
