@@ -2,15 +2,23 @@
 
 from addons.blocky_planet.editor.brush import BlockBrush
 from addons.blocky_planet.editor.cover_dock import CoverDock
+from addons.blocky_planet.editor.dragging import Dragging
 from addons.blocky_planet.editor.export_hook import ExportHook
 from addons.blocky_planet.editor.framing import Framing
+from addons.blocky_planet.editor.gizmos import Gizmos
 from addons.blocky_planet.editor.part import Part
+from addons.blocky_planet.editor.placing import Placing
 from addons.blocky_planet.editor.smoke_hook import SmokeHook
+from addons.blocky_planet.editor.standing import Standing
 from addons.blocky_planet.editor.toolbar import Toolbar
 from godot import Camera3D, EditorPlugin, InputEvent, Node, exposed
 
 # fmt: off
 _PARTS: tuple[type[Part], ...] = (
+    Standing,
+    Placing,
+    Dragging,
+    Gizmos,
     ExportHook,
     SmokeHook,
     CoverDock,

@@ -1,17 +1,37 @@
 """The node that builds a structure from a file."""
 
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
+from addons.blocky_planet.runtime.footing import above
 from addons.blocky_planet.runtime.structure_files import load_structure
-from blocky_planet import BlockyPlanetError
-from godot import PROPERTY_HINT_FILE_PATH, Node3D, export, exposed
+from blocky_planet import BlockAddress, BlockyPlanetError, Structure
+from godot import (
+    PROPERTY_HINT_FILE_PATH,
+    PROPERTY_USAGE_EDITOR,
+    Engine,
+    FileAccess,
+    Node3D,
+    PackedStringArray,
+    Vector3,
+    export,
+    exposed,
+)
 
+FILE_FILTER = "*.vox,*.schem"
 # So that a node which stands exactly on the ground builds on it, however its position was rounded.
 _LIFT = 0.01
+_IGNORED = ("rotation", "quaternion", "basis", "scale", "rotation_edit_mode", "rotation_order")
 
 
-@exposed(global_name=True, icon="../icons/block_structure.svg")
+def _option(doc: str) -> dict[str, Any]:
+    return {"group": "Placing", "doc": doc, "changed": "_keep_preview_current"}
+
+
+@exposed(tool=True, global_name=True, icon="../icons/block_structure.svg")
 class BlockStructure(Node3D):
     """Builds a .vox or .schem file on the BlockyPlanet above it in the tree, when the game starts.
 
@@ -22,31 +42,86 @@ class BlockStructure(Node3D):
     file = export(
         str,
         hint=PROPERTY_HINT_FILE_PATH,
-        hint_string="*.vox,*.schem",
+        hint_string=FILE_FILTER,
         doc="A MagicaVoxel model or a Sponge schematic.",
+        changed="_keep_preview_current",
     )
-    turns = export(int, default=0, range=(0, 3), doc="Quarter turns, anticlockwise as seen from above.")
-    on_ground = export(bool, default=False, doc="Stands it on the highest block under or over this node.")
-    clears_air = export(bool, default=False, doc="Its air replaces what is there, so that rooms are empty.")
+    turns = export(int, 0, range=(0, 3), **_option("Quarter turns, anticlockwise as seen from above."))
+    on_ground = export(bool, False, **_option("Stands it on the highest block under or over this node."))
+    clears_air = export(bool, False, **_option("Its air replaces what is there, so that rooms are empty."))
+
+    _built_at: BlockAddress | None = None
+    _failure = ""
+    _is_lifted = False
+    """While it is dragged it is left out of the preview, so that it cannot land on its own roof."""
+    _previewed: tuple[object, ...] | None = None
 
     def place(self) -> int:
         """Builds it now, and returns how many blocks that changed."""
-        planet = self._planet()
-        if not self.file:
-            raise BlockyPlanetError(f"BlockStructure '{self.name}' has no file: choose a .vox or .schem")
-        structure, core = load_structure(self.file), planet.core
-        point = np.array(planet.to_core(self.global_position))
-        if self.on_ground:
-            point = core.surface_point(point)
-        address = core.grid.address_at(point * (1 + _LIFT / max(float(np.linalg.norm(point)), 1.0)))
-        changed = core.place(structure, address, self.turns, air=self.clears_air)
+        planet, structure = self._planet(), self._structure()
+        core = planet.core
+        self._built_at, self._failure = None, ""
+        if self._is_lifted:
+            return 0
+        try:
+            address = self._address()
+            changed = core.place(structure, address, self.turns, air=self.clears_air)
+        except BlockyPlanetError as error:
+            self._failure = f"It cannot be built here: {error}. Move it onto the ground."
+            raise
+        self._built_at = address
         if changed:
             planet.blocks_changed.emit()
         return changed
 
+    def _enter_tree(self) -> None:
+        if Engine.is_editor_hint():
+            self.set_notify_transform(True)
+            self._keep_preview_current()
+
+    def _exit_tree(self) -> None:
+        if self._previewed and (planet := above(self, BlockyPlanet)):
+            self._previewed = None
+            planet._refresh_preview()
+
+    def _notification(self, what: int) -> None:
+        if what == self.NOTIFICATION_TRANSFORM_CHANGED:
+            self._keep_preview_current()
+
     def _ready(self) -> None:
         # The scripts above this node are ready later, and may yet change the planet's seed or its save.
-        self.call_deferred("_place_on_a_new_planet")
+        if not Engine.is_editor_hint():
+            self.call_deferred("_place_on_a_new_planet")
+
+    def _validate_property(self, info: dict[str, Any]) -> None:
+        if info["name"] in _IGNORED:
+            info["usage"] &= ~PROPERTY_USAGE_EDITOR
+
+    def _get_configuration_warnings(self) -> PackedStringArray:
+        problem = self._problem()
+        return PackedStringArray([problem] if problem else [])
+
+    def _problem(self) -> str:
+        if not above(self, BlockyPlanet):
+            return "It is not under a planet. Drag it onto a BlockyPlanet in the Scene dock."
+        if not self.file:
+            return "It has no file. Choose a .vox or .schem file."
+        try:
+            self._structure()
+        except BlockyPlanetError as error:
+            return f"Choose another file, or mend this one: {error}."
+        return self._failure
+
+    def _keep_preview_current(self) -> None:
+        if not (Engine.is_editor_hint() and self.is_inside_tree() and (planet := above(self, BlockyPlanet))):
+            return
+        # Rounded, or moving the planet would count as moving this node.
+        position = planet.to_local(self.global_position).snappedf(_LIFT)
+        options = self.file, _stamp(self.file), self.turns, self.on_ground, self.clears_air
+        wanted = ("lifted",) if self._is_lifted else (position, *options)
+        if wanted != self._previewed:
+            self._previewed, self._built_at, self._failure = wanted, None, ""
+            planet._refresh_preview()
 
     def _place_on_a_new_planet(self) -> None:
         if not self.is_inside_tree() or self._planet().is_from_save():
@@ -55,10 +130,46 @@ class BlockStructure(Node3D):
         # It is part of the level, not the player's work to undo.
         self._planet().core.editor.history.clear()
 
+    def _address(self) -> BlockAddress:
+        return address_for(self._planet(), self.global_position, on_ground=self.on_ground)
+
+    def _structure(self) -> Structure:
+        if not self.file:
+            raise BlockyPlanetError(f"BlockStructure '{self.name}' has no file: choose a .vox or .schem")
+        return remembered_structure(self.file) if Engine.is_editor_hint() else load_structure(self.file)
+
     def _planet(self) -> BlockyPlanet:
-        node = self.get_parent() if self.is_inside_tree() else None
-        while node and not isinstance(node, BlockyPlanet):
-            node = node.get_parent()
-        if not isinstance(node, BlockyPlanet):
+        if not (self.is_inside_tree() and (planet := above(self, BlockyPlanet))):
             raise BlockyPlanetError(f"BlockStructure '{self.name}' must be under a BlockyPlanet in the tree")
-        return node
+        return planet
+
+
+def address_for(planet: BlockyPlanet, position: Vector3, *, on_ground: bool = False) -> BlockAddress:
+    """The block that takes the origin of a structure whose node is at a global point."""
+    point = np.array(planet.to_core(position))
+    if on_ground:
+        point = planet.core.surface_point(point)
+    return planet.core.grid.address_at(point * (1 + _LIFT / max(float(np.linalg.norm(point)), 1.0)))
+
+
+def remembered_structure(path: str) -> Structure:
+    """For the editor, which asks often. The file is read again when it changes."""
+    found = _read(path, _stamp(path))
+    if isinstance(found, str):
+        raise BlockyPlanetError(found)
+    return found
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    exists = path and FileAccess.file_exists(path)
+    return (FileAccess.get_modified_time(path), FileAccess.get_size(path)) if exists else None
+
+
+@lru_cache(maxsize=64)
+def _read(path: str, stamp: tuple[int, int] | None) -> Structure | str:
+    if stamp is None:
+        return f"there is no file '{path}'"
+    try:
+        return load_structure(path)
+    except BlockyPlanetError as error:
+        return str(error)

@@ -4,15 +4,22 @@ from enum import IntEnum
 from typing import Any
 
 from addons.blocky_planet.runtime.options import bounded
-from addons.blocky_planet.runtime.surroundings import triple
+from addons.blocky_planet.runtime.surroundings import members_of, triple
 from blocky_planet.tactics.generation import Hint
-from godot import Marker3D, PackedStringArray, Transform3D, export, exposed
+from godot import PROPERTY_USAGE_EDITOR, Engine, Marker3D, PackedStringArray, Transform3D, export, exposed
 
 HINT_GROUP, MAP_GROUP = "cover_hints", "cover_maps"
 _TELLS: dict[str, Any] = {"changed": "_tell_maps"}
+_FOR_POINTS = ("faces_nearest", "overrides")
+_UNUSED = {"ADD": ("radius",), "FORBID": (*_FOR_POINTS, "weight", "tags")}
+NO_MAP = "There is no CoverMap in this scene. Add one under the BlockyPlanet or the NavigationRegion3D."
+IN_THE_OPEN = (
+    "This hint gives no cover, as no obstacle is in front of it. Move it to within 1 m of one, "
+    'or set "protection" in its overrides if it belongs in the open.'
+)
 
 
-@exposed(global_name=True, icon="../icons/cover_hint.svg")
+@exposed(tool=True, global_name=True, icon="../icons/cover_hint.svg")
 class CoverHint(Marker3D):
     """Adds a cover point here, or makes the cover round it preferred, avoided or forbidden.
 
@@ -25,7 +32,7 @@ class CoverHint(Marker3D):
         AVOID = 2
         FORBID = 3
 
-    mode = export(Mode, doc="Add a point here, or prefer, avoid or forbid an area.", changed="_tell_maps")
+    mode = export(Mode, doc="Add a point here, or prefer, avoid or forbid an area.", changed="_mode_changed")
     weight = export(
         float,
         1.0,
@@ -61,9 +68,36 @@ class CoverHint(Marker3D):
         if what == self.NOTIFICATION_TRANSFORM_CHANGED:
             self._tell_maps()
 
+    def _validate_property(self, info: dict[str, Any]) -> None:
+        if info["name"] in _UNUSED.get(self.mode.name, _FOR_POINTS):
+            info["usage"] &= ~PROPERTY_USAGE_EDITOR
+
+    def _get_configuration_warnings(self) -> PackedStringArray:
+        problem = verdict_on(self)[1] if self.is_inside_tree() else ""
+        return PackedStringArray([problem] if problem else [])
+
+    def _mode_changed(self) -> None:
+        self.notify_property_list_changed()
+        self._tell_maps()
+
     def _tell_maps(self) -> None:
         if self.is_inside_tree():
             self.get_tree().call_group(MAP_GROUP, "_on_hints_changed")
+            if Engine.is_editor_hint():
+                self.update_gizmos()
+
+
+def verdict_on(hint: CoverHint) -> tuple[dict[str, Any], str]:
+    """The point that a hint adds, and what to change. Of several maps, the one that it serves best speaks."""
+    maps = members_of(MAP_GROUP, hint)
+    holders = [cover_map for cover_map in maps if cover_map.is_ancestor_of(hint)]
+    answers = [cover_map.check_hint(hint) for cover_map in holders[-1:] or maps]
+    if not answers:
+        return {}, NO_MAP
+    best = min(answers, key=lambda answer: bool(answer["problem"]))
+    point = dict(best["point"])
+    is_open = point and not (point["protection"] or point["height"] or "protection" in hint.overrides)
+    return point, IN_THE_OPEN if is_open else best["problem"]
 
 
 def for_the_core(hint: CoverHint, source_from_global: Transform3D) -> Hint:

@@ -78,6 +78,10 @@ class Footing:
             self.planets, key=lambda it: it.global_position.distance_to(position) - it.radius, default=None
         )
 
+    def planet_round(self, position: Vector3) -> BlockyPlanet | None:
+        """The planet in one of whose solid blocks a point lies."""
+        return next((it for it in self.planets if it.block_info(it.get_block(position))["solid"]), None)
+
     def spot_at(self, position: Vector3, node: Node | None = None, normal: Vector3 | None = None) -> Spot:
         """Says which way is up at a point of a node."""
         planet = node if isinstance(node, BlockyPlanet) else self.nearest_planet(position)
