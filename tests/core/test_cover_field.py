@@ -8,7 +8,9 @@ import pytest
 
 from blocky_planet import BlockyPlanetError
 from blocky_planet.tactics.generation import CoverField, CoverSettings, Hint, generate
+from blocky_planet.tactics.generation.background import BackgroundBake
 from blocky_planet.tactics.generation.field import FORGET_SECONDS
+from blocky_planet.tactics.generation.progress import CancelledError
 from blocky_planet.tactics.points import Fire
 from blocky_planet.tactics.store import CoverStore
 from core.box_ground import BoxGround, wall
@@ -214,3 +216,33 @@ def test_bad_requests_are_refused(make_field):
     field.close()
     with pytest.raises(BlockyPlanetError, match="closed"):
         field.ensure(ORIGIN, 10)
+
+
+def test_a_background_bake_of_overlapping_spheres_reports_progress_and_doubles_nothing(make_field):
+    field = make_field([wall(-60, 60, 1, z=0.4)])
+    hints, spheres = [Hint("forbid", (5, 0, 0), radius=4)], [((-40, 0, 0), 60), ((40, 0, 0), 60)]
+    started, shares, edges = threading.Event(), [], field.ground.edges
+
+    def noting_edges(center, radius):
+        started.wait()
+        shares.append(bake.progress.share)
+        return edges(center, radius)
+
+    whole = generate(field.ground, ORIGIN, 200, hints=hints)
+    field.ground.edges = noting_edges
+    bake = BackgroundBake(field.ground, field.settings, hints, spheres)
+    started.set()
+    assert places(bake.future.result().store.all()) == places(whole.points)
+    assert min(shares) == 0 < max(shares) < bake.progress.share == 1
+
+
+def test_a_cancelled_bake_starts_no_more_jobs(make_field):
+    field, cancelled = make_field([wall(-9, 9, 1)]), threading.Event()
+    edges = field.ground.edges
+    field.ground.edges = lambda *ball: cancelled.wait() and edges(*ball)
+    bake = BackgroundBake(field.ground, field.settings, [], [(ORIGIN, 200)])
+    bake.progress.cancel()
+    cancelled.set()
+    with pytest.raises(CancelledError):
+        bake.future.result()
+    assert len(field.ground.asked) < 20 and bake.progress.share == 0

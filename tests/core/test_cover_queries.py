@@ -1,6 +1,7 @@
 """Queries against a slow search of every point, on a level of boxes that shares no code with the core."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics import body
 from blocky_planet.tactics.choosing import Asker, Move, Need, Query, Search, Sight, UserTest, Verdict
+from blocky_planet.tactics.choosing.review import review
 from blocky_planet.tactics.ground import Hits
 from blocky_planet.tactics.points import Fire, new_points
 from blocky_planet.tactics.store import CoverStore
@@ -243,3 +245,44 @@ def test_an_empty_store_has_no_cover():
 def test_a_bad_query_names_its_field(bad):
     with pytest.raises(BlockyPlanetError, match=next(iter(bad))):
         replace(Query(min_threat_distance=3), **bad)
+
+
+def test_a_muzzle_is_raised_along_the_up_of_its_peek_position():
+    level = Boxes()
+    level.wall(0, 0)
+    level.up_at = lambda points: (points - (0, 0, 32)) / np.linalg.norm(points - (0, 0, 32), axis=1)[:, None]
+    shot = level.search(line_of_fire=True).choice.shot
+    rise = level.up_at(np.array([shot.peek]))[0] * body.MUZZLE_STANDING
+    assert shot.side != "over" and shot.muzzle == pytest.approx(shot.peek + rise)
+
+
+def test_a_review_judges_every_point_as_a_search_for_it_alone_would():
+    random, runners_up = np.random.default_rng(5), 0
+    picky = UserTest("picky", lambda point: None if point["id"] % 5 == 0 else point["id"] % 3 / 2, 0.3)
+    query = {"protection_weight": 0.4, "flank_weight": 0.7, "range_weight": 0.2, "exposure_weight": 0.5}
+    for _ in range(15):
+        level = Boxes()
+        ids = [
+            level.wall(*random.uniform(-20, 15, 2), random.choice([0.6, 2.5]), weight=random.uniform(0.5, 2))
+            for _ in range(25)
+        ]
+        search = level.search(tests=[picky], **query)
+        choice, (finalists, passed, rejected) = search.choice, review(search, 3)
+        scores, reasons = {}, Counter()
+        for point_id in ids:
+            alone = level.search(tests=[picky], taken=[other for other in ids if other != point_id], **query)
+            outcome = next(outcome for outcome in alone.outcomes() if outcome.id == point_id)
+            # Alone, a point may be taken as the last resort.
+            is_thin = alone.choice and alone._margin != search._margin
+            if outcome.verdict == Verdict.CHOSEN and not is_thin:
+                scores[point_id] = outcome.score
+            elif outcome.verdict != Verdict.TOO_FAR:
+                reasons[outcome.reason] += 1
+        assert (passed, sum(dict(rejected).values())) == (len(scores), reasons.total())
+        assert finalists[0].id == choice.point["id"] and finalists[0].total == choice.score
+        del scores[finalists[0].id]
+        assert [it.total for it in finalists[1:]] == pytest.approx(sorted(scores.values())[::-1][:2])
+        for finalist in finalists:
+            assert sum(part.weight * part.value for part in finalist.scores) == pytest.approx(finalist.total)
+        runners_up += len(finalists) - 1
+    assert runners_up > 20

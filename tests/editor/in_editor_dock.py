@@ -344,9 +344,9 @@ async def test_overlays_follow_the_view_and_edits(editor):
     await editor.look(spot + up * 330, spot, Vector3.BACK)
     await editor.until(lambda: np.ptp(vertices(drawn(editor, "Shells")), axis=0).max() > 800)
     await editor.screenshot("overlays-orbit")
-    for name in names:
+    for name in *names, "Cover":
         await editor.press(name)
-    assert not any(drawn(editor, name) for name in names)
+        assert not drawn(editor, name)
 
 
 async def test_an_interrupted_bake_leaves_the_earlier_one(editor):

@@ -198,6 +198,16 @@ async def test_placements_on_planets(stage):
     check("planet", tally)
 
 
+async def test_lines_of_fire_are_clear_on_a_tiny_planet(stage):
+    site = Globe(stage, radius=32, levelled=False, seed=3)
+    for x, z in (5, 4), (-6, 3), (1, -6):
+        site.build((5, 8, 1.5), (x, -1, z), "bricks")
+    await site.finish()
+    tally = play_placements(site, 3, 60, 14)
+    print(f"tiny planet: clear {tally['clear', True]}, blocked {tally['clear', False]}")
+    assert tally["clear", True] > 30 and not tally["clear", False]
+
+
 async def test_a_wall_with_one_open_end_is_fired_round_at_that_end(stage):
     for kind in Level, Globe:
         for frame, open_end, side in (ASKEW, 1, "right"), (ASKEW, -1, "left"), (UPSIDE_DOWN, 1, "right"):

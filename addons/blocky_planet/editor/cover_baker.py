@@ -141,7 +141,7 @@ class CoverBaker:
 def _standing_of(cover_map: CoverMap) -> tuple[str, str]:
     baked = cover_map.baked
     is_stale = cover_map._is_bake_stale()
-    if cover_map._failure:
+    if cover_map._failure and not cover_map._ready_source():
         return cover_map._failure, _WARNING
     if not baked:
         return "Not baked. The game will find its own cover as it runs.", "font_color"

@@ -3,7 +3,7 @@
 import math
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
-from addons.blocky_planet.runtime import preview
+from addons.blocky_planet.runtime.presence import editor_cameras
 from blocky_planet.checks import Triple
 from godot import Camera3D, EditorInterface
 
@@ -12,7 +12,7 @@ _STEEPEST_GLANCE = 3.0
 
 
 def editor_camera() -> Camera3D:
-    return next(iter(preview.cameras()), None) or EditorInterface.get_editor_viewport_3d(0).get_camera_3d()
+    return next(iter(editor_cameras()), None) or EditorInterface.get_editor_viewport_3d(0).get_camera_3d()
 
 
 def spot_in_view(planet: BlockyPlanet) -> Triple:

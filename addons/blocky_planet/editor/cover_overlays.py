@@ -145,7 +145,8 @@ def _mesh_of(sketch: Sketch) -> ArrayMesh:
     mesh = ArrayMesh()
     for shapes, color in sketch:
         if len(shapes):
-            is_lines, arrays = shapes.shape[1] == 2, [None] * Mesh.ARRAY_MAX
+            is_lines = shapes.shape[1] == 2
+            arrays: list[object] = [None] * Mesh.ARRAY_MAX
             arrays[Mesh.ARRAY_VERTEX] = shapes.reshape(-1, 3).astype(np.float32)
             mesh.add_surface_from_arrays(
                 Mesh.PRIMITIVE_LINES if is_lines else Mesh.PRIMITIVE_TRIANGLES, arrays

@@ -109,6 +109,8 @@ class CoverMapBase(Node3D):
 
     def _process(self, delta: float) -> None:
         if self._in_editor:
+            if self._source and not self._source.is_current():
+                self._disconnect()
             self._live_warnings.refresh(self, delta)
         if self._field or not self._in_editor:
             self._ready_field()
@@ -126,7 +128,7 @@ class CoverMapBase(Node3D):
             check_source(node)
         except BlockyPlanetError as error:
             return PackedStringArray([str(error)])
-        warnings = [self._failure] if self._failure else []
+        warnings = [self._failure] if self._failure and not self._ready_source() else []
         if isinstance(node, NavigationRegion3D) and not self.collision_mask:
             warnings.append("No collider can give cover. Tick the level's layers in Collision Mask.")
         if problem := self._problem_with_bake():

@@ -2,12 +2,12 @@
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.runtime.level import LevelWatcher, baked_mesh, navigation_ground
-from blocky_planet import BlockyPlanetError
+from blocky_planet import BlockyPlanetError, Planet
 from blocky_planet.tactics.generation import PlanetWatcher
 from blocky_planet.tactics.generation.space import Sphere
 from blocky_planet.tactics.level import LevelGround
 from blocky_planet.tactics.walking import PlanetGround
-from godot import NavigationRegion3D, Node3D
+from godot import Engine, NavigationRegion3D, Node3D
 
 
 def check_source(node: Node3D | None) -> BlockyPlanet | NavigationRegion3D:
@@ -19,6 +19,16 @@ def check_source(node: Node3D | None) -> BlockyPlanet | NavigationRegion3D:
     return node
 
 
+def _core_of(planet: BlockyPlanet) -> Planet:
+    try:
+        return planet.core
+    except Exception as error:
+        # A terrain script can raise anything, and in the editor that is a warning.
+        if Engine.is_editor_hint():
+            raise BlockyPlanetError(f"{planet.name} has no blocks: {error}") from error
+        raise
+
+
 class CoverSource:
     def __init__(self, node: Node3D | None, collision_mask: int) -> None:
         self.node = node = check_source(node)
@@ -26,7 +36,7 @@ class CoverSource:
         self._blocks: PlanetWatcher | None = None
         self.ground: PlanetGround | LevelGround
         if isinstance(node, BlockyPlanet):
-            self._blocks = PlanetWatcher(node.core)
+            self._blocks = PlanetWatcher(_core_of(node))
             self.ground = PlanetGround(node.core, self._level.props)
         else:
             self.ground = navigation_ground(node, self._level.props)
@@ -38,10 +48,7 @@ class CoverSource:
 
     def is_current(self) -> bool:
         """False once the node is gone, or has a new world or navigation mesh."""
-        try:
-            return bool(self.node) and self.node.is_inside_tree() and self._basis() == self._made_from
-        except BlockyPlanetError:
-            return False
+        return bool(self.node) and self.node.is_inside_tree() and self._basis() == self._made_from
 
     def changed_blocks(self) -> list[Sphere]:
         return self._blocks.poll() if self._blocks else []
@@ -56,6 +63,7 @@ class CoverSource:
 
     def _basis(self) -> object:
         if isinstance(self.node, BlockyPlanet):
-            return self.node.core
+            # Asking for `core` would make a new world for each step of a slider.
+            return self.node._made_world and self.node.core
         mesh = self.node.navigation_mesh
         return mesh and (mesh, mesh.get_polygon_count())
