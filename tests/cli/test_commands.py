@@ -93,6 +93,18 @@ def test_edit_opens_the_editor(use_godot, monkeypatch):
     assert "--editor" in called()[0]
 
 
+def test_edit_opens_the_users_project_only_if_it_has_the_addon(use_godot, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("DISPLAY", ":5")
+    called = use_godot()
+    (tmp_path / "project.godot").touch()
+    assert main(["edit", str(tmp_path)]) == 1
+    assert f'install "{tmp_path}"' in capsys.readouterr().err
+    (tmp_path / "addons/blocky_planet").mkdir(parents=True)
+    assert main(["edit", str(tmp_path)]) == 0
+    assert called()[0][:2] == ["--path", str(tmp_path)]
+    assert "another version" in capsys.readouterr().err
+
+
 def test_a_screenshot_needs_no_display(use_godot, bare_machine, monkeypatch):
     called = use_godot(SAVE_PICTURE)
     monkeypatch.chdir(bare_machine)

@@ -3,8 +3,8 @@ extends EditorPlugin
 ## Hands over to tools.py. It is GDScript so that it also runs before Python is set up.
 
 const TOOLS := "res://addons/blocky_planet/editor/tools.py"
-const NOTICE := "res://addons/blocky_planet/editor/before_setup/notice.gd"
-const LOADER := "res://addons/blocky_planet/editor/before_setup/loader.gd"
+const NOTICE := "res://addons/blocky_planet/editor/setup_notice.gd"
+const LOADER := "res://addons/blocky_planet/before_setup/loader.gd"
 const IMPORT_STAMP := "res://.godot/blocky_planet_import.json"
 
 var _tools: Node
@@ -32,7 +32,6 @@ func _exit_tree() -> void:
 		_notice = null
 	if _stand_ins:
 		get_tree().node_added.disconnect(_stand_ins.keep_connections_of)
-		_stand_ins.stop()
 		_stand_ins = null
 
 
@@ -44,7 +43,8 @@ func _forward_3d_gui_input(camera: Camera3D, event: InputEvent) -> int:
 
 func _stand_in_for_python() -> void:
 	_stand_ins = load(LOADER).new()
-	_stand_ins.start()
+	# In a fresh clone, Godot finds the loader by itself only after its first scan.
+	ResourceLoader.add_resource_format_loader(_stand_ins)
 	get_tree().node_added.connect(_stand_ins.keep_connections_of)
 	# The editor has just forgotten the Python classes, so set-up must import again.
 	if FileAccess.file_exists(IMPORT_STAMP):
