@@ -149,7 +149,7 @@ class export:
             self._hint = HINTS["PROPERTY_HINT_ENUM"], ",".join(choices)
         elif unit:
             self._hint = HINTS["PROPERTY_HINT_NONE"], suffix[0]
-        self._default = self._coerce(self._empty_value(choices) if default is None else default)
+        self._default = self.coerce(self._empty_value(choices) if default is None else default)
 
     def _empty_value(self, choices: Sequence[str] | None) -> Any:
         if self._type in (NIL, OBJECT):
@@ -167,7 +167,7 @@ class export:
 
     # There is no __get__, so a read comes straight from the instance's attributes.
     def __set__(self, instance: Any, value: Any) -> None:
-        value = self._coerce(value)
+        value = self.coerce(value)
         if self._check:
             try:
                 self._check(value)
@@ -178,7 +178,7 @@ class export:
         if self._changed:
             getattr(instance, self._changed)()
 
-    def _coerce(self, value: Any) -> Any:
+    def coerce(self, value: Any) -> Any:
         kind = self._kind
         if self._type == OBJECT:
             return self._coerce_object(value)

@@ -1,9 +1,9 @@
 """Loads and saves .py files as resources."""
 
-import re
 from typing import Any
 
 from godot._classes import engine_class, singleton
+from godot._editing import layout, tabs
 from godot._extension import Extension, implementation_of
 from godot._importer import read_source
 from godot._output import report
@@ -48,21 +48,32 @@ class PythonSaver(Extension):
         return ["py"] if self._recognize(resource) else []
 
     def _save(self, resource: Any, path: str, flags: int) -> int:
+        tabs.add_wanted_methods()
         files = engine_class("FileAccess")
-        source = _restore_indentation(resource.source_code, path)
+        old_file = bytes(files.get_file_as_bytes(path)) if files.file_exists(path) else b""
+        tab_width = tabs.tab_width(resource.resource_path)
+        try:
+            content = layout.as_saved(
+                resource.source_code, old_file, tab_width, tabs.follows_its_file(resource)
+            )
+        except UnicodeEncodeError as error:
+            letter = error.object[error.start]
+            report(
+                ValueError(
+                    f"{error.encoding} has no {letter!r}: remove the file's coding line to save it as UTF-8"
+                ),
+                path=path,
+            )
+            return ERR_FILE_CANT_WRITE
         file = files.open(path, files.WRITE)
         if file is None:
             return int(files.get_open_error())
-        is_written = file.store_string(source)
+        is_written = file.store_buffer(content)
         file.close()
-        return OK if is_written else ERR_FILE_CANT_WRITE
-
-
-def _restore_indentation(source: str, path: str) -> str:
-    """The script editor turns spaces into tabs as it saves. Only a file that had tabs keeps them."""
-    files = engine_class("FileAccess")
-    had_tabs = files.file_exists(path) and b"\n\t" in bytes(files.get_file_as_bytes(path))
-    if had_tabs or not singleton("Engine").is_editor_hint():
-        return source
-    size = singleton("EditorInterface").get_editor_settings().get_setting("text_editor/behavior/indent/size")
-    return re.sub(r"^\t+", lambda tabs: tabs[0].expandtabs(size), source, flags=re.MULTILINE)
+        if not is_written:
+            return ERR_FILE_CANT_WRITE
+        if singleton("Engine").is_editor_hint() and resource.resource_path in ("", path):
+            script = implementation_of(resource)
+            script.path, script.source = path, read_source(path)
+            script.compile()
+        return OK

@@ -71,7 +71,7 @@ def install() -> None:
     sys.meta_path.append(_importer)
 
 
-def _module_name(path: str) -> str | None:
+def module_name(path: str) -> str | None:
     """The name that imports the file at this path, if any does."""
     parts = path.removeprefix(ROOT).removesuffix(".py").removesuffix("/__init__").split("/")
     if not path.startswith(ROOT) or any("." in part or not part for part in parts):
@@ -82,6 +82,17 @@ def _module_name(path: str) -> str | None:
     return name if spec and spec.origin == path else None
 
 
+def loaded_module(path: str) -> ModuleType | None:
+    """The module of a file, if that has been imported."""
+    name = path.removeprefix(ROOT).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    modules = (sys.modules.get(candidate) for candidate in (name, f"{_ROOT_PACKAGE}.{name}"))
+    return next((module for module in modules if getattr(module, "__resource_path__", None) == path), None)
+
+
+def run_again(module: ModuleType) -> None:
+    _execute(module, module.__resource_path__, read_source(module.__resource_path__))
+
+
 def import_script(path: str) -> ModuleType:
     """The module of the .py file at a res:// path, whatever the file is called."""
     return run_script(path, read_source(path))
@@ -89,7 +100,7 @@ def import_script(path: str) -> ModuleType:
 
 def run_script(path: str, source: str) -> ModuleType:
     """The module for this source. It is the one that `import` gives, and runs again only if it changed."""
-    name = _module_name(path)
+    name = module_name(path)
     if name and (name in sys.modules or read_source(path) == source):
         module = importlib.import_module(name)
     else:

@@ -1,28 +1,17 @@
 """Python as one of the engine's script languages."""
 
-import ast
 import keyword
 import re
 from typing import Any, ClassVar
 
 from godot import _importer, _scan, _shutdown
 from godot._classes import engine_class
+from godot._editing import completion, lexer, problems, tabs, writing
 from godot._extension import Extension, implementation_of
 from godot._host import host
 from godot._script import PythonScript
 
 ERR_UNAVAILABLE = 2
-_CONTROL_FLOW = frozenset((
-    "if", "elif", "else", "for", "while", "break", "continue", "return", "pass", "try", "except", "finally",
-    "raise", "match", "case", "yield", "await",
-))  # fmt: skip
-_TEMPLATE = """from godot import _BASE_, exposed
-
-
-@exposed
-class _CLASS_(_BASE_):
-    pass
-"""
 
 
 class PythonLanguage(Extension):
@@ -48,7 +37,7 @@ class PythonLanguage(Extension):
         return [*keyword.kwlist, "self"]
 
     def _is_control_flow_keyword(self, word: str) -> bool:
-        return word in _CONTROL_FLOW
+        return word in lexer.CONTROL_FLOW
 
     def _get_comment_delimiters(self) -> list[str]:
         return ["#"]
@@ -63,25 +52,35 @@ class PythonLanguage(Extension):
         self._newest = PythonScript.make()  # returned as a bare pointer, so it must outlive this call
         return self._newest
 
-    def _make_template(self, template: str, class_name: str, base: str) -> Any:
-        words = re.findall(r"[^\W_]+", class_name)
-        name = "".join(word[0].upper() + word[1:] for word in words)
-        name = name if name.isidentifier() and name != base else "My" + name
+    def _is_using_templates(self) -> bool:
+        return True
+
+    def _can_inherit_from_file(self) -> bool:
+        return True
+
+    def _get_built_in_templates(self, base: str) -> list[dict[str, Any]]:
+        return writing.templates_for(base)
+
+    def _make_template(self, template: str, file_name: str, base: str) -> Any:
         script = PythonScript.make()
-        script.source_code = (template or _TEMPLATE).replace("_BASE_", base).replace("_CLASS_", name)
+        script.source_code = writing.fill_template(template, file_name, base)
         return script
 
+    def _can_make_function(self) -> bool:
+        return True
+
+    def _make_function(self, class_name: str, name: str, arguments: Any) -> str:
+        tabs.want_method(name, arguments)
+        return ""
+
     def _validate(self, source: str, path: str, *wanted: bool) -> dict[str, Any]:
-        try:
-            tree = ast.parse(source, path)
-            _scan.find_declaration(tree)
-        except (SyntaxError, ValueError) as error:
-            place = {"line": getattr(error, "lineno", 1) or 1, "column": getattr(error, "offset", 1) or 1}
-            return {"valid": False, "errors": [{"path": path, "message": str(error.args[0]), **place}]}
-        functions = [
-            node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-        ]
-        return {"valid": True, "functions": [f"{node.name}:{node.lineno}" for node in functions]}
+        return problems.validate(source, path, tabs.tab_width(path) or 1)
+
+    def _complete_code(self, code: str, path: str, owner: Any) -> dict[str, Any]:
+        return completion.complete(code)
+
+    def _lookup_code(self, code: str, name: str, path: str, owner: Any) -> dict[str, Any]:
+        return completion.look_up(code, name)
 
     def _find_function(self, name: str, source: str) -> int:
         found = re.search(rf"^[ \t]*(async )?def {re.escape(name)}\b", source, re.MULTILINE)

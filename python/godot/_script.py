@@ -5,9 +5,11 @@ import ctypes
 import sys
 import threading
 import weakref
+from collections.abc import Callable
+from types import ModuleType
 from typing import Any, ClassVar
 
-from godot import _importer, _instances, _scan
+from godot import _documentation, _importer, _instances, _reloading, _scan
 from godot._classes import construct, singleton
 from godot._declare import HINTS
 from godot._extension import Extension, implementation_of
@@ -38,30 +40,48 @@ class PythonScript(Extension):
         self.source = ""
         self.described: ScriptClass | None = None
         self._is_broken = False
-        self._placeholders: set[int] = set()
+        self._placeholders: dict[int, int] = {}
+        """The id of each placeholder's owner."""
         self.alive.add(self)
 
-    def compile(self) -> bool:
+    def compile(self, quietly: bool = False) -> bool:
         """Runs the source, if it declares a class. A plain module runs only when something imports it."""
+        module = _importer.loaded_module(self.path)
+        has_changed = module is not None and vars(module)["__source__"] != self.source
         try:
-            tree = ast.parse(self.source, self.path or "<script>")
-            cls = (
-                _importer.run_script(self.path, self.source).__exposed__
-                if _scan.find_declaration(tree)
-                else None
-            )
-            self.use_class(cls)
+            is_exposed = _scan.find_declaration(ast.parse(self.source, self.path or "<script>"))
+            ran = _importer.run_script(self.path, self.source) if is_exposed or has_changed else None
+            self.use_class(ran and ran.__exposed__)
         except BaseException as error:
-            self._is_broken = True
-            report(error, path=self.path)
-        return not self._is_broken
+            self._mark_broken()
+            if not quietly:
+                report(error, path=self.path)
+            return False
+        if module and has_changed:
+            _reload_dependents(module)
+        if not quietly and (has_changed or (not module and singleton("Engine").is_editor_hint())):
+            _retry_broken_scripts()
+        return True
 
     def use_class(self, cls: Any) -> None:
         previous = self.described
         self.described, self._is_broken = cls and describe_class(cls), False
         if previous and self.described and previous is not self.described:
-            _rebind_instances(previous, self.described)
+            _reloading.rebind_instances(previous, self.described, singleton("Engine").is_editor_hint())
         self._update_exports()
+        if self._placeholders and self.described and self.described.in_editor:
+            for owner in map(host.object_from_id, list(self._placeholders.values())):
+                if owner.is_class(self.described.base_type):
+                    _reloading.reattach(owner)
+
+    def _mark_broken(self) -> None:
+        """A broken script has no defaults, so a scene would save null for each unchanged property."""
+        if self.described and not self._is_broken:
+            defaults = self.described.defaults()
+            for placeholder, owner_id in list(self._placeholders.items()):
+                values = _reloading.saved_values(host.object_from_id(owner_id))
+                self._show(placeholder, lambda info: values.get(info["name"]) != defaults.get(info["name"]))  # noqa: B023
+        self._is_broken = True
 
     def new(self, *arguments: Any) -> Any:
         if self._is_broken or not self.described:
@@ -105,19 +125,25 @@ class PythonScript(Extension):
     def _placeholder_instance_create(self, owner: Any) -> int:
         create = interface("placeholder_script_instance_create", Pointer, Pointer, Pointer, Pointer)
         placeholder: int = create(*map(host.address_of, (self.language, self.object, owner)))
-        self._placeholders.add(placeholder)
+        self._placeholders[placeholder] = host.id_of(owner)
+        if "::" in self.object.resource_path:
+            report(
+                TypeError("a Python script cannot be built into a scene: save it as a .py file"),
+                path=self.object.resource_path,
+            )
         self._update_placeholder(placeholder)
         return placeholder
 
     def _placeholder_erased(self, placeholder: int) -> None:
-        self._placeholders.discard(placeholder)
+        self._placeholders.pop(placeholder, None)
 
     def _update_placeholder(self, placeholder: int) -> None:
-        if self.described and not self._is_broken:
-            is_button = HINTS["PROPERTY_HINT_TOOL_BUTTON"].__eq__
-            properties = BOXES["Array"](
-                [info for info in self.described.properties() if not is_button(info["hint"])]
-            )
+        if not self._is_broken:
+            self._show(placeholder, lambda info: info["hint"] != HINTS["PROPERTY_HINT_TOOL_BUTTON"])
+
+    def _show(self, placeholder: int, is_wanted: Callable[[dict[str, Any]], bool]) -> None:
+        if self.described:
+            properties = BOXES["Array"](list(filter(is_wanted, self.described.properties())))
             values = BOXES["Dictionary"](self.described.defaults())
             update = interface("placeholder_script_instance_update", None, Pointer, Pointer, Pointer)
             update(placeholder, host.address_of(properties), host.address_of(values))
@@ -213,7 +239,7 @@ class PythonScript(Extension):
         return self._get_global_name() or f'"{self.path.removeprefix(_importer.ROOT)}"'
 
     def _get_documentation(self) -> list[dict[str, Any]]:
-        return [self.described.documentation(self._get_doc_class_name(), self.path)] if self.described else []
+        return [_documentation.in_bbcode(_documentation.describe(self.described))] if self.described else []
 
 
 def _initialise(made: Any, *arguments: Any) -> None:
@@ -227,15 +253,25 @@ def _initialise(made: Any, *arguments: Any) -> None:
         report(error, initialiser, path=made.get_script().resource_path)
 
 
-def _rebind_instances(previous: ScriptClass, current: ScriptClass) -> None:
-    """Objects that are alive keep their attributes, and take the reloaded class."""
-    for object_id in list(host.instances):
-        instance = host.object_from_id(object_id)
-        if describe_class(type(instance)) is previous and instance.is_class(current.base_type):
-            cls = instance.__class__ = current.class_for(instance)
-            vars(instance).update(current.defaults() | vars(instance))
-            host.rebind_instance(object_id, cls, current.methods, current.members)
-            instance.notify_property_list_changed()
+def _reload_dependents(changed: ModuleType) -> None:
+    for module in _reloading.dependents_of(changed):
+        path = module.__resource_path__
+        scripts = [script for script in list(PythonScript.alive) if script.path == path]
+        try:
+            _importer.run_again(module)
+            for script in scripts:
+                script.use_class(module.__exposed__)
+        except BaseException as error:
+            report(error, path=path)
+            for script in scripts:
+                script._mark_broken()
+
+
+def _retry_broken_scripts() -> None:
+    """What they lacked may have been in the file that changed."""
+    for script in list(PythonScript.alive):
+        if script._is_broken and script.path:
+            script.compile(quietly=True)
 
 
 def script_for(cls: Any) -> Any:

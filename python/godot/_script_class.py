@@ -11,7 +11,7 @@ from godot._api import INDEX
 from godot._classes import ObjectBase, engine_class, is_engine_class
 from godot._declare import USAGES, Exposure, button, export, property_info, signal, variant_type_of
 from godot._host import host
-from godot._variant_types import NIL, OBJECT, TYPE_NAMES
+from godot._variant_types import NIL, OBJECT
 
 _METHOD_FLAGS: dict[str, int] = INDEX["enums"]["MethodFlags"][1]
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
@@ -91,7 +91,7 @@ class ScriptClass:
         names: dict[str, Any] = {"__module__": self.cls.__module__, "__exposure__": self.exposure}
         names |= self.signals
         for name, declared in self.exports.items():
-            if declared is not self.parent_member(name) and not isinstance(declared, button):
+            if declared is not self._parent_member(name) and not isinstance(declared, button):
                 names[name] = declared.inert()
         # The editor offers a node's methods when a signal is connected.
         names |= {
@@ -101,7 +101,7 @@ class ScriptClass:
         stand_in.stands_for = self
         return stand_in
 
-    def parent_member(self, name: str) -> Any:
+    def _parent_member(self, name: str) -> Any:
         return self.parent.members.get(name) if self.parent else None
 
     @cached_property
@@ -115,26 +115,9 @@ class ScriptClass:
         info = _method_info("_init", initialiser, NIL)
         return info | {"flags": info["flags"] | _METHOD_FLAGS["METHOD_FLAG_STATIC"]}
 
-    def documentation(self, name: str, path: str) -> dict[str, Any]:
-        brief, _, details = inspect.cleandoc(vars(self.cls).get("__doc__") or "").partition("\n\n")
-        return {
-            "name": name,
-            "inherits": self.base_type,
-            "brief_description": brief,
-            "description": details,
-            "is_script_doc": True,
-            "script_path": path,
-            "properties": [
-                {"name": key, "type": _type_label(declared.info()), "description": declared.doc}
-                for key, declared in self.exports.items()
-            ],
-            "signals": [_entry_doc(declared.info(), declared.doc) for declared in self.signals.values()],
-            "methods": [
-                _entry_doc(self.method_infos[key], inspect.getdoc(function) or "")
-                for key, function in self.functions.items()
-                if not key.startswith("_")
-            ],
-        }
+    @property
+    def doc_name(self) -> str:
+        return self.exposure.global_name or f'"{self.path.removeprefix("res://")}"'
 
 
 def describe_class(cls: Any) -> ScriptClass:
@@ -216,13 +199,3 @@ def _method_info(name: str, function: Any, result_type: int) -> dict[str, Any]:
         "flags": _METHOD_FLAGS["METHOD_FLAG_NORMAL"] | is_vararg * _METHOD_FLAGS["METHOD_FLAG_VARARG"],
         "return": result,
     }
-
-
-def _type_label(info: dict[str, Any]) -> str:
-    return info["class_name"] or (TYPE_NAMES[info["type"]] if info["type"] else "Variant")
-
-
-def _entry_doc(info: dict[str, Any], text: str) -> dict[str, Any]:
-    arguments = [{"name": argument["name"], "type": _type_label(argument)} for argument in info["args"]]
-    result = {"return_type": _type_label(info["return"])} if "return" in info else {}
-    return {"name": info["name"], "description": text, "arguments": arguments, **result}

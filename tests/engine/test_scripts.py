@@ -200,6 +200,9 @@ def test_exports_are_described_and_survive_saving(zoo):
     """
     zoo.write({"main.py": main})
     assert zoo.play("main.py", node_type="Node3D") == [
+        "dog.py res://zoo/dog.py",
+        "tricks ",
+        "animal.py res://zoo/animal.py",
         "speed 0,10,0.01,suffix:m/s",
         "Mind ",
         "mood Calm:1,Very Angry:4",
@@ -210,7 +213,6 @@ def test_exports_are_described_and_survive_saving(zoo):
         "friend Node3D",
         "skin Texture2D",
         "spots 20/0:",
-        "tricks ",
         "True 7.0 VERY_ANGRY",
         "1 0 True grass",
     ]

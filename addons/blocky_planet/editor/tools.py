@@ -8,6 +8,7 @@ from addons.blocky_planet.editor.framing import Framing
 from addons.blocky_planet.editor.gizmos import Gizmos
 from addons.blocky_planet.editor.part import Part
 from addons.blocky_planet.editor.placing import Placing
+from addons.blocky_planet.editor.script_editing import ScriptEditing
 from addons.blocky_planet.editor.smoke_hook import SmokeHook
 from addons.blocky_planet.editor.standing import Standing
 from addons.blocky_planet.editor.toolbar import Toolbar
@@ -19,6 +20,7 @@ _PARTS: tuple[type[Part], ...] = (
     Placing,
     Dragging,
     Gizmos,
+    ScriptEditing,
     ExportHook,
     SmokeHook,
     CoverDock,

@@ -1,0 +1,17 @@
+"""Python in the script editor."""
+
+from importlib import import_module
+
+from addons.blocky_planet.editor.part import Part
+from addons.blocky_planet.editor.toolbar import Toolbar
+from godot import EditorPlugin
+
+
+class ScriptEditing(Part):
+    def __init__(self, plugin: EditorPlugin, toolbar: Toolbar) -> None:
+        super().__init__(plugin, toolbar)
+        # By name, since the binding's type stubs hold only what scripts may use.
+        self._support = import_module("godot._editing.support").ScriptEditorSupport()
+
+    def close(self) -> None:
+        self._support.close()

@@ -1,0 +1,1 @@
+"""Python in Godot's script editor."""
