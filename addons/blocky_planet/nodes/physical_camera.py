@@ -7,6 +7,7 @@ from addons.blocky_planet.nodes.planet_character import PlanetCharacter
 from addons.blocky_planet.runtime import surroundings
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.surroundings import triple
+from addons.blocky_planet.runtime.warning_watch import IN_EDITOR
 from blocky_planet import BlockyPlanetError, checks
 from blocky_planet.motion import camera_rig
 from godot import (
@@ -31,7 +32,7 @@ _WALL_MARGIN = 0.1
 _AFTER_OTHER_NODES = 100
 
 
-@exposed(global_name=True, icon="../icons/physical_camera.svg")
+@exposed(tool=True, global_name=True, icon="../icons/physical_camera.svg")
 class PhysicalCamera(Camera3D):
     """A third-person camera that works under any up direction, and stays out of walls.
 
@@ -40,7 +41,9 @@ class PhysicalCamera(Camera3D):
 
     class FollowMode(IntEnum):
         TRANSLATE = 0
+        """Moves with the target, and keeps its direction."""
         ROTATE = 1
+        """Trails the target, as if on a leash."""
 
     Easing = camera_rig.Easing
 
@@ -59,8 +62,18 @@ class PhysicalCamera(Camera3D):
     collision_mask = export(
         int, 1, hint=PROPERTY_HINT_LAYERS_3D_PHYSICS, doc="The layers that the camera stays in front of."
     )
-    min_pitch = export(float, -85.0, **bounded("Look", -90, 90, "°", "Furthest look down.", hard=True))
-    max_pitch = export(float, 70.0, **bounded("Look", -90, 90, "°", "Furthest look up.", hard=True))
+    min_pitch = export(
+        float,
+        -85.0,
+        **bounded("Look", -90, 90, "°", "Furthest look down.", hard=True),
+        changed="update_configuration_warnings",
+    )
+    max_pitch = export(
+        float,
+        70.0,
+        **bounded("Look", -90, 90, "°", "Furthest look up.", hard=True),
+        changed="update_configuration_warnings",
+    )
     yaw_speed = export(float, 180.0, **bounded("Look", 0, 720, "°/s", "Turning at full look_input."))
     pitch_speed = export(float, 120.0, **bounded("Look", 0, 720, "°/s", "Tilting at full look_input."))
     speed_threshold = export(
@@ -123,13 +136,27 @@ class PhysicalCamera(Camera3D):
         self._rig.aim(direction)
         self._place(radius)
 
+    def _get_configuration_warnings(self) -> list[str]:
+        warnings = []
+        if not self.target:
+            warnings.append("It has nothing to follow. Set Target to a PlanetCharacter or another Node3D.")
+        elif self.target == self or self.is_ancestor_of(self.target):
+            warnings.append(
+                "It would chase itself. Set Target to a node that is not the camera or its child."
+            )
+        if self.min_pitch > self.max_pitch:
+            warnings.append("Min Pitch is above Max Pitch. Swap them.")
+        return warnings
+
     def _enter_tree(self) -> None:
+        if IN_EDITOR:
+            return
         # It moves every drawn frame, after its target, which is interpolated already.
         self.physics_interpolation_mode = self.PHYSICS_INTERPOLATION_MODE_OFF
         self.process_priority = self.process_priority or _AFTER_OTHER_NODES
 
     def _process(self, delta: float) -> None:
-        if self.target and self.target.is_inside_tree():
+        if not IN_EDITOR and self.target and self.target.is_inside_tree():
             self._follow(delta)
 
     def _follow(self, delta: float) -> None:
@@ -192,6 +219,7 @@ class PhysicalCamera(Camera3D):
             self._followed.teleported.disconnect(self.snap)
         self._followed = None
         self._rig.placed_at(None)
+        self.update_configuration_warnings()
 
     def _take_first_aim(self) -> None:
         """It starts out pointing as it was placed, carried over to the target's up."""

@@ -6,6 +6,7 @@ from typing import Any
 from addons.blocky_planet.runtime import surroundings
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.surroundings import triple
+from addons.blocky_planet.runtime.warning_watch import IN_EDITOR, watch_warnings
 from blocky_planet import checks
 from blocky_planet.checks import Triple
 from blocky_planet.motion import gravity, walking
@@ -30,7 +31,7 @@ _FACING_RATE = 14.0
 _MOST_BLOCKS_TO_RISE = 8
 
 
-@exposed(global_name=True, icon="../icons/planet_character.svg")
+@exposed(tool=True, global_name=True, icon="../icons/planet_character.svg")
 class PlanetCharacter(CharacterBody3D):
     """Walks, runs, jumps and flies, upright wherever it stands. Its origin is at its feet.
 
@@ -52,7 +53,9 @@ class PlanetCharacter(CharacterBody3D):
     teleported = signal(doc="Emitted after teleport(), so that cameras can follow at once.")
 
     running = False
+    """Whether it goes at run_speed."""
     thrusting = False
+    """Whether it climbs, and flies until it lands."""
     _move_input = Vector2.ZERO
     _wants_to_jump = False
     _is_flying = False
@@ -78,10 +81,30 @@ class PlanetCharacter(CharacterBody3D):
         self.velocity, self._is_flying = Vector3.ZERO, False
         self.teleported.emit()
 
+    def _get_configuration_warnings(self) -> list[str]:
+        if not self.is_inside_tree():
+            return []
+        warnings = []
+        has_planet = surroundings.members_of(surroundings.PLANET_GROUP, self)
+        if has_planet and not surroundings.ruling_gravity(self, self.global_position):
+            warnings.append(
+                "No RadialGravity reaches it, so it will fall off the planet. "
+                "Add one as a child of the BlockyPlanet, or raise its Reach."
+            )
+        if not self.global_basis.get_scale().is_equal_approx(Vector3.ONE):
+            warnings.append("It loses its scale in play. Reset Scale, and resize its mesh and shape instead.")
+        return warnings
+
     def _enter_tree(self) -> None:
-        self.floor_snap_length = max(self.floor_snap_length, 0.2)
+        if not IN_EDITOR:
+            self.floor_snap_length = max(self.floor_snap_length, 0.2)
+        elif not self.get_shape_owners():
+            self.create_shape_owner(self)  # stops Godot's warning of a missing shape
 
     def _physics_process(self, delta: float) -> None:
+        if IN_EDITOR:
+            watch_warnings(self)
+            return
         if not self._has_arrived:
             self._arrive_at(self.global_position)
         if not self._has_shape:

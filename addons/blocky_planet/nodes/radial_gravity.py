@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from addons.blocky_planet.runtime.surroundings import GRAVITY_GROUP, triple
+from addons.blocky_planet.runtime.surroundings import GRAVITY_GROUP, PLANET_GROUP, triple
+from addons.blocky_planet.runtime.warning_watch import IN_EDITOR, watch_warnings
 from blocky_planet import checks
 from blocky_planet.motion import gravity
 from godot import Area3D, Node3D, PhysicsServer3D, RigidBody3D, SphereShape3D, Vector3, export, exposed
@@ -12,7 +13,7 @@ _MOST_STRENGTH, _MOST_REACH = 1000.0, 1e6
 _SMALLEST_CHANGE = 0.002
 
 
-@exposed(global_name=True, icon="../icons/radial_gravity.svg")
+@exposed(tool=True, global_name=True, icon="../icons/radial_gravity.svg")
 class RadialGravity(Area3D):
     """Pulls bodies to the centre of the BlockyPlanet that is its parent.
 
@@ -51,8 +52,26 @@ class RadialGravity(Area3D):
             return Vector3.ZERO
         return Vector3(*gravity.acceleration(triple(from_center), self._sea_level(), self.strength))
 
+    def _get_configuration_warnings(self) -> list[str]:
+        planet = self.get_parent()
+        if not self.is_inside_tree() or self == self.get_tree().edited_scene_root:
+            return []
+        if not (planet and planet.is_in_group(PLANET_GROUP)):
+            return ["It has no planet, so it pulls to its own origin. Make it a child of a BlockyPlanet."]
+        warnings = []
+        if not self.position.is_zero_approx():
+            warnings.append("It pulls to a point that is not the planet's centre. Reset its Position.")
+        if self.reach <= self._sea_level():
+            warnings.append(f"Its pull ends below sea level. Raise Reach well above {self._sea_level():g} m.")
+        return warnings
+
     def _ready(self) -> None:
-        self.shape_owner_add_shape(self.create_shape_owner(self), self._sphere)
+        # Also in the editor, where it stops Godot's warning of a missing shape.
+        shape_owner = self.create_shape_owner(self)
+        if IN_EDITOR:
+            self.update_configuration_warnings()
+            return
+        self.shape_owner_add_shape(shape_owner, self._sphere)
         self.gravity_space_override = self.SPACE_OVERRIDE_REPLACE
         self.gravity_point, self.gravity_point_center = True, Vector3.ZERO
         self.input_ray_pickable = False
@@ -64,7 +83,10 @@ class RadialGravity(Area3D):
         self.add_to_group(GRAVITY_GROUP)
 
     def _apply_settings(self) -> None:
-        self.gravity, self._sphere.radius = self.strength, self.reach
+        if IN_EDITOR:
+            self.update_configuration_warnings()
+        else:
+            self.gravity, self._sphere.radius = self.strength, self.reach
 
     def _sea_level(self) -> float:
         return float(getattr(self.get_parent(), "radius", 0.0))
@@ -79,6 +101,9 @@ class RadialGravity(Area3D):
 
     def _physics_process(self, delta: float) -> None:
         """An area cannot fade its pull towards the centre, so each body's share of it is scaled."""
+        if IN_EDITOR:
+            watch_warnings(self)
+            return
         center, sea_level = self.global_position, self._sea_level()
         for body, old_share in self._shares.items():
             share = gravity.share_of_pull(body.global_position.distance_to(center), sea_level)

@@ -13,9 +13,13 @@ class BlockType(Resource):
 
     class Shape(IntEnum):
         OPAQUE = 0
+        """Hides what is behind it."""
         CUT_OUT = 1
+        """Has holes where its texture is clear, like leaves."""
         TRANSLUCENT = 2
+        """Tints what is behind it, like ice."""
         PLANT = 3
+        """Two crossed sheets."""
 
     name = export(str, doc="Lower-case letters, digits and underscores. A standard block's name replaces it.")
     texture = export(Texture2D, doc="The sides, and any face that has no texture of its own.")
