@@ -1,0 +1,1 @@
+"""Writes docs/nodes.md from the scripts of the addon."""
