@@ -72,7 +72,7 @@ def _property_row(entry: Entry) -> tuple[str, ...]:
     return (
         _code(entry["name"]),
         entry.get("group", "") if entry.get("export") else "Code only",
-        entry.get("enumeration", entry["type"]).rpartition(".")[2],
+        str(entry.get("enumeration", entry["type"])).rpartition(".")[2],
         _code(entry.get("default_value", "")),
         limits,
         entry.get("unit", ""),
