@@ -12,8 +12,11 @@ import pytest
 from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
 from addons.blocky_planet.nodes.cover_hint import CoverHint
 from addons.blocky_planet.nodes.cover_map import CoverMap
+from addons.blocky_planet.resources import brush_edits
 from addons.blocky_planet.resources.cover_query import CoverQuery
 from blocky_planet import Structure
+from blocky_planet.design import places
+from blocky_planet.design.sketch import Sketch
 from blocky_planet.tactics.generation import candidates
 from godot import OS, EditorInterface, NavigationMesh, Resource, ResourceSaver, Vector3, load
 
@@ -163,7 +166,6 @@ async def ask(editor, query):
 async def note_for_the_game(editor, cover_map):
     asked = [await ask(editor, query) for query in ("nearest", "retreat", "flank", "defend")]
     assert sum(bool(answer) for _, answer in asked) >= 2
-    await editor.screenshot(f"threat-{editor.scene.name}")
     text = await editor.save()
     assert "ArrayMesh" not in text and "Threat" not in text and "fingerprint" in text
     questions, answers = map(list, zip(*asked, strict=True))
@@ -183,7 +185,6 @@ async def test_a_flat_level_from_no_map_to_a_bake(editor):
     await editor.redo()
     await status(editor, "needs a navigation mesh")
     assert "no navigation mesh" in cover_map._get_configuration_warnings()[0]
-    await editor.screenshot("no-navigation")
     for own_mesh in None, NavigationMesh():
         if own_mesh:
             await editor.undo()
@@ -206,7 +207,6 @@ async def test_a_flat_level_from_no_map_to_a_bake(editor):
     counts = {name: int(row[0]) for name, row in table("CoverCounts").items()}
     kept, hinted = counts.pop("Kept"), counts.pop("Added by hints")
     assert (sum(counts.values()), hinted) == (kept, 1) and 8 < kept == len(cover_map.get_points()) - 1
-    await editor.screenshot("baked")
     baked = cover_map.baked
     await editor.press("Clear")
     await status(editor, "Not baked")
@@ -245,7 +245,6 @@ async def test_the_test_threat_is_dragged_and_explained(editor):
         await editor.press(name)
         await editor.until(lambda name=name: drawn(editor, name))
     assert np.ptp(vertices(drawn(editor, "Walkable surface"))[:, 0]) > 28
-    await editor.screenshot("overlays-level")
     for name in "Walkable surface", "Edges":
         await editor.press(name)
         assert not drawn(editor, name)
@@ -309,10 +308,15 @@ async def test_a_large_planet_is_baked_round_its_hints(editor):
         add(editor, planet, CoverHint(), name="CoverHint", global_position=place)
     await status(editor, "Out of date")
     await bake(editor, cover_map)
+    grid, beside = planet.core.grid, planet.to_core(planet.surface_point(Vector3(0.03, 1, -0.03)))
+    tower = places.box(grid, grid.address_at(beside), 3, 3)
+    planet.brush_edits = brush_edits.pack(Sketch(planet.core.settings).with_blocks(tower, "metal"))
+    await status(editor, "Out of date")
+    await bake(editor, cover_map)
     points = cover_map.get_points()
     distances = np.array([[point["position"].distance_to(at) for at in (home, far_side)] for point in points])
     assert distances.min(axis=1).max() < 40 and np.bincount(distances.argmin(axis=1)).min() > 3
-    assert "crate" in {point["material"] for point in points}
+    assert {"crate", "metal"} < {point["material"] for point in points}
 
     await show_page(editor, 2)
     await editor.press("Test threat")
@@ -327,7 +331,6 @@ async def test_overlays_follow_the_view_and_edits(editor):
     for name in names:
         await editor.press(name)
         await editor.until(lambda name=name: drawn(editor, name) and len(vertices(drawn(editor, name))))
-    await editor.screenshot("overlays-planet")
     spot = planet.spawn_point(Vector3(1, 1, 0))
     up = planet.global_position.direction_to(spot)
     await editor.look(spot + up * 22 + Vector3(0, 0, 14), spot, up)
@@ -337,13 +340,11 @@ async def test_overlays_follow_the_view_and_edits(editor):
         return np.linalg.norm(vertices(view) - tuple(view.to_local(place)), axis=1).min(initial=9) < 1
 
     await editor.until(lambda: has_floor_at(spot))
-    await editor.screenshot("overlays-seam")
     planet.fill_sphere(spot, 4, "stone")
     await editor.until(lambda: has_floor_at(planet.surface_point(up)) and not has_floor_at(spot))
     planet.undo()
     await editor.look(spot + up * 330, spot, Vector3.BACK)
     await editor.until(lambda: np.ptp(vertices(drawn(editor, "Shells")), axis=0).max() > 800)
-    await editor.screenshot("overlays-orbit")
     for name in *names, "Cover":
         await editor.press(name)
         assert not drawn(editor, name)
@@ -356,7 +357,6 @@ async def test_an_interrupted_bake_leaves_the_earlier_one(editor):
     await editor.look(planet.surface_point(Vector3.UP) + Vector3(0, 18, 14), planet.surface_point(Vector3.UP))
 
     async def cancel():
-        await editor.screenshot("baking")
         await editor.press("Cancel")
 
     async def reseed():
@@ -405,6 +405,8 @@ async def test_the_game_bakes_and_chooses_as_the_editor_did(editor):
     results = json.loads(game.stdout.partition("> ")[2].splitlines()[0])
     assert len(results) == 2
     for (*_, bake, answers), (game_bake, game_answers) in zip(SEEN_IN_EDITOR, results, strict=True):
-        assert [name for name in bake if bake[name] != game_bake[name]] == []
+        for name in bake:
+            # A scene's text rounds the last digits.
+            assert bake[name] == pytest.approx(game_bake[name], abs=1e-6), name
         for answer, game_answer in zip(answers, game_answers, strict=True):
             assert answer == pytest.approx(game_answer, abs=1e-3)

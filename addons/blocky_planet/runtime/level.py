@@ -111,7 +111,8 @@ class LevelWatcher:
         def announce(node: Node) -> None:
             if (watcher := reference()) is not None:
                 watcher._announce(node)
-            else:
+            # A node that removes another as it leaves makes the signal call twice.
+            elif tree.node_added.is_connected(announce):
                 tree.node_added.disconnect(announce)
                 tree.node_removed.disconnect(announce)
 
