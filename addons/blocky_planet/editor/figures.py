@@ -16,6 +16,7 @@ from addons.blocky_planet.nodes.cover_hint import NO_MAP, CoverHint, verdict_on
 from addons.blocky_planet.nodes.spawn_point import SpawnPoint, ground_problem, landing_of
 from addons.blocky_planet.runtime.footing import Spot
 from blocky_planet import BlockAddress, BlockyPlanetError, Structure
+from blocky_planet.grid import Grid
 from blocky_planet.structures.extent import edges_of
 from blocky_planet.tactics import body
 from godot import Basis, Color, Transform3D, Vector3
@@ -53,12 +54,13 @@ def figure_of(node: Placeable) -> Figure:
         problem, landing = ground_problem(node), landing_of(node, node.target).upright(place.basis)
         marker = landing.affine_inverse() * place.origin
         return Figure(landing, draw_spawn, (_DOUBTFUL if problem else _SPAWN, marker), "Spawn", problem)
-    problem = node._problem()
     with suppress(BlockyPlanetError):
-        address = node._built_at or node._address()
-        found = of_structure(node._planet(), node._structure(), address, node.turns, is_bad=bool(problem))
+        # First, since asking for the core has the preview build its structures.
+        planet, _ = node._planet(), node._planet().core
+        address, problem = node._built_at or node._address(), node._problem()
+        found = of_structure(planet, node._structure(), address, node.turns, is_bad=bool(problem))
         return found._replace(problem=problem)
-    return Figure(place, _draw_cross, (), "Not built", problem)
+    return Figure(place, _draw_cross, (), "Not built", node._problem())
 
 
 def of_structure(
@@ -136,7 +138,7 @@ def draw_spawn(sketch: Sketch, color: Color, marker: Vector3 = Vector3.ZERO) -> 
 
 
 def _draw_extent(
-    sketch: Sketch, grid: Any, structure: Structure, address: BlockAddress, turns: int, is_bad: bool
+    sketch: Sketch, grid: Grid, structure: Structure, address: BlockAddress, turns: int, is_bad: bool
 ) -> float:
     edges = edges_of(grid, structure, address, turns) - grid.center(address)
     radius = 0.05 + max(structure.size) / 600

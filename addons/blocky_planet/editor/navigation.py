@@ -23,7 +23,6 @@ from godot import (
     InputEventMouseMotion,
     InputEventPanGesture,
     InputMap,
-    Node3D,
     Vector2,
     Vector3,
 )
@@ -110,14 +109,6 @@ class Navigation:
             if event.keycode == KEY_ESCAPE:
                 self.land()
             # Or W, E and Q would also choose the editor's tools.
-            EditorInterface.get_base_control().accept_event()
-            return True
-        if event.pressed and EditorInterface.get_editor_settings().is_shortcut(
-            "spatial_editor/focus_selection", event
-        ):
-            selected = EditorInterface.get_selection().get_top_selected_nodes()
-            if places := [node.global_position for node in selected if isinstance(node, Node3D)]:
-                self.view.move_to(sum(places, Vector3.ZERO) / len(places))
             EditorInterface.get_base_control().accept_event()
             return True
         return False

@@ -32,6 +32,7 @@ from godot import (
     Node3D,
     Texture2D,
     Transform3D,
+    Vector3,
 )
 
 _DISTANCE, _CHEST = 12.0, 1.0
@@ -114,7 +115,16 @@ class Standing(Part):
     def viewport_input(self, camera: Camera3D, event: InputEvent) -> bool:
         if isinstance(event, InputEventMouseButton):
             self._last_camera = camera
-        return bool(self._stance and camera == self._stance.camera and self._stance.navigation.handle(event))
+        if not (self._stance and camera == self._stance.camera):
+            return False
+        if self._stance.navigation.handle(event):
+            return True
+        settings = EditorInterface.get_editor_settings()
+        if not (event.is_pressed() and settings.is_shortcut("spatial_editor/focus_selection", event)):
+            return False
+        self._focus(self._stance.navigation.view)
+        self._bar.accept_event()
+        return True
 
     def process(self, delta: float) -> None:
         was_handed_over, self._is_handed_over = self._is_handed_over, False
@@ -160,6 +170,15 @@ class Standing(Part):
         spot = footing.floor_at(places[0], up_on(planet, places[0])) if places else None
         ground = planet.spawn_point(up_on(planet, camera.global_position))
         self._stand_on(camera, spot or footing.spot_at(ground, planet))
+
+    def _focus(self, view: UprightView) -> None:
+        selected = _selected()
+        if any(isinstance(node, BlockyPlanet) for node in selected):
+            self._see_whole()
+        elif selected and view.solid_radius:
+            self._fly_to_the_surface()
+        elif selected:
+            view.move_to(sum((node.global_position for node in selected), Vector3.ZERO) / len(selected))
 
     def _see_whole(self) -> None:
         if not (planet := self._planet()):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from godot import (
     CSGShape3D,
     GridMap,
@@ -16,15 +18,16 @@ from godot import (
 )
 
 _MOST_BACK_FACES = 8
+_SLACK = 0.01
 
 
-class Placed(NamedTuple):
+class _Placed(NamedTuple):
     node: Node3D
     mesh: Mesh
     place: Transform3D
 
 
-def under(root: Node) -> Iterator[Placed]:
+def _under(root: Node) -> Iterator[_Placed]:
     for region in root, *root.find_children("*", "NavigationRegion3D", True, False):
         if not isinstance(region, NavigationRegion3D):
             continue
@@ -33,7 +36,7 @@ def under(root: Node) -> Iterator[Placed]:
                 parts = _parts(node)
                 for place, mesh in zip(parts[::2], parts[1::2], strict=True):
                     if mesh:
-                        yield Placed(node, mesh, node.global_transform * place)
+                        yield _Placed(node, mesh, node.global_transform * place)
 
 
 def _parts(node: MeshInstance3D | CSGShape3D | GridMap) -> list[Any]:
@@ -47,19 +50,29 @@ def _parts(node: MeshInstance3D | CSGShape3D | GridMap) -> list[Any]:
     return [] if has_shapes else list(node.get_meshes())
 
 
-def hits(meshes: list[Placed], start: Vector3, end: Vector3) -> Iterator[tuple[Node3D, Vector3, Vector3]]:
-    """The node, the point and the normal of the first front face of each mesh."""
-    for node, mesh, place in meshes:
-        if not place.basis.determinant():
-            continue
-        inverse = place.affine_inverse()
-        if hit := _front_face(mesh, inverse * start, inverse * end):
-            yield node, place * hit[0], (inverse.basis.transposed() * hit[1]).normalized()
+class BareMeshes:
+    """Those under a node, as they are placed now."""
+
+    def __init__(self, root: Node) -> None:
+        self._meshes = [placed for placed in _under(root) if placed.place.basis.determinant()]
+        boxes = [(placed.place * placed.mesh.get_aabb()).grow(_SLACK) for placed in self._meshes]
+        self._boxes = np.array([(*box.position, *box.end) for box in boxes]).reshape(-1, 2, 3)
+
+    def hits(self, start: Vector3, end: Vector3) -> Iterator[tuple[Node3D, Vector3, Vector3]]:
+        """The node, the point and the normal of the first front face of each mesh."""
+        if not self._meshes:
+            return
+        along = np.array(tuple(end - start))
+        shares = (self._boxes - tuple(start)) / np.where(along == 0, 1e-30, along)
+        enters, leaves = shares.min(axis=1).max(axis=1), shares.max(axis=1).min(axis=1)
+        for index in np.flatnonzero(np.maximum(enters, 0) <= np.minimum(leaves, 1)):
+            node, mesh, place = self._meshes[index]
+            inverse = place.affine_inverse()
+            if hit := _front_face(mesh, inverse * start, inverse * end):
+                yield node, place * hit[0], (inverse.basis.transposed() * hit[1]).normalized()
 
 
 def _front_face(mesh: Mesh, start: Vector3, end: Vector3) -> tuple[Vector3, Vector3] | None:
-    if mesh.get_aabb().grow(0.01).intersects_segment(start, end) is None:
-        return None
     triangles, direction = mesh.generate_triangle_mesh(), start.direction_to(end)
     for _ in range(_MOST_BACK_FACES):
         if not (triangles and (found := triangles.intersect_segment(start, end))):

@@ -6,12 +6,13 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
-from addons.blocky_planet.runtime import bare_meshes
+from addons.blocky_planet.runtime.bare_meshes import BareMeshes
 from addons.blocky_planet.runtime.surroundings import PLANET_GROUP, basis_of, frame_of, triple
 from blocky_planet import BlockyPlanetError
 from godot import (
     Basis,
     CharacterBody3D,
+    Engine,
     NavigationRegion3D,
     Node,
     Node3D,
@@ -62,7 +63,7 @@ class Footing:
 
     def __init__(self, root: Node, ignored: Node | None = None) -> None:
         self._world, self._ignored = root.get_viewport().find_world_3d(), ignored
-        self._meshes = list(bare_meshes.under(root))
+        self._meshes = BareMeshes(root)
         self.planets = [
             planet
             for planet in root.get_tree().get_nodes_in_group(PLANET_GROUP)
@@ -121,7 +122,7 @@ class Footing:
                 yield self.spot_at(found["position"], found["collider"], found["normal"])
                 break
             ray.exclude = [*ray.exclude, found["rid"]]
-        for node, position, normal in bare_meshes.hits(self._meshes, origin, origin + direction * reach):
+        for node, position, normal in self._meshes.hits(origin, origin + direction * reach):
             yield self.spot_at(position, node, normal)
 
     def _counts(self, collider: object) -> bool:
@@ -142,7 +143,9 @@ def up_on(planet: BlockyPlanet, position: Vector3) -> Vector3:
 
 
 def _exists(planet: BlockyPlanet) -> bool:
-    """One whose settings are wrong reports that itself."""
+    """In the editor, one that cannot be made says so in its own warning."""
+    if not Engine.is_editor_hint():
+        return True
     with suppress(BlockyPlanetError):
         return bool(planet.core)
     return False
