@@ -21,6 +21,7 @@ from blocky_planet.tactics.generation import candidates
 from godot import OS, EditorInterface, NavigationMesh, Resource, ResourceSaver, Vector3, load
 
 from .cover_answers import answer_of, bake_of
+from .dock_controls import add, bake, dock_control, drawn, select, show_page, status, table, vertices
 
 NODES, QUERIES = "res://addons/blocky_planet/nodes", "res://addons/blocky_planet/queries"
 LEVEL = """
@@ -69,64 +70,6 @@ PLANET = f"""
 """
 # Each scene's path, the questions that the dock answered, its bake and its answers.
 SEEN_IN_EDITOR = []
-
-
-def dock_control(name):
-    return (
-        EditorInterface.get_base_control()
-        .find_child("BlockyPlanetCover", True, False)
-        .find_child(name, True, False)
-    )
-
-
-def drawn(editor, name):
-    return (
-        editor.get_tree().root.find_child("BlockyPlanetCoverView", True, False).find_child(name, True, False)
-    )
-
-
-def vertices(view):
-    surfaces = range(view.mesh.get_surface_count())
-    return np.concatenate([np.empty((0, 3)), *(view.mesh.surface_get_arrays(index)[0] for index in surfaces)])
-
-
-def table(name):
-    grid = dock_control(name)
-    cells = [label.text.strip() for label in grid.get_children() if label.visible]
-    return {
-        cells[first]: cells[first + 1 : first + grid.columns] for first in range(0, len(cells), grid.columns)
-    }
-
-
-def add(editor, parent, node, **properties):
-    parent.add_child(node, True)
-    for name, value in (properties | {"owner": editor.scene}).items():
-        setattr(node, name, value)
-    return node
-
-
-async def select(editor, node):
-    EditorInterface.get_selection().clear()
-    EditorInterface.get_selection().add_node(node)
-    await editor.frames(3)
-
-
-async def status(editor, text):
-    label = dock_control("CoverStatus")
-    await editor.until(lambda: label.is_visible_in_tree() and text in label.text, seconds=30)
-    await editor.frames(2)
-
-
-async def show_page(editor, index):
-    dock_control("CoverPages").current_tab = index
-    await editor.frames(2)
-
-
-async def bake(editor, cover_map):
-    earlier = cover_map.baked
-    await editor.press("Bake cover")
-    await editor.until(lambda: cover_map.baked != earlier)
-    await status(editor, "Up to date")
 
 
 @contextmanager
@@ -404,9 +347,9 @@ async def test_the_game_bakes_and_chooses_as_the_editor_did(editor):
     assert "> " in game.stdout, game.stderr
     results = json.loads(game.stdout.partition("> ")[2].splitlines()[0])
     assert len(results) == 2
-    for (*_, bake, answers), (game_bake, game_answers) in zip(SEEN_IN_EDITOR, results, strict=True):
-        for name in bake:
+    for (*_, baked, answers), (game_bake, game_answers) in zip(SEEN_IN_EDITOR, results, strict=True):
+        for name in baked:
             # A scene's text rounds the last digits.
-            assert bake[name] == pytest.approx(game_bake[name], abs=1e-6), name
+            assert baked[name] == pytest.approx(game_bake[name], abs=1e-6), name
         for answer, game_answer in zip(answers, game_answers, strict=True):
             assert answer == pytest.approx(game_answer, abs=1e-3)

@@ -14,7 +14,7 @@ _STAGES = {
     "open": ("No wall beside it", "No floor, or nothing to hide behind within 1.1 m, as at a cliff's edge."),
     "height": ("Wall too low", "The obstacle does not reach a crouching NPC's head, at 0.85 m."),
     "sides": (
-        "Narrow, or no way to fire",
+        "Narrow, or no shot",
         "Narrower than an NPC, in a crease, or with no way to fire over or round it.",
     ),
     "scan": ("Too many gaps", "Too few rays were blocked.\nLower Min Protection to keep more."),

@@ -15,6 +15,7 @@ from godot import (
     HFlowContainer,
     Label,
     Node,
+    StyleBoxEmpty,
     TextServer,
     Vector2,
 )
@@ -69,6 +70,7 @@ class Table:
     def __init__(self, parent: Node, name: str) -> None:
         self._grid = add(parent, GridContainer(), name=name)
         self._grid.add_theme_constant_override("v_separation", 0)
+        self._grid.add_theme_constant_override("h_separation", round(6 * EditorInterface.get_editor_scale()))
         self._labels: list[Label] = []
         self._shown: list[tuple[list[str], str]] = []
 
@@ -80,6 +82,8 @@ class Table:
         cells = [(text, tip, column == 0) for texts, tip in rows for column, text in enumerate(texts)]
         while len(self._labels) < len(cells):
             self._labels.append(add(self._grid, Label(), mouse_filter=Control.MOUSE_FILTER_PASS))
+            # The theme's padding would leave no room for five columns.
+            self._labels[-1].add_theme_stylebox_override("normal", StyleBoxEmpty())
         for index, label in enumerate(self._labels):
             label.visible = index < len(cells)
             if label.visible:

@@ -168,7 +168,7 @@ def _score_rows(finalists: list[Finalist]) -> list[tuple[list[str], str]]:
     if not finalists:
         return []
     places = [f"#{place + 1}" for place in range(len(finalists))]
-    rows = [(["Weight, score", *places], "The chosen point and the runners-up, as numbered in the view.")]
+    rows = [(["Scores", *places], "The chosen point and the runners-up, as numbered in the view.")]
     for scores in zip(*(finalist.scores for finalist in finalists), strict=True):
         name, weight, _ = scores[0]
         tip = f"{name}, with a weight of {weight:g}\n{_SCORES.get(name, 'A test of your own.')}"
