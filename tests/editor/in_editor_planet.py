@@ -1,11 +1,13 @@
 """The planet's preview, its sky, its warnings and the block brush."""
 
 import threading
+from unittest.mock import patch
 
 from addons.blocky_planet.editor.brush_options import CLEAR, KEEP
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.resources.block_type import BlockType
 from addons.blocky_planet.resources.brush_edits import BrushEdits, unpack
+from addons.blocky_planet.runtime import kernel_wait
 from blocky_planet import Planet, PlanetSettings
 from godot import (
     KEY_D,
@@ -127,7 +129,8 @@ async def test_a_planet_is_framed_and_drawn_and_nothing_of_that_is_saved(editor)
     assert chunks(planet) and not planet.find_children("*", "StaticBody3D", True, False)
     assert editor.camera.global_position.length() > planet.get_terrain_top()
     sky = planet.get_node("Sky")
-    assert not warnings(planet) and not warnings(sky) and planet.get_world_3d().environment.sky
+    assert not warnings(planet) and not warnings(sky) and sky._preview._shown.sky
+    assert planet.get_world_3d().environment == sky.environment  # or the engine itself warns
     await editor.screenshot("framed")
 
     assert await comes_to_rest(editor)
@@ -136,7 +139,7 @@ async def test_a_planet_is_framed_and_drawn_and_nothing_of_that_is_saved(editor)
     assert saved.count("[node") == 4 and "sub_resource" not in saved and "hour" not in saved
     assert not list(editor.file("user://").glob("*player.planet*"))
     sky.environment.glow_enabled = True
-    await editor.until(lambda: planet.get_world_3d().environment.glow_enabled)
+    await editor.until(lambda: sky._preview._shown.glow_enabled)
     saved = await editor.save()
     assert "glow_enabled = true" in saved and saved.count("[sub_resource") == 1 and "fog" not in saved
 
@@ -311,3 +314,12 @@ async def test_structures_stand_over_the_brushs_blocks_and_are_never_among_them(
     post.free()
     planet._refresh_preview()
     assert column(planet, 0, 0) == ["bricks", "air", "air", "air"]
+
+
+async def test_the_editor_goes_on_while_another_process_compiles_kernels(editor):
+    kernel_wait._compiler.cache_clear()
+    with patch.object(kernel_wait, "kernels_are_compiled", return_value=False):
+        planet = (await editor.open_text(LEVEL)).get_node("Planet")
+    assert "compiling its kernels" in warnings(planet) and not planet._made_world
+    await drawn(editor, planet)
+    assert kernel_wait._compiler().returncode == 0 and not warnings(planet)

@@ -187,7 +187,7 @@ class BlockBrush(Part):
         new = None if sketch is None else pack(sketch)
         history.create_action(title, UndoRedo.MERGE_DISABLE, planet)
         history.force_fixed_history()
-        if new and own_file(old):
+        if new and old and own_file(old):
             for name in ("format", "data"):
                 history.add_do_property(old, name, new.get(name))
                 history.add_undo_property(old, name, old.get(name))

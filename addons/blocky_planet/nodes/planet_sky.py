@@ -117,7 +117,9 @@ class PlanetSky(WorldEnvironment):
         environment.fog_density = _WATER_FOG_DENSITY
 
     def _exit_tree(self) -> None:
-        self._previewed = None
+        if self._preview:
+            self._previewed = None
+            self._preview.leave_tree()
         if isinstance(planet := self.get_parent(), BlockyPlanet):
             planet.set_shader_parameters({"has_sky": False, "air_density": 0.0})
 

@@ -48,7 +48,7 @@ class Brushwork:
 def _read(edits: BrushEdits | None) -> Sketch | None:
     if edits is not None and not isinstance(edits, BrushEdits):
         raise BlockyPlanetError("it is not a BrushEdits resource")
-    return edits and unpack(edits)
+    return unpack(edits) if edits else None
 
 
 def _mismatch(sketch: Sketch, settings: PlanetSettings) -> str:

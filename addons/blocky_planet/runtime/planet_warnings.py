@@ -20,12 +20,12 @@ _SCALE_TOLERANCE = 1e-3
 def gather(planet: "PlanetBase") -> list[str]:
     if not planet.is_inside_tree():
         return []
-    about_blocks = list(_about_blocks(planet))
+    refused = list(_refused_blocks(planet))
     others = [other for other in members_of(PLANET_GROUP, planet) if other != planet]
-    found = [*about_blocks, *_about_the_node(planet), *_about_files(planet, others)]
+    found = [*refused, *_unfinished_blocks(planet), *_about_the_node(planet), *_about_files(planet, others)]
     if planet.preview and kernel_wait.is_compiling():
         found.append(f"{kernel_wait.MESSAGE} The preview appears by itself afterwards.")
-    if (failure := planet._failure) and not about_blocks:
+    if (failure := planet._failure) and not refused:
         cause = failure if isinstance(failure, BlockyPlanetError) else f"{type(failure).__name__}: {failure}"
         remedy = "Mend terrain_script and save it, or clear that property." if planet.terrain_script else ""
         found.append(f"This planet cannot be made: {cause}. {remedy}".strip())
@@ -34,23 +34,25 @@ def gather(planet: "PlanetBase") -> list[str]:
     return found
 
 
-def _about_blocks(planet: "PlanetBase") -> Iterator[str]:
+def _refused_blocks(planet: "PlanetBase") -> Iterator[str]:
     names: Counter[str] = Counter()
     for index, block in enumerate(planet.custom_blocks):
-        if not isinstance(block, BlockType):
-            yield f"Entry {index} of custom_blocks holds no BlockType. Give it one, or remove the entry."
-            continue
-        try:
-            for_the_core(block)
-        except BlockyPlanetError as error:
-            yield f"Mend entry {index} of custom_blocks: {error}."
-            continue
-        names[block.name] += 1
-        if not block.texture:
-            yield f"The custom block '{block.name}' is drawn as a checkerboard. Give it a texture."
+        if isinstance(block, BlockType):
+            try:
+                names[for_the_core(block)[0].name] += 1
+            except BlockyPlanetError as error:
+                yield f"Mend entry {index} of custom_blocks: {error}."
     for name, count in names.items():
         if count > 1:
             yield f"{count} custom blocks are named '{name}'. Give each a name of its own."
+
+
+def _unfinished_blocks(planet: "PlanetBase") -> Iterator[str]:
+    for index, block in enumerate(planet.custom_blocks):
+        if not isinstance(block, BlockType):
+            yield f"Entry {index} of custom_blocks holds no BlockType. Give it one, or remove the entry."
+        elif not block.texture:
+            yield f"Entry {index} of custom_blocks is drawn as a checkerboard. Give it a texture."
 
 
 def _about_the_node(planet: "PlanetBase") -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Everything that a planet has in the scene tree while it is in there."""
 
 from functools import cached_property
+from typing import Any
 
 from addons.blocky_planet.runtime.ground import Ground
 from addons.blocky_planet.runtime.meshes import ChunkMeshes
@@ -12,7 +13,8 @@ _EDITOR_VIEWS = 4
 
 def editor_cameras() -> list[Camera3D]:
     """Those of the editor's 3D views that are on show."""
-    editor = Engine.get_singleton("EditorInterface")
+    # By name, since an exported game has no such class.
+    editor: Any = Engine.get_singleton("EditorInterface")
     views = [editor.get_editor_viewport_3d(index) for index in range(_EDITOR_VIEWS)]
     return [view.get_camera_3d() for view in views if view.get_parent().is_visible_in_tree()]
 

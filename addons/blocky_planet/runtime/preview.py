@@ -115,10 +115,10 @@ class Preview:
 
     def _read_sources(self) -> object:
         script = self._planet.terrain_script
-        is_file = script and FileAccess.file_exists(script.resource_path)
+        path = script.resource_path if script else ""
         blocks = [block for block in self._planet.custom_blocks if isinstance(block, BlockType)]
         return (
-            bytes(FileAccess.get_file_as_bytes(script.resource_path)) if is_file else b"",
+            bytes(FileAccess.get_file_as_bytes(path)) if path and FileAccess.file_exists(path) else b"",
             [getattr(block, name) for block in blocks for name in _BLOCK_FIELDS],
         )
 
@@ -131,4 +131,4 @@ def _place_structures(parent: Node) -> None:
         _place_structures(node)
         if any(kind.__name__ == "BlockStructure" for kind in type(node).__mro__):
             with suppress(BlockyPlanetError):
-                node.place()  # type: ignore[attr-defined]
+                node.place()

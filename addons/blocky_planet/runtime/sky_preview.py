@@ -2,7 +2,7 @@
 
 import time
 
-from godot import PROPERTY_USAGE_STORAGE, Environment, WorldEnvironment
+from godot import PROPERTY_USAGE_STORAGE, Environment, RenderingServer, WorldEnvironment
 
 _LOOK_OVER_SECONDS = 0.25
 
@@ -21,6 +21,10 @@ class SkyPreview:
         self._copied: list[object] = []
         self._look_over_at = 0.0
         self._shown: Environment | None = None
+        self._replaced: Environment | None = None
+
+    def leave_tree(self) -> None:
+        self._replaced = None
 
     def is_untouched(self) -> bool:
         blank = self._blank
@@ -43,10 +47,12 @@ class SkyPreview:
             if (values := self._values(node.environment)) != self._copied:
                 self._copied, fresh = values, node.environment.duplicate()
         world = node.get_viewport().find_world_3d()
-        is_ruling = world.environment in (node.environment, self._shown)
         self._shown = fresh or self._shown
-        if is_ruling and world.environment != self._shown:
-            world.environment = self._shown
+        ruling = node.environment if world.environment == node.environment else None
+        if ruling and self._shown and (fresh or ruling != self._replaced):
+            # In the server alone: if the world had another Environment, the engine would warn of a rival.
+            RenderingServer.scenario_set_environment(world.scenario, self._shown.get_rid())
+        self._replaced = ruling
         return fresh
 
     def _values(self, environment: Environment) -> list[object]:

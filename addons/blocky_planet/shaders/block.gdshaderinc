@@ -64,7 +64,9 @@ void vertex() {
 	float lamp = brightness(glow) * (1.0 - 0.8 * day * brightness(sky_share));
 	ambient = (has_sky ? CAVE_AMBIENT : vec3(0.0)) + from_sky * brightness(sky_share) + lamp_color * lamp;
 	vec3 view_normal = normalize(mat3(MODELVIEW_MATRIX) * NORMAL);
-	ambient = max(ambient, vec3(work_light * (0.6 + 0.4 * dot(view_normal, vec3(0.3, 0.42, 0.86)))));
+	// Without a PlanetSky, the Environment's own ambient light comes on top of it in the open.
+	float least = work_light * (has_sky ? 1.0 : 1.0 - 0.7 * sky_share);
+	ambient = max(ambient, vec3(least * (0.6 + 0.4 * dot(view_normal, vec3(0.3, 0.42, 0.86)))));
 	moonlit = has_sky && work_light == 0.0 ? (1.0 - day) * sky_share * (1.0 - glow) : 0.0;
 	haze = haze_between((planet_from_world * vec4(CAMERA_POSITION_WORLD, 1.0)).xyz, up, sun_height);
 }
