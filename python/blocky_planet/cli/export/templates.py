@@ -19,7 +19,7 @@ from blocky_planet.errors import BlockyPlanetError
 
 _VERSION = re.compile(r"(?P<number>\d+(\.\d+)+)\.(?P<status>[a-z]+\d*)(?P<mono>\.mono)?\.(?P<build>.*)")
 _DESKTOP = re.compile(
-    rf"templates/(?!.*_(arm|x86_32))(linux|windows)_[^/]*|templates/[^/]*\.{ARCHITECTURE}\.(dll|so)"
+    rf"templates/(linux|windows)_\w+[._]{ARCHITECTURE}[\w.]*|templates/[^/]*\.{ARCHITECTURE}\.(dll|so)"
 )
 
 

@@ -1,0 +1,112 @@
+"""One project is exported once, since that takes a while, and then everything is asked of the result."""
+
+import json
+import shutil
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from blocky_planet.cli.display import virtual_display
+from blocky_planet.cli.folders import cache_folder
+from engine.harness import ROOT, WINDOW, said
+from export.games import edit, export, listing, make_project, own_settings
+from export.player import GAME_FOLDER, in_mount_namespace, run_as_player
+
+
+def test_a_users_project_becomes_a_game_that_runs_anywhere(tmp_path):
+    project = make_project(tmp_path / "my pröject")
+    build = tmp_path / "new folder/the build"
+    export(project.folder, "Linux", build)
+    game = build / "my-gäme.x86_64"
+    assert {file.name for file in build.iterdir()} == {
+        game.name,
+        "my-gäme.pck",
+        "python_host.so",
+        "runtime_linux",
+    }
+
+    check_it_runs_alone(game)
+    check_it_draws_with_the_systems_drivers(game, tmp_path / "home")
+    check_it_names_no_folder_of_this_machine(build, tmp_path)
+    check_its_licenses(build / "runtime_linux/licenses")
+    check_a_failure_in_the_editor_keeps_it(project, game)
+    check_a_full_disk_keeps_what_was_there(project, tmp_path / "small disk")
+    check_it_says_when_a_part_is_missing(game)
+    shutil.rmtree(build)
+
+
+def check_it_runs_alone(game):
+    facts = json.loads(said(run_as_player(game, "--headless"))[0])
+    assert facts["user"] != 0 and facts["executable"] == f"{GAME_FOLDER}/{game.name}"
+    # Gamepads are found through the system's udev, where there is one.
+    libraries = [name for name in facts["mapped"] if ".so" in name and "libudev" not in name]
+    assert len(libraries) > 20 and [name for name in libraries if not name.startswith(GAME_FOLDER)] == []
+
+    assert facts["compiled"] and not facts["numba_was_loaded"]
+    assert facts["loaded"] > 20 and facts["recompiled"] == 0
+    assert (facts["score"], facts["blocks"], facts["six"]) == (42, 1, version("six"))
+    assert facts["resources"] == ["CompressedTexture2D", "Shader", "Resource"]
+    assert [name for name in facts["packed"] if "/bin/" in name or "unwanted" in name] == [
+        "res://addons/blocky_planet/bin/python.gdextension"
+    ]
+    packages = {file.name for file in (game.parent / "runtime_linux/packages").iterdir()}
+    assert not packages & {"typer", "ziglang", "rich", "rattler", "pip"}
+
+
+def check_it_draws_with_the_systems_drivers(game, home):
+    with virtual_display() as display:
+        log = run_as_player(
+            game, *WINDOW, "--rendering-method", "gl_compatibility", home=home, variables=display
+        )
+    assert said(log) == ["ff00ffff"]
+    assert list(home.glob(".local/share/godot/app_userdata/*/logs/godot.log"))
+
+
+def check_it_names_no_folder_of_this_machine(build, tmp_path):
+    folders = [ROOT, tmp_path, cache_folder(), Path(sys.prefix) / "lib/python3"]
+    contents = ((file, file.read_bytes()) for file in build.rglob("*") if file.is_file())
+    assert [file for file, content in contents if any(bytes(folder) in content for folder in folders)] == []
+
+
+def check_its_licenses(licenses):
+    for pattern, words in {
+        "godot.txt": "Juan Linietsky",
+        "*python-3*/LICENSE": "Python Software Foundation",
+        "openssl-*/LICENSE*": "Apache License",
+        "numpy-*/LICENSE*": "NumPy Developers",
+        "llvmlite-*/LICENSE.thirdparty": "LLVM",
+        "six-*/LICENSE": "Benjamin Peterson",
+        "debian/libc6.txt": "Lesser General Public",
+    }.items():
+        assert words in next(licenses.glob(pattern)).read_text(encoding="utf-8"), pattern
+
+
+def check_a_failure_in_the_editor_keeps_it(project, game):
+    """Here Godot writes straight over the earlier build, as it does from the Export dialog."""
+    presets = project.folder / "export_presets.cfg"
+    edit(presets, '"mando"', '"mando, not-installed"')
+    (game.parent / "notes.txt").write_text("Mine.")
+    before = listing(game.parent)
+    expected = [
+        "not-installed is listed in Pip Packages",
+        "Python could not be added",
+        'preset "Linux" failed',
+    ]
+    project.run(
+        "--export-release", "Linux", game, variables=own_settings(project.folder), expected=expected, code=1
+    )
+    assert listing(game.parent) == before
+    edit(presets, '"mando, not-installed"', '"mando"')
+
+
+def check_a_full_disk_keeps_what_was_there(project, disk):
+    disk.mkdir()
+    script = """disk=$1; shift; mount -t tmpfs -o size=8m none "$disk"; echo earlier > "$disk/my-gäme.x86_64"
+        "$@"; code=$?; echo left: $(ls -A "$disk") $(cat "$disk"/*); exit $code"""
+    output = export(project.folder, "Linux", disk, wrapper=in_mount_namespace(script, disk), code=1)
+    assert "error: The disk is full" in output and output.endswith("left: my-gäme.x86_64 earlier\n")
+
+
+def check_it_says_when_a_part_is_missing(game):
+    (game.parent / "runtime_linux/engine/godot").unlink()
+    assert "Copy the game's whole folder again" in run_as_player(game, "--headless", code=127)
