@@ -58,7 +58,7 @@ func _init(cause := "") -> void:
 
 
 func _ready() -> void:
-	push_warning("Blocky Planet: %s" % dialog_text.replace("\n\n", "\n"))
+	push_warning("Blocky Planet: %s" % dialog_text.replace("\n\n", "  "))
 	# The editor's own progress window is in front until the first scan ends.
 	while EditorInterface.get_resource_filesystem().is_scanning():
 		await get_tree().process_frame

@@ -52,7 +52,9 @@ def update_copy(source: Path, copy: Path, backups: Path) -> Update:
     edited = [
         name
         for name in (*written, *removed)
-        if name in found and found[name] != installed.get(name) and (name in wanted or name in installed)
+        if name in found
+        and found[name] != installed.get(name)
+        and (name in installed or _owner(name) == name)
     ]
     added = [name for name in found if name not in wanted and name not in removed and _owner(name) == name]
 
