@@ -1,6 +1,7 @@
 """The player: walks, looks round, digs and builds. The actions are in Project Settings > Input Map."""
 
 import math
+from typing import Any
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.physical_camera import PhysicalCamera
@@ -22,6 +23,8 @@ class Player(PlanetCharacter):
 
     def _look_ahead(self) -> None:
         """Turns the camera to where the spawn point faces, and a little down."""
+        if not self.camera:
+            return
         self.camera.snap()
         up, view = self.up_direction, self.camera.get_direction()
         right = (-self.global_basis.z).signed_angle_to(view.slide(up), up)
@@ -30,7 +33,8 @@ class Player(PlanetCharacter):
     def _physics_process(self, delta: float) -> None:
         self.move_input = Input.get_vector("move_left", "move_right", "move_back", "move_forward")
         self.running = Input.is_action_pressed("run")
-        self.camera.look_input = Input.get_vector("look_left", "look_right", "look_down", "look_up")
+        if self.camera:
+            self.camera.look_input = Input.get_vector("look_left", "look_right", "look_down", "look_up")
         if Input.is_action_pressed("jump"):
             self.jump()
         if Input.is_action_just_pressed("dig"):
@@ -41,19 +45,25 @@ class Player(PlanetCharacter):
 
     def _unhandled_input(self, event: InputEvent) -> None:
         has_the_mouse = Input.mouse_mode == Input.MOUSE_MODE_CAPTURED
-        if isinstance(event, InputEventMouseMotion) and has_the_mouse:
+        if isinstance(event, InputEventMouseMotion) and has_the_mouse and self.camera:
             self.camera.look(event.screen_relative * Vector2(1, -1) * self.mouse_sensitivity)
         elif event.is_action_pressed("release_mouse"):
             Input.mouse_mode = Input.MOUSE_MODE_VISIBLE if has_the_mouse else Input.MOUSE_MODE_CAPTURED
 
     def dig(self) -> None:
-        hit = self.planet.raycast(self.camera.get_look_at_point(), self.camera.get_direction(), self.reach)
-        if hit:
+        hit = self._aim()
+        if self.planet and hit:
             self.planet.set_block(hit["center"], "air")
 
     def place(self) -> None:
-        hit = self.planet.raycast(self.camera.get_look_at_point(), self.camera.get_direction(), self.reach)
+        hit = self._aim()
         waist = self.global_position + self.up_direction
         # A block put inside the player would trap them.
-        if hit and hit["adjacent"].distance_to(waist) > 1.2:
+        if self.planet and hit and hit["adjacent"].distance_to(waist) > 1.2:
             self.planet.set_block(hit["adjacent"], self.block)
+
+    def _aim(self) -> dict[str, Any]:
+        """The block under the crosshair, or nothing."""
+        if not (self.planet and self.camera):
+            return {}
+        return self.planet.raycast(self.camera.get_look_at_point(), self.camera.get_direction(), self.reach)
