@@ -39,6 +39,8 @@ class Builder(MeshInstance3D):
     reach = export(float, 7.0, range=(1, 20), unit="m", doc="How far the player can dig and place.")
     blast_radius = export(float, 7.0, range=(1, 64), unit="m", doc="The size of a blast.")
     worked = signal(doc="A block was dug or placed.")
+    dug = signal(block=str, position=Vector3, doc="The block that was there, and its centre.")
+    placed = signal(block=str, position=Vector3, doc="The new block, and its centre.")
 
     def _ready(self) -> None:
         self.mesh = self._outline = ImmediateMesh()
@@ -95,6 +97,7 @@ class Builder(MeshInstance3D):
             self.hotbar.select(hit["block"])
         elif action == "dig":
             self.planet.set_block(hit["center"], "air")
+            self.dug.emit(hit["block"], hit["center"])
             self.worked.emit()
         else:
             # A plant makes way. The ray is inside a solid block only if there is no room at all.
@@ -102,6 +105,7 @@ class Builder(MeshInstance3D):
             place = hit["center" if is_plant else "adjacent"]
             if (is_plant or place != hit["center"]) and self._is_clear(self.planet, place):
                 self.planet.set_block(place, self.hotbar.selected_block)
+                self.placed.emit(self.hotbar.selected_block, place)
                 self.worked.emit()
 
     def _is_clear(self, planet: BlockyPlanet, center: Vector3) -> bool:

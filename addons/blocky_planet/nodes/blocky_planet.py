@@ -11,7 +11,7 @@ from blocky_planet.blocks import FULL_WATER, MAX_LIGHT, WATER_LEVELS
 from blocky_planet.checks import Triple
 from blocky_planet.lighting import light_at
 from blocky_planet.world.shapes import DEFAULT_POWER
-from godot import Basis, PackedStringArray, PackedVector3Array, Texture2D, Vector2i, Vector3, exposed
+from godot import Basis, PackedStringArray, PackedVector3Array, Texture2D, Vector2i, Vector3, exposed, signal
 
 
 @exposed(global_name=True, icon="../icons/blocky_planet.svg", tool=True)
@@ -21,6 +21,8 @@ class BlockyPlanet(PlanetBase):
     It draws the ground round its viewer, and puts colliders round every RigidBody3D and CharacterBody3D.
     Positions and directions are global. Move and turn it freely, but do not scale it.
     """
+
+    blasted = signal(center=Vector3, radius=float, doc="Emitted by blast(), even if no block gave way.")
 
     def to_core(self, position: Vector3) -> Triple:
         """A global point as `core` takes it."""
@@ -69,7 +71,9 @@ class BlockyPlanet(PlanetBase):
         self, center: Vector3, radius: float, power: float = DEFAULT_POWER, background: bool = False
     ) -> int:
         """Like fill_sphere with air, but tough blocks stand up to it."""
-        return self._edit(background, "blast", self._local("center", center), radius, power)
+        changed = self._edit(background, "blast", self._local("center", center), radius, power)
+        self.blasted.emit(Vector3(*center), float(radius))
+        return changed
 
     def undo(self) -> bool:
         """Takes back the last edit, and returns whether there was one."""

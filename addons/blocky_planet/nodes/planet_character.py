@@ -51,11 +51,15 @@ class PlanetCharacter(CharacterBody3D):
     max_speed = export(float, 80.0, **bounded("Air", 1, 200, "m/s", "Limit for flying and falling."))
     righting_speed = export(float, 200.0, **bounded("Air", 1, 720, "°/s", "The fastest that its up turns."))
     teleported = signal(doc="Emitted after teleport(), so that cameras can follow at once.")
+    jumped = signal(doc="Emitted as a jump leaves the ground.")
+    landed = signal(speed=float, doc="Emitted on touching down, with the downward speed in m/s.")
+    entered_water = signal(speed=float, doc="Emitted as it starts to swim, with its speed in m/s.")
 
     running = False
     """Whether it goes at run_speed."""
     thrusting = False
     """Whether it climbs, and flies until it lands."""
+    crouching = descending = faces_view = False
     _move_input = Vector2.ZERO
     _wants_to_jump = False
     _is_flying = False
@@ -74,6 +78,21 @@ class PlanetCharacter(CharacterBody3D):
     def jump(self) -> None:
         """Jumps in the next physics step, if it is on the ground then."""
         self._wants_to_jump = True
+
+    def is_crouched(self) -> bool:
+        return False
+
+    def is_swimming(self) -> bool:
+        return False
+
+    def is_flying(self) -> bool:
+        return self._is_flying
+
+    def get_height(self) -> float:
+        return _BODY_HEIGHT
+
+    def get_step_offset(self) -> float:
+        return 0.0
 
     def teleport(self, position: Vector3) -> None:
         """Puts its feet at a global point, upright and at rest. If that is inside a planet, then above it."""
