@@ -70,6 +70,7 @@ class PlanetSkirmish(Node):
         for node in (self._cover_map, self.fight, self._gunner):
             self.add_child(node)
         self._demolition = Demolition(planet, self.fight)
+        self.fight.fired.connect(self._sound_shot)
         self._cover_map.ensure(self.place(0, 0), _ARENA_RADIUS)
         across = (np.arange(self.squad_size) + 0.5) / self.squad_size - 0.5
         squad = [self.place(share * _SQUAD_WIDTH, _SQUAD_LINE) for share in across]
@@ -89,6 +90,9 @@ class PlanetSkirmish(Node):
         assert self.planet
         direction = Vector3(*self._site.place(right, back).tolist())
         return self.planet.surface_point(self.planet.global_basis * direction)
+
+    def _sound_shot(self, position: Vector3) -> None:
+        self.get_tree().call_group("sounds", "shoot", position)
 
     def _say(self, text: str) -> None:
         self.get_tree().call_group("messages", "say", text)

@@ -43,6 +43,7 @@ class Skirmish(Node3D):
     called_out = signal(row=int, text=str)
     hurt = signal(row=int, doc="A fighter was hit.")
     respawned = signal(row=int, position=Vector3)
+    fired = signal(position=Vector3, doc="A shot left a muzzle there.")
     level_shot = signal(position=Vector3, direction=Vector3, doc="The scene decides what that breaks.")
     exploded = signal(position=Vector3, radius=float, doc="The scene makes the crater.")
 
@@ -128,6 +129,8 @@ class Skirmish(Node3D):
         fighters = self.fighters
         shots = rifles.trace(fighters, self.ground, shooters, fighters.muzzles()[shooters], directions)
         self.effects.add_shots(shots, fighters.team[shooters])
+        for muzzle in shots.starts:
+            self.fired.emit(self._to_scene(muzzle))
         for victim, end, direction in zip(shots.victims.tolist(), shots.ends, directions, strict=True):
             if victim == rifles.LEVEL:
                 self.level_shot.emit(self._to_scene(end), self.global_basis * Vector3(*direction.tolist()))
