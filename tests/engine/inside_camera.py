@@ -52,7 +52,7 @@ async def test_update_camera_stops_at_what_it_hits(stage):
     stage.add(CollisionShape3D(), wall, shape=BoxShape3D()).shape.size = Vector3(1, 50, 50)
     await stage.frames(2)
     camera.update_camera(10, Vector3.LEFT)
-    assert_at(camera, 3.9, 2, 0)
+    assert tuple(camera.global_position) == pytest.approx((3.8, 2, 0), abs=0.004)
     camera.update_camera(10, Vector3(3, -4, 0))
     assert_at(camera, -6, 10, 0)
     camera.collision_mask = 2

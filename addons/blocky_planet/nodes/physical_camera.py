@@ -1,97 +1,76 @@
 """The third-person camera node."""
 
 import math
-from enum import IntEnum
+from typing import Any
 
-from addons.blocky_planet.nodes.planet_character import PlanetCharacter
-from addons.blocky_planet.runtime import surroundings
+from addons.blocky_planet.resources.camera_preset import CameraPreset
+from addons.blocky_planet.runtime.camera_base import CameraBase
+from addons.blocky_planet.runtime.camera_boom import Boom, Pace, Wish
+from addons.blocky_planet.runtime.camera_lens import Lens
+from addons.blocky_planet.runtime.camera_settings import Blend, CameraSettings, copy_settings
+from addons.blocky_planet.runtime.camera_solids import Solids
+from addons.blocky_planet.runtime.camera_stance import Stance
+from addons.blocky_planet.runtime.camera_target import Followed
+from addons.blocky_planet.runtime.occlusion import Occlusion
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.surroundings import triple
-from addons.blocky_planet.runtime.warning_watch import IN_EDITOR
+from addons.blocky_planet.runtime.warning_watch import IN_EDITOR, watch_warnings
 from blocky_planet import BlockyPlanetError, checks
-from blocky_planet.motion import camera_rig
-from godot import (
-    PROPERTY_HINT_LAYERS_3D_PHYSICS,
-    Basis,
-    Camera3D,
-    CharacterBody3D,
-    CollisionObject3D,
-    Engine,
-    Node3D,
-    PhysicsRayQueryParameters3D,
-    RigidBody3D,
-    Transform3D,
-    Vector2,
-    Vector3,
-    export,
-    exposed,
-)
+from blocky_planet.motion import camera_controls
+from blocky_planet.motion.camera_rig import CameraRig
+from blocky_planet.motion.camera_shake import Shake, strength_of_blast
+from blocky_planet.motion.triples import plus
+from godot import Basis, Color, Engine, Transform3D, Vector2, Vector3, export, exposed
 
-# Metres kept from a wall, so that the near plane stays in front of it.
-_WALL_MARGIN = 0.1
 _AFTER_OTHER_NODES = 100
+# Whoever tilts the camera this far away from the ground or a ceiling wants it to come out now.
+_TILT_THAT_LETS_GO = math.radians(8)
+# Drifting behind a target that comes at the camera would only spin both round.
+_WIDEST_DRIFT_ON_THE_MOVE = math.radians(120)
+_FARTHEST = 1e6
 
 
 @exposed(tool=True, global_name=True, icon="../icons/physical_camera.svg")
-class PhysicalCamera(Camera3D):
-    """A third-person camera that works under any up direction, and stays out of walls.
+class PhysicalCamera(CameraSettings, CameraBase):
+    """A third-person camera that follows any Node3D under any up direction, and stays out of walls.
 
     It reads no input: set look_input from a stick, or call look() for the mouse.
     """
 
-    class FollowMode(IntEnum):
-        TRANSLATE = 0
-        """Moves with the target, and keeps its direction."""
-        ROTATE = 1
-        """Trails the target, as if on a leash."""
+    yaw_speed = export(float, 180.0, **bounded("Player", 0, 720, "°/s", "Turning at full look_input."))
+    pitch_speed = export(float, 120.0, **bounded("Player", 0, 720, "°/s", "Tilting at full look_input."))
+    dead_zone = export(
+        float, 0.0, **bounded("Player", 0, 0.9, "x", "The share of look_input that is ignored.", hard=True)
+    )
+    invert_x = export(bool, group="Player", doc="Swaps left and right, for look() and look_input.")
+    invert_y = export(bool, group="Player", doc="Swaps up and down, for look() and look_input.")
+    shake_scale = export(float, 1.0, **bounded("Player", 0, 4, "x", "Scales every shake.", hard=True))
+    wall_distance = export(
+        float, 0.2, **bounded("Scene", 0.05, 1, "m", "What it keeps from walls, given room.", hard=True)
+    )
+    teleport_distance = export(
+        float, 4.0, **bounded("Scene", 0.1, 50, "m", "A sudden move of the target beyond this snaps.")
+    )
+    silhouette_color = export(
+        Color, Color(0.35, 0.8, 1.0, 0.8), group="Scene", doc="For the Silhouette occlusion mode."
+    )
 
-    Easing = camera_rig.Easing
-
-    target = export(Node3D, doc="The node to follow.", changed="_forget_target")
-    offset = export(
-        Vector3,
-        Vector3(0, 1.6, 0),
-        unit="m",
-        doc="From the target to the point looked at: right, along the local up, and back.",
-        check=lambda offset: checks.point("offset", offset),
-    )
-    ideal_distance = export(float, 5.0, **bounded("", 0, 30, "m", "From the point looked at, when at rest."))
-    follow_mode = export(
-        FollowMode, doc="Translate moves with the target. Rotate trails it, as if on a leash."
-    )
-    collision_mask = export(
-        int, 1, hint=PROPERTY_HINT_LAYERS_3D_PHYSICS, doc="The layers that the camera stays in front of."
-    )
-    min_pitch = export(
-        float,
-        -85.0,
-        **bounded("Look", -90, 90, "°", "Furthest look down.", hard=True),
-        changed="update_configuration_warnings",
-    )
-    max_pitch = export(
-        float,
-        70.0,
-        **bounded("Look", -90, 90, "°", "Furthest look up.", hard=True),
-        changed="update_configuration_warnings",
-    )
-    yaw_speed = export(float, 180.0, **bounded("Look", 0, 720, "°/s", "Turning at full look_input."))
-    pitch_speed = export(float, 120.0, **bounded("Look", 0, 720, "°/s", "Tilting at full look_input."))
-    speed_threshold = export(
-        float, 2.0, **bounded("Bounce", 0, 20, "m/s", "Target speed, along the view, that starts the bounce.")
-    )
-    bounce_duration = export(float, 0.8, **bounded("Bounce", 0, 5, "s", "Time to stretch fully."))
-    bounce_distance = export(float, 0.8, **bounded("Bounce", 0, 10, "m", "How far it stretches or shrinks."))
-    bounce_easing = export(Easing, Easing.SMOOTH, group="Bounce", doc="The curve of the stretch.")
+    aiming = False
+    """Whether it moves in over the shoulder, narrows its view, and turns more slowly."""
 
     def __init__(self) -> None:
-        self._rig = camera_rig.CameraRig()
-        self._ray = PhysicsRayQueryParameters3D()
+        self._rig, self._stance, self._shake = CameraRig(), Stance(self), Shake()
+        self._recentering = camera_controls.Recentering()
+        self._solids = Solids(self, self._listen_to_planet)
+        self._boom, self._lens = Boom(self._solids), Lens(self)
+        self._occlusion: Occlusion | None = None
+        self._followed: Followed | None = None
         self._look_input = Vector2.ZERO
-        self._accumulator = 0.0
-        self._followed: Node3D | None = None
         self._is_aimed = False
-        self._snapped_in_frame = -1
-        self._last_position = Vector3.ZERO
+        self._pitch_at_contact, self._distance = 0.0, 0.0
+        self._placed_in_frame = -1
+        self._last_origin = Vector3.ZERO
+        self._known_look_at: tuple[object, Vector3] = None, Vector3.ZERO
 
     @property
     def look_input(self) -> Vector2:
@@ -103,50 +82,80 @@ class PhysicalCamera(Camera3D):
         self._look_input = Vector2(*checks.pair("look_input", value))
 
     def look(self, degrees: Vector2) -> None:
-        """Turns right by x and up by y."""
-        right, upwards = checks.pair("degrees", degrees)
-        self._take_first_aim()
-        self._rig.turn(math.radians(right), math.radians(upwards))
-        self._hold_pitch()
+        """Turns right by x and up by y, as the player asks: inverted if so set, and less while aiming."""
+        self._look(*checks.pair("degrees", degrees))
 
     def get_direction(self) -> Vector3:
-        """Where it looks, with every look() so far."""
+        """Where it looks, with every look() so far, and without shake."""
         self._take_first_aim()
         return Vector3(*self._rig.direction)
 
     def get_look_at_point(self) -> Vector3:
-        """The target's position plus the offset; short of that if a wall is in between."""
-        origin = self._target_transform().origin
-        point = Vector3(*self._rig.offset_point(triple(origin), triple(self.offset)))
-        middle = origin + Vector3(*self._rig.frame.up) * self.offset.y / 2
-        return self._cast(middle, (point - middle).normalized(), middle.distance_to(point))
+        """The target's position plus the offsets; short of that if a wall is in between."""
+        followed = self._follower()
+        wish = self._wish(followed, 0.0)
+        if self._known_look_at[0] != (key := self._look_at_key(wish)):
+            self._solids.refresh(self.collision_mask, followed.own_bodies())
+            self._known_look_at = key, self._boom.look_at(wish, self.wall_distance, None).position
+        return self._known_look_at[1]
 
     def snap(self) -> None:
-        """Goes straight to its place behind the target, with no bounce and no trailing."""
-        self._target()
-        self._accumulator, self._snapped_in_frame = 0.0, Engine.get_process_frames()
-        self._rig.placed_at(None)
-        self._follow(0.0)
+        """Goes straight to its place behind the target, with no bounce, lag, easing or trailing."""
+        followed = self._follower()
+        self._arrive(followed)
+        self._place(followed, self._stance.distance(), 0.0)
 
     def update_camera(self, sphere_radius: float, camera_direction: Vector3) -> None:
         """Looks along a direction from that far behind the look-at point, or from what is in the way."""
-        radius = checks.number("sphere_radius", sphere_radius, 0, 1e6)
+        radius = checks.number("sphere_radius", sphere_radius, 0, _FARTHEST)
         direction = checks.unit_vector("camera_direction", camera_direction)
-        self._turn_upright(self._target())
+        followed = self._follower()
+        self._turn_upright(followed, None)
         self._rig.aim(direction)
-        self._place(radius)
+        self._recentering.interrupt()
+        self._boom.reset()
+        self._place(followed, radius, 0.0)
 
-    def _get_configuration_warnings(self) -> list[str]:
-        warnings = []
-        if not self.target:
-            warnings.append("It has nothing to follow. Set Target to a PlanetCharacter or another Node3D.")
-        elif self.target == self or self.is_ancestor_of(self.target):
-            warnings.append(
-                "It would chase itself. Set Target to a node that is not the camera or its child."
-            )
-        if self.min_pitch > self.max_pitch:
-            warnings.append("Min Pitch is above Max Pitch. Swap them.")
-        return warnings
+    def swap_shoulder(self) -> None:
+        """Glides to the other side of the target: it mirrors shoulder_offset and the offset's x."""
+        self._stance.side *= -1
+
+    def zoom(self, steps: float) -> None:
+        """Takes a fifth off ideal_distance for each step, down to first person. Negative steps go out."""
+        steps = checks.number("steps", steps, -_FARTHEST, _FARTHEST)
+        nearest, farthest = sorted((self.min_distance, self.max_distance))
+        before = self.ideal_distance
+        self.ideal_distance = camera_controls.zoomed(
+            before, steps, nearest, farthest, self.allow_first_person
+        )
+        self._stance.zoom_lag.value += before - self.ideal_distance
+
+    def is_first_person(self) -> bool:
+        """Whether ideal_distance is 0. A wall that pushes it as close does not count."""
+        return self.ideal_distance == 0
+
+    def recenter(self) -> None:
+        """Swings behind the target, which faces its -Z, and to recenter_pitch. Looking stops the swing."""
+        self._recentering.begin(*self._turn_to_center(self._follower()))
+
+    def shake(self, strength: float) -> None:
+        """Adds a shake. At 1, which is the most, it lasts nearly a second."""
+        self._shake.add(checks.number("strength", strength, 0, math.inf))
+
+    def blend_to(self, preset: CameraPreset, seconds: float) -> None:
+        """Makes that the preset, and eases the settings to it from what they are now."""
+        if not isinstance(preset, CameraPreset):
+            raise BlockyPlanetError(f"preset must be a CameraPreset, not {preset!r}")
+        blend = Blend(self, preset, checks.number("seconds", seconds, 0, _FARTHEST))
+        vars(self)["preset"] = preset  # Assigning it would jump there.
+        self._watch_preset()
+        self._blend = blend if blend.step(0.0) else None
+
+    def to_preset(self) -> CameraPreset:
+        """A new preset with the settings as they are now, to save or to blend back to."""
+        preset = CameraPreset()
+        copy_settings(self, preset)
+        return preset
 
     def _enter_tree(self) -> None:
         if IN_EDITOR:
@@ -154,72 +163,148 @@ class PhysicalCamera(Camera3D):
         # It moves every drawn frame, after its target, which is interpolated already.
         self.physics_interpolation_mode = self.PHYSICS_INTERPOLATION_MODE_OFF
         self.process_priority = self.process_priority or _AFTER_OTHER_NODES
+        self.process_physics_priority = self.process_physics_priority or _AFTER_OTHER_NODES
+
+    def _exit_tree(self) -> None:
+        self._forget_target()
+
+    def _physics_process(self, delta: float) -> None:
+        if IN_EDITOR:
+            watch_warnings(self)
+        elif self._followed and self._can_follow():
+            self._followed.note_tick()
 
     def _process(self, delta: float) -> None:
-        if not IN_EDITOR and self.target and self.target.is_inside_tree():
-            self._follow(delta)
+        if IN_EDITOR:
+            return
+        self._step_settings(delta)
+        if not self._can_follow():
+            if self._followed:
+                self._forget_target()
+            return
+        followed = self._follower()
+        if followed.note_frame(delta, self.get_physics_process_delta_time(), self.teleport_distance):
+            self._arrive(followed)
+        self._steer(followed, delta)
+        look_at = self._place(followed, self._stance.distance(), delta)
+        self._occlusion = self._occlusion or Occlusion(self)
+        self._occlusion.update(self.occlusion_mode.name.lower(), followed.node, look_at, delta)
 
-    def _follow(self, delta: float) -> None:
-        target, rig = self._target(), self._rig
-        position = self._target_transform().origin
-        if target != self._followed:
-            self._begin_following(target, position)
-        self._turn_upright(target)
-        if self.follow_mode == self.FollowMode.ROTATE:
-            rig.trail(triple(position), triple(self.offset))
-        self.look(self._look_input * Vector2(self.yaw_speed, self.pitch_speed) * delta)
+    def _steer(self, followed: Followed, delta: float) -> None:
+        rig, stance = self._rig, self._stance
+        self._turn_upright(followed, delta)
+        stance.glide(self.aiming, followed.crouch(), delta)
+        lag, origin = stance.lag, followed.drawn().origin
+        stance.lag_behind(triple(followed.velocity), delta)
+        is_hands_off = not (self.aiming or self.is_first_person())
+        if self.follow_mode == self.FollowMode.ROTATE and is_hands_off:
+            rig.trail(plus(triple(origin - self._last_origin), plus(stance.lag, lag, -1)))
+        self._last_origin = origin
 
-        speed = self._velocity_of(target, position, delta).dot(Vector3(*rig.direction))
-        self._last_position, duration = position, self.bounce_duration
-        self._accumulator = camera_rig.accumulate(
-            self._accumulator, speed, self.speed_threshold, duration, delta
-        )
-        stretch = camera_rig.ease(self._accumulator / duration, self.bounce_easing) if duration else 0.0
-        self._place(max(self.ideal_distance + self.bounce_distance * stretch, 0.0))
+        turn = self._turn_to_center(followed) if self.recenter_delay and is_hands_off else None
+        if turn and abs(turn[0]) > _WIDEST_DRIFT_ON_THE_MOVE and followed.velocity.length() > 0.5:
+            turn = None
+        right, upwards = camera_controls.past_dead_zone(*self._look_input, self.dead_zone)
+        self._look(right * self.yaw_speed * delta, upwards * self.pitch_speed * delta)
+        self._recentering.step(rig, turn, self.recenter_delay, 0.0 if right or upwards else delta)
+        stance.bounce(followed.own_velocity().dot(Vector3(*rig.direction)), delta)
+        self._shake.step(delta)
 
-    def _place(self, radius: float) -> None:
-        back, up = -Vector3(*self._rig.direction), Vector3(*self._rig.picture_up)
-        look_at = self.get_look_at_point()
-        eye = self._cast(look_at, back, radius)
-        self.global_transform = Transform3D(Basis(up.cross(back), up, back), eye)
-        # A wall can push the look-at point aside. That must not count as the target having moved.
-        origin = triple(self._target_transform().origin)
-        unhindered = Vector3(*self._rig.offset_point(origin, triple(self.offset)))
-        self._rig.placed_at(triple(eye + unhindered - look_at))
+    def _place(self, followed: Followed, distance: float, delta: float) -> Vector3:
+        """Returns the look-at point."""
+        rig, boom = self._rig, self._boom
+        wish = self._wish(followed, min(distance, _FARTHEST))
+        pace = Pace(self.hold_time, self.ease_out_time, delta)
+        self._solids.refresh(self.collision_mask, followed.own_bodies())
+        look_at = boom.look_at(wish, self.wall_distance, pace)
+        eye = boom.eye(look_at, wish, self.occlusion_mode != self.OcclusionMode.PULL_IN, pace)
+        if boom.arm.is_touching:
+            self._pitch_at_contact = rig.pitch
+        elif abs(rig.pitch - self._pitch_at_contact) > _TILT_THAT_LETS_GO:
+            boom.arm.let_go()
+        rig.placed_at(eye.position.distance_to(look_at.position))
 
-    def _cast(self, origin: Vector3, direction: Vector3, length: float) -> Vector3:
-        """The end of a ray, or a point on it just before what it hits."""
-        target, ray = self._target(), self._ray
-        ray.from_, ray.to, ray.collision_mask = origin, origin + direction * length, self.collision_mask
-        ray.exclude = [target.get_rid()] if isinstance(target, CollisionObject3D) else []
-        hit = self.get_world_3d().direct_space_state.intersect_ray(ray) if length else None
-        if not hit:
-            return ray.to
-        margin = _WALL_MARGIN / max(abs(direction.dot(hit["normal"])), 0.25)
-        return origin + direction * max(origin.distance_to(hit["position"]) - margin, 0.0)
+        up = Vector3(*rig.picture_up)
+        basis, shift = Basis(up.cross(wish.back), up, wish.back), Vector3.ZERO
+        if self._shake.strength:
+            along, around = self._shake.shift_and_tilt(self.shake_scale)
+            basis, shift = basis * Basis.from_euler(Vector3(*around)), basis * Vector3(*along)
+        # Godot draws from this far beside the node.
+        lens_shift = basis * Vector3(self.h_offset, self.v_offset, 0)
+        eye = boom.nudged(eye, shift + lens_shift, look_at)
+        self.global_transform = Transform3D(basis, eye.position - lens_shift)
+        self._lens.fit(eye, self._stance.fov_scale(), self._solids)
+        self._distance, self._placed_in_frame = distance, Engine.get_process_frames()
+        self._known_look_at = self._look_at_key(wish), look_at.position
+        return look_at.position
 
-    def _target(self) -> Node3D:
-        if not (self.target and self.target.is_inside_tree() and self.is_inside_tree()):
-            raise BlockyPlanetError("the PhysicalCamera needs a target, and both must be in the scene tree")
-        return self.target
+    def _wish(self, followed: Followed, distance: float) -> Wish:
+        frame, (right, height, back) = self._rig.frame, self.offset
+        height += followed.step_offset() - min(self._stance.crouch.value, max(height, 0.0))
+        aside, backwards = self._stance.aside(frame, right, back), -Vector3(*self._rig.direction)
+        return Wish(followed.drawn().origin, Vector3(*frame.up), height, Vector3(*aside), backwards, distance)
 
-    def _target_transform(self) -> Transform3D:
-        """As it is drawn. In the frame of a teleport, that is still the old place."""
-        if self._snapped_in_frame == Engine.get_process_frames():
-            return self._target().global_transform
-        return self._target().get_global_transform_interpolated()
+    def _look_at_key(self, wish: Wish) -> object:
+        return Engine.get_process_frames(), self.collision_mask, wish.origin, wish.height, wish.aside
 
-    def _begin_following(self, target: Node3D, position: Vector3) -> None:
-        self._followed, self._last_position = target, position
-        if isinstance(target, PlanetCharacter) and not target.teleported.is_connected(self.snap):
-            target.teleported.connect(self.snap)
+    def _can_follow(self) -> bool:
+        target = self.target
+        is_there = bool(target) and target.is_inside_tree() and self.is_inside_tree()
+        return is_there and target.global_transform.is_finite() and not self._chases_itself()
+
+    def _follower(self) -> Followed:
+        if not self._can_follow():
+            raise BlockyPlanetError(
+                "the PhysicalCamera needs a target that is not under it, and both must be in the scene tree"
+            )
+        if self._followed and self._followed.has_changed_body():
+            self._forget_target()
+        if not self._followed:
+            self._followed = followed = Followed(self.target)
+            if followed.character:
+                followed.character.teleported.connect(self._snap_if_able)
+            if (followed.body or followed.node).is_ancestor_of(self):
+                self.top_level = True  # or its parent's interpolation would be added a second time
+            self._arrive(followed)
+        return self._followed
 
     def _forget_target(self) -> None:
-        if isinstance(self._followed, PlanetCharacter) and self._followed:
-            self._followed.teleported.disconnect(self.snap)
+        if self._followed and self._followed.character:
+            self._followed.character.teleported.disconnect(self._snap_if_able)
         self._followed = None
+        if self._occlusion:
+            self._occlusion.close()
+        self._lens.restore()
+        self._setting_changed()
+
+    def _snap_if_able(self) -> None:
+        if self._can_follow():
+            self.snap()
+
+    def _arrive(self, followed: Followed) -> None:
+        followed.arrive()
+        self._last_origin = followed.node.global_position
+        self._turn_upright(followed, None)
+        self._hold_pitch()
+        self._stance.glide(self.aiming, followed.crouch(), math.inf)
+        self._stance.come_to_rest()
         self._rig.placed_at(None)
-        self.update_configuration_warnings()
+        self._boom.reset()
+
+    def _listen_to_planet(self, planet: Any) -> None:
+        if not planet.blasted.is_connected(self._feel_blast):
+            planet.blasted.connect(self._feel_blast)
+            planet.blocks_changed.connect(self._dodge_new_blocks)
+
+    def _feel_blast(self, center: Vector3, radius: float) -> None:
+        if self._followed and self._can_follow():
+            self.shake(strength_of_blast(center.distance_to(self.target.global_position), radius))
+
+    def _dodge_new_blocks(self) -> None:
+        """An edit may come after the camera's turn in this frame."""
+        self._known_look_at = None, Vector3.ZERO
+        if self._followed and self._placed_in_frame == Engine.get_process_frames() and self._can_follow():
+            self._place(self._followed, self._distance, 0.0)
 
     def _take_first_aim(self) -> None:
         """It starts out pointing as it was placed, carried over to the target's up."""
@@ -229,24 +314,36 @@ class PhysicalCamera(Camera3D):
                 triple(-(self.global_basis if self.is_inside_tree() else self.basis).z.normalized())
             )
 
-    def _turn_upright(self, target: Node3D) -> None:
+    def _turn_upright(self, followed: Followed, delta: float | None) -> None:
+        """With no delta, all the way."""
         self._take_first_aim()
-        up = Vector3.UP
-        if isinstance(target, PlanetCharacter):
-            up = self._target_transform().basis.y
-        elif source := surroundings.ruling_gravity(self, target.global_position):
-            up = target.global_position - source.global_position
-        elif isinstance(target, CharacterBody3D):
-            up = target.up_direction
-        if not up.is_zero_approx():
-            self._rig.frame = self._rig.frame.tilted_towards(triple(up.normalized()))
+        up, from_center = followed.up(followed.drawn())
+        if up.is_zero_approx() or triple(up) == self._rig.frame.up:
+            return
+        if delta is None or followed.character:
+            self._rig.frame = self._rig.frame.tilted_towards(triple(up))
+        else:
+            self._rig.right_itself(triple(up), from_center, followed.velocity.length(), delta)
+
+    def _look(self, right: float, upwards: float) -> None:
+        self._take_first_aim()
+        if right or upwards:
+            scale = math.radians(self.aim_look_scale if self.aiming else 1.0)
+            self._rig.turn(
+                right * (-scale if self.invert_x else scale), upwards * (-scale if self.invert_y else scale)
+            )
+            self._recentering.interrupt()
+        self._hold_pitch()
+
+    def _pitch_limits(self) -> tuple[float, float]:
+        lowest, highest = sorted((self.min_pitch, self.max_pitch))
+        return math.radians(lowest), math.radians(highest)
 
     def _hold_pitch(self) -> None:
-        self._rig.hold_pitch(*map(math.radians, sorted((self.min_pitch, self.max_pitch))))
+        self._rig.hold_pitch(*self._pitch_limits())
 
-    def _velocity_of(self, target: Node3D, position: Vector3, delta: float) -> Vector3:
-        if isinstance(target, CharacterBody3D):
-            return target.velocity
-        if isinstance(target, RigidBody3D):
-            return target.linear_velocity
-        return (position - self._last_position) / delta if delta else Vector3.ZERO
+    def _turn_to_center(self, followed: Followed) -> tuple[float, float]:
+        frame, (lowest, highest) = self._rig.frame, self._pitch_limits()
+        ahead = frame.facing(triple(-followed.drawn().basis.z)).forward
+        pitch = min(max(math.radians(self.recenter_pitch), lowest), highest)
+        return frame.bearing_of(ahead), pitch - self._rig.pitch

@@ -6,7 +6,7 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid import Grid
 from godot import CharacterBody3D, PhysicsServer3D, RigidBody3D, Transform3D, Vector3
 
-# A character's third-person camera casts rays this far.
+# A character's camera would have colliders built this far, all at once. These come ahead of time.
 _CAMERA_REACH = 8.0
 # Colliders are made this much further out than needed, so most steps have nothing to check.
 _SLACK = 2.0

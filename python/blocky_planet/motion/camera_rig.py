@@ -8,6 +8,12 @@ from blocky_planet.checks import Triple
 from blocky_planet.motion.frame import Frame
 from blocky_planet.motion.triples import dot, plus, scaled
 
+# From straight above the target, or pulled in to it, the smallest step would swing the heading round.
+_SHORTEST_LEASH = 1.0
+_RIGHTING_SPEED = math.pi
+# Metres from a planet's centre, where down swings about with every small move.
+_CALM_RADIUS, _FULL_RADIUS = 1.5, 8.0
+
 
 class Easing(IntEnum):
     LINEAR = 0
@@ -44,7 +50,7 @@ class CameraRig:
     def __init__(self) -> None:
         self.frame = Frame()
         self.pitch = 0.0
-        self._eye: Triple | None = None
+        self._leash: float | None = None
         self._yaw_since_placed = 0.0
 
     @property
@@ -60,24 +66,28 @@ class CameraRig:
         self.pitch = math.asin(min(max(dot(direction, self.frame.up), -1.0), 1.0))
 
     def turn(self, right: float, upwards: float) -> None:
-        self.frame = self.frame.turned_right(right)
+        if right:
+            self.frame = self.frame.turned_right(right)
         self.pitch += upwards
         self._yaw_since_placed += right
 
     def hold_pitch(self, lowest: float, highest: float) -> None:
         self.pitch = min(max(self.pitch, lowest), highest)
 
-    def offset_point(self, origin: Triple, offset: Triple) -> Triple:
-        """The offset is right, up and back."""
-        across = plus(origin, self.frame.right, offset[0])
-        return plus(plus(across, self.frame.up, offset[1]), self.frame.forward, -offset[2])
+    def right_itself(self, up: Triple, from_center: float, speed: float, seconds: float) -> None:
+        """Keeps to an up that changes as on any walk or orbit, and turns slowly to one that jumps."""
+        heed = min(max((from_center - _CALM_RADIUS) / (_FULL_RADIUS - _CALM_RADIUS), 0.0), 1.0)
+        rate = _RIGHTING_SPEED + min(speed / max(from_center, _FULL_RADIUS), _RIGHTING_SPEED)
+        self.frame = self.frame.tilted_towards(up, rate * heed * seconds)
 
-    def placed_at(self, eye: Triple | None) -> None:
-        self._eye, self._yaw_since_placed = eye, 0.0
+    def placed_at(self, distance: float | None) -> None:
+        """Notes how far back the camera is. With None, the next move is not trailed."""
+        self._leash = None if distance is None else max(distance * math.cos(self.pitch), _SHORTEST_LEASH)
+        self._yaw_since_placed = 0.0
 
-    def trail(self, origin: Triple, offset: Triple) -> None:
+    def trail(self, moved: Triple) -> None:
         """Re-aims the heading from where the camera was, and keeps any turn made since."""
-        if self._eye is not None:
-            self.frame = self.frame.turned_right(-self._yaw_since_placed)
-            towards_target = plus(self.offset_point(origin, offset), self._eye, -1)
-            self.frame = self.frame.facing(towards_target).turned_right(self._yaw_since_placed)
+        if self._leash is not None and any(moved):
+            frame = self.frame.turned_right(-self._yaw_since_placed)
+            self.frame = frame.facing(plus(moved, frame.forward, self._leash))
+            self.frame = self.frame.turned_right(self._yaw_since_placed)
