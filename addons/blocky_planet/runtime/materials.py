@@ -5,8 +5,10 @@ from typing import Any
 
 from blocky_planet import Planet
 from blocky_planet.blocks import Look
-from godot import Engine, ShaderMaterial, load
+from godot import Engine, Shader, ShaderMaterial, load
 
+SHADERS = "res://addons/blocky_planet/shaders"
+BLOCK_MATERIAL_NAME = "Planet blocks"
 _WORK_LIGHT = 0.45
 
 
@@ -15,16 +17,32 @@ class BlockMaterials:
         self.by_look = {look: ShaderMaterial() for look in Look}
         for look, material in self.by_look.items():
             name = "still_liquid" if look == Look.LIQUID and Engine.is_editor_hint() else look.name.lower()
-            material.shader = load(f"res://addons/blocky_planet/shaders/{name}.gdshader")
+            material.shader = load(f"{SHADERS}/{name}.gdshader")
+            material.resource_name = BLOCK_MATERIAL_NAME
+        self._plain = {look: item.shader for look, item in self.by_look.items() if look != Look.LIQUID}
+        self._with_opening: dict[Look, Shader] = {}
         self._parameters: dict[str, Any] = {}
         self.set_parameters({"sea_level": float(planet.settings.radius)})
         if Engine.is_editor_hint():
             self.set_parameters({"work_light": _WORK_LIGHT})
 
     def set_parameters(self, parameters: Mapping[str, Any]) -> None:
-        """Cheap enough for every frame, since only what changed reaches the engine."""
+        """Cheap enough for every frame, since only what changed reaches the engine.
+
+        "has_opening" is no uniform: it changes to the shaders in which a camera can cut an opening.
+        """
         for name, value in parameters.items():
             if self._parameters.get(name) != value:
                 self._parameters[name] = value
+                if name == "has_opening":
+                    self._choose_shaders(value)
+                    continue
                 for material in self.by_look.values():
                     material.set_shader_parameter(name, value)
+
+    def _choose_shaders(self, has_opening: bool) -> None:
+        for look, plain in self._plain.items():
+            if has_opening and look not in self._with_opening:
+                shader = self._with_opening[look] = Shader()
+                shader.code = "#define OPENING\n" + plain.code.replace('#include "', f'#include "{SHADERS}/')
+            self.by_look[look].shader = self._with_opening[look] if has_opening else plain

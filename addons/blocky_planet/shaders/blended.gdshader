@@ -3,9 +3,11 @@ shader_type spatial;
 render_mode depth_draw_always;
 
 #include "block.gdshaderinc"
+#include "block_opening.gdshaderinc"
 #include "matte_light.gdshaderinc"
 
 void fragment() {
+	CUT_OPENING
 	vec4 color = texture(textures, vec3(UV, texture_layer));
 	surface(from_renderer(color.rgb) * shade, ambient, haze, moonlit, ALBEDO, EMISSION);
 	AO = has_sky ? 0.0 : brightness(sky_share);

@@ -1,11 +1,26 @@
 shader_type spatial;
+#ifdef OPENING
+render_mode cull_disabled;
+#endif
 
 #include "block.gdshaderinc"
+#include "block_opening.gdshaderinc"
 #include "matte_light.gdshaderinc"
 
 void fragment() {
+	CUT_OPENING
 	vec4 color = texture(textures, vec3(UV, texture_layer));
 	surface(from_renderer(color.rgb) * shade, ambient, haze, moonlit, ALBEDO, EMISSION);
 	AO = has_sky ? 0.0 : brightness(sky_share);
 	SPECULAR = 0.0;
+#ifdef OPENING
+	// A face seen from behind is seen from inside the ground, which must not look hollow.
+	if (!FRONT_FACING && !IN_SHADOW_PASS) {
+		if (!is_open) {
+			discard;
+		}
+		ALBEDO = vec3(0.0);
+		EMISSION = to_renderer(CUT_COLOR);
+	}
+#endif
 }
