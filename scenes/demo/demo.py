@@ -1,6 +1,7 @@
-"""The demo game: sets the scene up from the command line, and waits for the ground to load."""
+"""The demo game: sets the scene up from the start menu or the command line, and waits for the ground."""
 
 import math
+from functools import partial
 from typing import Any
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
@@ -10,6 +11,7 @@ from blocky_planet import BlockyPlanetError
 from blocky_planet.settings import PRESETS
 from godot import (
     OS,
+    Callable,
     Input,
     InputEvent,
     Node3D,
@@ -22,7 +24,8 @@ from godot import (
     signal,
     start,
 )
-from scenes.demo import progress, screenshots
+from scenes.demo import progress, screenshots, settings, settings_file, worlds
+from scenes.demo.menus.widgets import sentence
 from scenes.demo.options import parse_options
 from scenes.demo.player import Player
 
@@ -38,8 +41,12 @@ _SHARE_LOADED_TO_START = 0.35
 class Demo(Node3D):
     loaded = signal()
     keeps_saves = export(
-        bool, True, doc="Without --save, keep each planet in a file of its own under user://."
+        bool, True, doc="Use user:// for the settings and, without --save, for a file for each planet."
     )
+
+    world: worlds.World | None = None
+    """The start menu's choice. With one, the command line does not count."""
+    _save_failure = ""
 
     def _enter_tree(self) -> None:
         """Before the children are ready, so that the planet is made only once."""
@@ -47,19 +54,30 @@ class Demo(Node3D):
         self.sky: PlanetSky = self.get_node("Planet/Sky")
         self.player: Player = self.get_node("Player")
         self.camera: PhysicalCamera = self.get_node("Camera")
-        self.is_loaded = self._has_failed = self._was_warned = False
+        self.is_loaded = self._has_failed = False
         self.get_tree().auto_accept_quit = False
         try:
-            self._options = parse_options(list(OS.get_cmdline_user_args()))
+            self._options = parse_options([] if self.world else list(OS.get_cmdline_user_args()))
             self._choose_planet()
         except BlockyPlanetError as error:
             printerr(str(error))
             self._has_failed = True
 
+    def _exit_tree(self) -> None:
+        self.get_tree().auto_accept_quit = True
+        self.get_viewport().disable_3d = self.get_tree().paused = False
+
     def _ready(self) -> None:
         if self._has_failed or self.planet.get_save_error():
-            self.get_tree().quit(2)
+            if self.world:
+                self.return_to_menu(sentence(self.planet.get_save_error()))
+            else:
+                self.get_tree().quit(2)
             return
+        is_a_players = self.keeps_saves and not (self._options.screenshot or self._options.smoke_test)
+        if is_a_players and (notice := settings_file.load()):
+            self.get_node("Hud/Messages").say(notice)
+        self.apply_settings()
         self.camera.far = max(self.camera.far, self.planet.radius * 6)
         if not progress.restore(self):
             self.player.teleport(self.planet.spawn_point(_SPAWN_DIRECTION))
@@ -72,6 +90,11 @@ class Demo(Node3D):
 
     def _choose_planet(self) -> None:
         options, planet = self._options, self.planet
+        if self.world:
+            chosen = self.world.settings
+            planet.preset, planet.seed, planet.radius = chosen.preset, chosen.seed, chosen.radius
+            planet.save_path = str(self.world.path)
+            return
         if options.preset is not None:
             planet.preset = options.preset
             planet.radius = PRESETS[options.preset]
@@ -80,13 +103,28 @@ class Demo(Node3D):
         if options.save:
             planet.save_path = options.save
         elif self.keeps_saves and not options.screenshot:
-            planet.save_path = f"user://saves/{planet.preset}-{planet.seed}-{planet.radius}.planet"
+            planet.save_path = str(
+                worlds.saves_folder() / worlds.save_name(planet.preset, planet.seed, planet.radius)
+            )
+
+    def apply_settings(self) -> None:
+        settings.current().apply_to(self)
+        self.get_node("Hud/Help").refresh()
+
+    def save(self) -> str:
+        """Returns why it failed, or ""."""
+        self.planet.finish_edits()
+        return "" if not self.planet.save_path or self.planet.save() else self._save_failure
+
+    def return_to_menu(self, notice: str = "") -> None:
+        Callable(partial(worlds.replace, self, worlds.start_menu(notice))).call_deferred()
 
     def _record_progress(self) -> None:
         if self.is_loaded:  # a screenshot's pose is not the player's
             progress.record(self)
 
     def _tell_of_failure(self, message: str) -> None:
+        self._save_failure = message
         self.get_node("Hud/Messages").say(f"Not saved: {message}")
 
     def _notification(self, what: int) -> None:
@@ -95,22 +133,18 @@ class Demo(Node3D):
 
     def _quit_if_saved(self) -> None:
         """A failed save keeps the window open once, so that the player can read why."""
-        if not (self.is_loaded and self.planet.save_path) or self._was_warned or self.planet.save():
-            self.get_tree().quit()
+        menu = self.get_node("Menus/Pause")
+        if self.is_loaded and not menu.is_telling_of_a_failed_save():
+            menu.save_and_quit()
         else:
-            self._was_warned = True
-            messages = self.get_node("Hud/Messages")
-            messages.say(messages.text + "\nClose the window again to quit without saving.")
+            self.get_tree().quit()
 
     def _process(self, delta: float) -> None:
         if Input.is_action_pressed("skip_time"):
             self.sky.hour = (self.sky.hour + delta * _SKIPPED_HOURS_PER_SECOND) % 24
 
     def _unhandled_input(self, event: InputEvent) -> None:
-        if event.is_action_pressed("release_mouse"):
-            is_captured = Input.mouse_mode == Input.MOUSE_MODE_CAPTURED
-            Input.mouse_mode = Input.MOUSE_MODE_VISIBLE if is_captured else Input.MOUSE_MODE_CAPTURED
-        elif event.is_action_pressed("skirmish"):
+        if event.is_action_pressed("skirmish"):
             self.skirmish().toggle()
 
     def skirmish(self) -> Any:

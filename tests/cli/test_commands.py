@@ -86,6 +86,13 @@ def test_options_alone_mean_play(use_godot, prepared, monkeypatch):
     assert (display, prepared) == (":5", [checkout_folder()])
 
 
+def test_plain_play_chooses_no_world(use_godot, prepared, monkeypatch):
+    monkeypatch.setenv("DISPLAY", ":5")
+    called = use_godot("sys.exit(0)")
+    assert main(["play", "--renderer", "gl_compatibility"]) == 0
+    assert called()[0][-1] == "--"
+
+
 def test_edit_opens_the_editor(use_godot, monkeypatch):
     monkeypatch.setenv("DISPLAY", ":5")
     called = use_godot()

@@ -25,18 +25,25 @@ def test_a_screenshot_shows_a_planet_under_a_sky(project, tmp_path, view, render
     assert (blue[:100, -100:].mean() < 40) == (view == "orbit"), "space shows from orbit alone"
 
 
+def test_with_no_options_it_opens_the_start_menu_and_starts_no_world(project, tmp_path):
+    log = run_godot("--verbose", "--quit-after", "5", variables={"XDG_DATA_HOME": str(tmp_path)})
+    assert "start_menu.tscn" in log and "demo.tscn" not in log
+    assert not list(tmp_path.rglob("*.planet"))
+
+
 def test_the_game_refuses_a_bad_radius(project):
     assert "radius must be a whole number from 16 to 8192, not 3" in run_godot("--", "--radius=3", code=2)
 
 
-def test_quitting_saves_and_a_damaged_save_is_left_alone(project, tmp_path):
+def test_quitting_saves_and_a_damaged_save_is_left_alone(project, tmp_path, tmp_path_factory):
     save = tmp_path / "my wörld.planet"
     options = ("--quit-after", "20", "--", "--preset=moon", f"--save={save}")
-    run_godot(*options)
+    elsewhere = {"XDG_DATA_HOME": str(tmp_path_factory.mktemp("data"))}
+    run_godot(*options, variables=elsewhere)
     assert Planet.load(save).settings == PlanetSettings(preset="moon")
     assert list(tmp_path.iterdir()) == [save]
     save.write_bytes(cut_off := save.read_bytes()[:3000])
-    run_godot(*options, expected=["wörld.planet.*damaged"], code=2)
+    run_godot(*options, expected=["wörld.planet.*damaged"], variables=elsewhere, code=2)
     assert save.read_bytes() == cut_off
 
 

@@ -3,7 +3,6 @@
 import signal
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -50,13 +49,16 @@ class Renderer(StrEnum):
 
 @app.command()
 def play(
-    seed: Annotated[int, typer.Option(help="The same seed gives the same planet.")] = _DEFAULTS.seed,
+    seed: Annotated[
+        int | None, typer.Option(help=f"The same seed gives the same planet (default: {_DEFAULTS.seed}).")
+    ] = None,
     radius: Annotated[
         int | None, typer.Option(help="Radius of sea level, in blocks (default: the preset's).")
     ] = None,
     preset: Annotated[
-        str, typer.Option(metavar="NAME", help=f"One of {', '.join(PRESETS)}.")
-    ] = _DEFAULTS.preset,
+        str | None,
+        typer.Option(metavar="NAME", help=f"One of {', '.join(PRESETS)} (default: {_DEFAULTS.preset})."),
+    ] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Go on with this save, or start it.")
     ] = None,
@@ -67,10 +69,15 @@ def play(
     view: Annotated[View | None, typer.Option(help="What the screenshot shows (default: ground).")] = None,
     renderer: Annotated[Renderer | None, typer.Option(help="Use gl_compatibility on an old GPU.")] = None,
 ) -> None:
-    """Run the demo game."""
-    settings = PlanetSettings(seed=seed, preset=preset)
-    settings = settings if radius is None else replace(settings, radius=radius)
-    demo_arguments = [f"--seed={settings.seed}", f"--radius={settings.radius}", f"--preset={preset}"]
+    """Run the demo game: its start menu, or at once the world that the options choose."""
+    demo_arguments = []
+    if any(option is not None for option in (seed, radius, preset, save, hour, screenshot)):
+        settings = PlanetSettings(
+            seed=_DEFAULTS.seed if seed is None else seed,
+            radius=radius,
+            preset=_DEFAULTS.preset if preset is None else preset,
+        )
+        demo_arguments = [f"--{name}={getattr(settings, name)}" for name in ("seed", "radius", "preset")]
     if save:
         demo_arguments.append(f"--save={save.expanduser().resolve()}")
     if hour is not None:

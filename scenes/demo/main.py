@@ -1,0 +1,18 @@
+"""Opens the start menu, or a game at once if the command line chooses one."""
+
+from blocky_planet import BlockyPlanetError
+from godot import OS, Node, exposed, printerr
+from scenes.demo import worlds
+from scenes.demo.options import chooses_a_game, parse_options
+
+
+@exposed
+class Main(Node):
+    def _ready(self) -> None:
+        try:
+            options = parse_options(list(OS.get_cmdline_user_args()))
+        except BlockyPlanetError as error:
+            printerr(str(error))
+            self.get_tree().quit(2)
+            return
+        self.add_child(worlds.game_for(options.preset) if chooses_a_game(options) else worlds.start_menu())
