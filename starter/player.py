@@ -57,9 +57,8 @@ class Player(PlanetCharacter):
 
     def place(self) -> None:
         hit = self._aim()
-        waist = self.global_position + self.up_direction
-        # A block put inside the player would trap them.
-        if self.planet and hit and hit["adjacent"].distance_to(waist) > 1.2:
+        # The planet refuses a block where a character stands.
+        if self.planet and hit:
             self.planet.set_block(hit["adjacent"], self.block)
 
     def _aim(self) -> dict[str, Any]:

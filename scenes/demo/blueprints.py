@@ -9,7 +9,7 @@ from typing import Any
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from blocky_planet import BlockAddress, BlockyPlanetError, Structure
 from blocky_planet.structures.preview import Preview, preview_box, preview_placing
-from godot import InputEvent, Node, ProjectSettings, Vector3, export, exposed
+from godot import InputEvent, Node, ProjectSettings, export, exposed
 from scenes.demo.builder import Builder
 from scenes.demo.ghost import Ghost
 
@@ -91,7 +91,6 @@ class Blueprints(Node):
         self._cancel()
         if changed:
             planet.blocks_changed.emit()
-            self._lift_player_clear()
         self._say(f"Pasted {changed:,} blocks.")
 
     def _turn(self) -> None:
@@ -135,25 +134,9 @@ class Blueprints(Node):
             raise BlockyPlanetError("first mark two corners with C, or drop a .vox or .schem file here")
         return self.structure
 
-    def _lift_player_clear(self) -> None:
-        """Of whatever was pasted on top of them."""
-        planet, player = self._planet(), self.builder and self.builder.player
-        if not player:
-            return
-        library, feet, up = planet.core.library, player.global_position, player.up_direction
-
-        def is_solid(height: float) -> bool:
-            return bool(library.solid[library.id_of(planet.get_block(feet + up * (height + 0.5)))])
-
-        if rise := next(rise for rise in itertools.count() if not (is_solid(rise) or is_solid(rise + 1))):
-            player.teleport(feet + up * (rise + 0.5))
-
     def _aim(self) -> dict[str, Any]:
         """Further than the builder's own, since a house is larger than an arm's reach."""
-        if not (self.builder and self.builder.player and (camera := self.builder.player.camera)):
-            return {}
-        eye: Vector3 = camera.get_look_at_point()
-        return self.builder.aim() or self._planet().raycast(eye, camera.get_direction(), self.reach)
+        return (self.builder.aim() or self.builder.aim(self.reach, plants=False)) if self.builder else {}
 
     def _aimed_block(self, part: str) -> BlockAddress | None:
         planet, hit = self._planet(), self._aim()

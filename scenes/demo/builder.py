@@ -4,14 +4,13 @@ from typing import Any
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from godot import (
-    ConvexPolygonShape3D,
     ImmediateMesh,
     Input,
     InputEvent,
     InputEventMouseButton,
     Mesh,
     MeshInstance3D,
-    PhysicsShapeQueryParameters3D,
+    PhysicsRayQueryParameters3D,
     Vector3,
     export,
     exposed,
@@ -23,6 +22,7 @@ from scenes.demo.player import Player, has_the_mouse
 _REPEAT_SECONDS = 0.22
 _BLAST_RANGE = 200.0
 _EDGE_WIDTH = 0.025
+_SIGHT_MARGIN = 0.01
 # Corners 0 to 3 are the bottom ring, and 4 to 7 lie above them.
 _FACES = (
     (0, 1, 2, 3),
@@ -64,11 +64,9 @@ class Builder(MeshInstance3D):
                 self.get_tree().call_group("messages", "say", f"Nothing to {action}")
 
     def _blast(self) -> None:
-        if self.planet and self.player and (camera := self.player.camera):
-            hit = self.planet.raycast(camera.get_look_at_point(), camera.get_direction(), _BLAST_RANGE)
-            if hit:
-                self.planet.blast(hit["position"], self.blast_radius, background=True)
-                self.worked.emit()
+        if self.planet and (hit := self.aim(_BLAST_RANGE, plants=False)):
+            self.planet.blast(hit["position"], self.blast_radius, background=True)
+            self.worked.emit()
 
     def _process(self, delta: float) -> None:
         self._cooldown -= delta
@@ -81,11 +79,26 @@ class Builder(MeshInstance3D):
         if hit and hit["center"] != self._outlined:
             self._draw_outline(hit["center"])
 
-    def aim(self) -> dict[str, Any]:
-        """From the look-at point, so that nothing between the camera and the player is dug."""
+    def aim(self, reach: float = 0.0, plants: bool = True) -> dict[str, Any]:
+        """The block under the crosshair, or else whatever hides that one from the player's own eyes."""
         if not (self.planet and self.player and (camera := self.player.camera)):
             return {}
-        return self.planet.raycast(camera.get_look_at_point(), camera.get_direction(), self.reach, True)
+        planet, eyes = self.planet, self.player.eye_position()
+        hit = planet.raycast(camera.get_look_at_point(), camera.get_direction(), reach or self.reach, plants)
+        if not hit:
+            return {}
+        # The camera looks over a shoulder, and may even see through walls.
+        way = hit["position"] - eyes
+        if way.length() > _SIGHT_MARGIN:
+            hit = planet.raycast(eyes, way, way.length() - _SIGHT_MARGIN) or hit
+        return {} if self._is_behind_a_prop(planet, self.player, hit["position"]) else hit
+
+    def _is_behind_a_prop(self, planet: BlockyPlanet, player: Player, point: Vector3) -> bool:
+        ray = PhysicsRayQueryParameters3D.create(player.eye_position(), point, player.collision_mask)
+        ray.exclude = [player.get_rid()]
+        blocker = self.get_world_3d().direct_space_state.intersect_ray(ray).get("collider")
+        # The planet's own colliders have no owner, and its rays have answered for those.
+        return bool(blocker) and (bool(blocker.owner) or not planet.is_ancestor_of(blocker))
 
     def _act(self, action: str) -> None:
         self._held_action, self._cooldown = action, _REPEAT_SECONDS
@@ -103,18 +116,10 @@ class Builder(MeshInstance3D):
             # A plant makes way. The ray is inside a solid block only if there is no room at all.
             is_plant = not self.planet.block_info(hit["block"])["solid"]
             place = hit["center" if is_plant else "adjacent"]
-            if (is_plant or place != hit["center"]) and self._is_clear(self.planet, place):
-                self.planet.set_block(place, self.hotbar.selected_block)
+            has_room = is_plant or place != hit["center"]
+            if has_room and self.planet.set_block(place, self.hotbar.selected_block):
                 self.placed.emit(self.hotbar.selected_block, place)
                 self.worked.emit()
-
-    def _is_clear(self, planet: BlockyPlanet, center: Vector3) -> bool:
-        """Whether a block there would leave the player outside it."""
-        shape, query = ConvexPolygonShape3D(), PhysicsShapeQueryParameters3D()
-        shape.points = [(corner - center) * 0.96 for corner in planet.block_corners(center)]
-        query.shape, query.transform = shape, query.transform.translated(center)
-        query.collision_mask = self.player.collision_layer if self.player else 0
-        return not self.get_world_3d().direct_space_state.intersect_shape(query, 1)
 
     def _draw_outline(self, center: Vector3) -> None:
         """A thin frame on each face, since lines are only ever one pixel wide."""

@@ -2,11 +2,23 @@
 
 from addons.blocky_planet.nodes.physical_camera import PhysicalCamera
 from addons.blocky_planet.nodes.planet_character import PlanetCharacter
-from godot import DisplayServer, Input, InputEvent, InputEventMouseMotion, Vector2, export, exposed
+from godot import (
+    DisplayServer,
+    Input,
+    InputEvent,
+    InputEventMouseMotion,
+    Vector2,
+    Vector3,
+    export,
+    exposed,
+    load,
+)
 
+SPAWN_DIRECTION = Vector3(-0.5, -0.1, 1)
+"""From the planet's centre, to where a new game starts."""
 # A tap is a plain jump.
 _SECONDS_HELD_TO_THRUST = 0.25
-_CROUCHED_PACE = 0.5
+_EYES_UNDER_THE_CROWN = 0.15
 
 
 def has_the_mouse() -> bool:
@@ -19,23 +31,56 @@ class Player(PlanetCharacter):
     camera = export(PhysicalCamera, doc="The camera that the player turns.")
     mouse_sensitivity = export(float, 0.14, range=(0.01, 1), unit="°/px", doc="Turn for each pixel moved.")
 
-    is_armed = is_crouching = is_down = False
+    is_armed = is_firing = is_down = is_hovering = False
     _seconds_jump_held = 0.0
 
+    def _ready(self) -> None:
+        self.reaches_orbit = True
+        self.add_child(load("res://scenes/demo/flight_hud.tscn").instantiate())
+
+    def eye_position(self) -> Vector3:
+        return self.global_position + self.up_direction * (self.get_height() - _EYES_UNDER_THE_CROWN)
+
     def _unhandled_input(self, event: InputEvent) -> None:
-        if isinstance(event, InputEventMouseMotion) and has_the_mouse() and self.camera:
-            self.camera.look(event.screen_relative * Vector2(1, -1) * self.mouse_sensitivity)
-        elif event.is_action_pressed("jump") and not self.is_down:
+        if event.is_action_pressed("jump") or event.is_action_pressed("crouch"):
+            self.is_hovering = False
+        if event.is_action_pressed("jump") and not self.is_down:
             self.jump()
+        elif self.camera:
+            self._steer_camera(self.camera, event)
+
+    def _steer_camera(self, camera: PhysicalCamera, event: InputEvent) -> None:
+        if isinstance(event, InputEventMouseMotion):
+            if has_the_mouse():
+                camera.look(event.screen_relative * Vector2(1, -1) * self.mouse_sensitivity)
+        elif event.is_action_pressed("swap_shoulder"):
+            camera.swap_shoulder()
+        elif event.is_action_pressed("recenter"):
+            camera.recenter()
+        elif event.is_action_pressed("zoom_in", True):
+            camera.zoom(1)
+        elif event.is_action_pressed("zoom_out", True):
+            camera.zoom(-1)
 
     def _physics_process(self, delta: float) -> None:
-        pace = 0.0 if self.is_down else _CROUCHED_PACE if self.is_crouching else 1.0
-        self.move_input = Input.get_vector("move_left", "move_right", "move_back", "move_forward") * pace
-        self.running = Input.is_action_pressed("run") and not self.is_crouching
-        self._seconds_jump_held = self._seconds_jump_held + delta if Input.is_action_pressed("jump") else 0.0
-        self.thrusting = self._seconds_jump_held > _SECONDS_HELD_TO_THRUST and not self.is_down
+        is_up = not self.is_down
+        jumps, crouches = (is_up and Input.is_action_pressed(action) for action in ("jump", "crouch"))
+        self.move_input = Input.get_vector("move_left", "move_right", "move_back", "move_forward") * float(
+            is_up
+        )
+        self.running = Input.is_action_pressed("run")
+        self.crouching = crouches and not self.is_firing
+        self._seconds_jump_held = self._seconds_jump_held + delta if jumps else 0.0
+        # Both together hover, and that lasts until either is pressed again.
+        self.is_hovering = is_up and self.is_flying() and (self.is_hovering or (jumps and crouches))
+        delay = 0.0 if self.is_flying() or self.is_swimming() else _SECONDS_HELD_TO_THRUST
+        self.thrusting = self.is_hovering or self._seconds_jump_held > delay
+        self.descending = self.is_hovering or crouches
+        if self.camera:
+            self.faces_view = is_up and (self.camera.aiming or self.camera.is_first_person())
         super()._physics_process(delta)
 
     def _process(self, delta: float) -> None:
         if self.camera:
             self.camera.look_input = Input.get_vector("look_left", "look_right", "look_down", "look_up")
+            self.camera.aiming = Input.is_action_pressed("aim") and not self.is_down

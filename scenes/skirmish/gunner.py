@@ -11,7 +11,6 @@ from scenes.skirmish.skirmish import Skirmish, Team
 ROW = 0
 """The player's, among the fighters."""
 _HEALING_DELAY, _HEALING_PER_SECOND = 4.0, 12.0
-_CROUCHED_CAMERA_DROP = 0.35
 
 
 @exposed
@@ -24,7 +23,7 @@ class Gunner(CanvasLayer):
     def begin(self, fight: Skirmish, player: Player, start: Vector3, squad: list[Vector3]) -> None:
         assert player.camera
         self._fight, self._player, self._camera = fight, player, player.camera
-        self._camera_offset, self._enemy_side = self._camera.offset, squad[len(squad) // 2]
+        self._enemy_side = squad[len(squad) // 2]
         self._is_trigger_held, self._next_shot_at = False, 0.0
         fight.respawned.connect(self._on_respawned)
         fight.begin([Team([start], is_player=True), Team(squad)])
@@ -34,8 +33,7 @@ class Gunner(CanvasLayer):
     def end(self) -> None:
         self._fight.respawned.disconnect(self._on_respawned)
         self._fight.end()
-        self._player.is_armed = self._player.is_crouching = self._player.is_down = self.visible = False
-        self._camera.offset = self._camera_offset
+        self._player.is_armed = self._player.is_firing = self._player.is_down = self.visible = False
         self.set_process(False)
 
     def _unhandled_input(self, event: InputEvent) -> None:
@@ -49,13 +47,14 @@ class Gunner(CanvasLayer):
         is_firing = self._is_trigger_held and not player.is_down
         self._is_trigger_held &= Input.is_action_pressed("dig")
         # Firing from a crouch pops up over the cover, and can be answered.
-        player.is_crouching = Input.is_action_pressed("crouch") and not is_firing
-        fighters.wanted_pose[ROW, CROUCH] = player.is_crouching
+        player.is_firing = is_firing
+        fighters.wanted_pose[ROW, CROUCH] = player.is_crouched()
         fighters.feet[ROW] = fight.to_source(player.global_position)
         fighters.up[ROW] = fight.to_source(player.global_position + player.up_direction) - fighters.feet[ROW]
         crouch = float(fighters.pose[ROW, CROUCH])
-        self._camera.offset = self._camera_offset + Vector3.DOWN * crouch * _CROUCHED_CAMERA_DROP
-        if is_firing and crouch < 0.3 and fight.now >= self._next_shot_at:
+        # Under a roof there is no standing up, so it fires from the crouch.
+        is_ready = crouch < 0.3 or (crouch > 0.95 and player.is_crouched() and not player.crouching)
+        if is_firing and is_ready and fight.now >= self._next_shot_at:
             self._shoot()
         if since_hurt > _HEALING_DELAY and not player.is_down:
             fighters.health[ROW] = min(fighters.health[ROW] + _HEALING_PER_SECOND * delta, FULL_HEALTH)

@@ -4,12 +4,15 @@ import math
 from typing import Any
 
 from addons.blocky_planet.runtime.bodies import MAX_GROUND_RADIUS
+from addons.blocky_planet.runtime.character_blocks import CHARACTER_GROUP
 from addons.blocky_planet.runtime.planet_base import PlanetBase
+from addons.blocky_planet.runtime.surroundings import members_of
 from blocky_planet import BlockAddress, checks
 from blocky_planet.arrays import Floats
 from blocky_planet.blocks import FULL_WATER, MAX_LIGHT, WATER_LEVELS
 from blocky_planet.checks import Triple
 from blocky_planet.lighting import light_at
+from blocky_planet.motion.occupancy import capsule_enters_block
 from blocky_planet.world.shapes import DEFAULT_POWER
 from godot import Basis, PackedStringArray, PackedVector3Array, Texture2D, Vector2i, Vector3, exposed, signal
 
@@ -52,8 +55,32 @@ class BlockyPlanet(PlanetBase):
         return self.get_block(position + (position - self.global_position).normalized()) in WATER_LEVELS
 
     def set_block(self, position: Vector3, name: str) -> bool:
-        """Sets the block round a point, and returns whether that changed it."""
-        return self._announce(self.core.set_block(self._address(position), name)) > 0
+        """Sets the block round a point, and returns whether that changed it.
+
+        It puts no solid block where a PlanetCharacter is.
+        """
+        address, library = self._address(position), self.core.library
+        is_solid = library.solid[library.id_of(name)]
+        if is_solid and self.is_occupied(position):
+            return False
+        return self._announce(self.core.set_block(address, name)) > 0
+
+    def is_occupied(self, position: Vector3) -> bool:
+        """Whether the block round a point is open, and a PlanetCharacter reaches into it."""
+        point, planet = self.to_core(position), self.core
+        characters = members_of(CHARACTER_GROUP, self)
+        if not characters or math.hypot(*point) >= planet.grid.ceiling:
+            return False
+        address = planet.grid.address_at(point)
+        if planet.library.solid[planet.library.id_of(planet.get_block(address))]:
+            return False
+        corners = planet.grid.corners(address).tolist()
+        span = 1 + math.dist(corners[4], corners[6]) + math.dist(corners[5], corners[7])
+        return any(
+            feet.distance_to(position) < span + radius + feet.distance_to(head)
+            and capsule_enters_block(self.to_core(feet), self.to_core(head), radius, corners)
+            for feet, head, radius in (character._capsule() for character in characters)
+        )
 
     def fill_sphere(self, center: Vector3, radius: float, name: str, background: bool = False) -> int:
         """Sets every block whose centre is in a sphere. Returns how many changed, or 0 in the background."""

@@ -1,9 +1,12 @@
 """The character node."""
 
 import math
-from typing import Any
 
 from addons.blocky_planet.runtime import surroundings
+from addons.blocky_planet.runtime.character_blocks import CHARACTER_GROUP, NearbyBlocks, out_of_the_ground
+from addons.blocky_planet.runtime.character_motor import Motor, Situation
+from addons.blocky_planet.runtime.character_shape import CharacterShape
+from addons.blocky_planet.runtime.character_steps import Steps
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.surroundings import triple
 from addons.blocky_planet.runtime.warning_watch import IN_EDITOR, watch_warnings
@@ -11,32 +14,22 @@ from blocky_planet import checks
 from blocky_planet.checks import Triple
 from blocky_planet.motion import gravity, walking
 from blocky_planet.motion.frame import Frame
-from blocky_planet.motion.triples import plus, scaled, unit
-from godot import (
-    Basis,
-    CapsuleShape3D,
-    CharacterBody3D,
-    Node3D,
-    Transform3D,
-    Vector2,
-    Vector3,
-    export,
-    exposed,
-    signal,
-)
+from blocky_planet.motion.triples import dot, plus, scaled, unit
+from godot import CharacterBody3D, Engine, Node3D, Transform3D, Vector2, Vector3, export, exposed, signal
 
-_BODY_RADIUS, _BODY_HEIGHT = 0.3, 1.8
 _GROUND_NEEDED_RADIUS = 10.0
 _FACING_RATE = 14.0
-_MOST_BLOCKS_TO_RISE = 8
+_BLOCKS_TO_RISE_ON_ARRIVAL, _BLOCKS_TO_RISE_WHEN_BURIED = 8, 128
+# Walking round even the smallest planet leaves it less tilted than this.
+_COSINE_OF_A_TUMBLE = math.cos(math.radians(15))
 
 
 @exposed(tool=True, global_name=True, icon="../icons/planet_character.svg")
 class PlanetCharacter(CharacterBody3D):
-    """Walks, runs, jumps and flies, upright wherever it stands. Its origin is at its feet.
+    """Walks, climbs steps, crouches, swims and flies, upright wherever it stands. Its origin is at its feet.
 
-    It reads no input: set move_input, running and thrusting, and call jump(). With no collision shape of its
-    own it gets a capsule 1.8 m tall.
+    It reads no input: set move_input, running, crouching, thrusting and descending, and call jump(). With no
+    collision shape of its own it gets a capsule 1.8 m tall.
     """
 
     view = export(
@@ -44,11 +37,34 @@ class PlanetCharacter(CharacterBody3D):
     )
     walk_speed = export(float, 4.5, **bounded("Walking", 0, 20, "m/s", "Speed on the ground."))
     run_speed = export(float, 8.0, **bounded("Walking", 0, 30, "m/s", "Speed while running is set."))
+    crouch_speed = export(float, 2.25, **bounded("Walking", 0, 10, "m/s", "Speed while crouched."))
+    swim_speed = export(float, 3.0, **bounded("Walking", 0, 20, "m/s", "Speed in water. Running adds half."))
     acceleration = export(float, 50.0, **bounded("Walking", 0, 200, "m/s²", "Starting and stopping."))
     jump_height = export(float, 1.3, **bounded("Walking", 0, 10, "m", "Whatever the gravity."))
-    air_acceleration = export(float, 20.0, **bounded("Air", 0, 100, "m/s²", "Steering in the air."))
+    jump_grace = export(
+        float,
+        0.12,
+        **bounded("Walking", 0, 0.5, "s", "A jump counts this long after an edge or before landing."),
+    )
+    step_height = export(
+        float, 1.05, **bounded("Walking", 0, 2, "m", "The highest step that it walks up and down. 0 is none.")
+    )
+    crouch_height = export(
+        float,
+        0.95,
+        **bounded("Walking", 0.2, 2, "m", "Its height while crouched. Under 1 m fits under a block."),
+    )
+    air_acceleration = export(
+        float, 20.0, **bounded("Air", 0, 100, "m/s²", "Steering and braking in the air.")
+    )
     thrust = export(float, 14.0, **bounded("Air", 0, 100, "m/s²", "Climb, on top of cancelling gravity."))
     max_speed = export(float, 80.0, **bounded("Air", 1, 200, "m/s", "Limit for flying and falling."))
+    reaches_orbit = export(
+        bool,
+        False,
+        group="Air",
+        doc="High above the terrain, lets flight pass max_speed as far as an orbit needs.",
+    )
     righting_speed = export(float, 200.0, **bounded("Air", 1, 720, "°/s", "The fastest that its up turns."))
     teleported = signal(doc="Emitted after teleport(), so that cameras can follow at once.")
     jumped = signal(doc="Emitted as a jump leaves the ground.")
@@ -56,15 +72,19 @@ class PlanetCharacter(CharacterBody3D):
     entered_water = signal(speed=float, doc="Emitted as it starts to swim, with its speed in m/s.")
 
     running = False
-    """Whether it goes at run_speed."""
+    """Whether it sprints."""
+    crouching = False
+    """Whether it wants to crouch. Crouched, it does not walk off edges."""
     thrusting = False
-    """Whether it climbs, and flies until it lands."""
-    crouching = descending = faces_view = False
+    """Whether it climbs, and flies until it lands. In water, it swims up."""
+    descending = False
+    """Whether it dives, or in flight brakes and comes down softly. With thrusting too, it hovers."""
+    faces_view = False
+    """Whether it strafes, facing where its view does instead of where it goes."""
     _move_input = Vector2.ZERO
-    _wants_to_jump = False
-    _is_flying = False
     _has_arrived = False
     _has_shape = False
+    _made_motor: Motor | None = None
 
     @property
     def move_input(self) -> Vector2:
@@ -76,29 +96,38 @@ class PlanetCharacter(CharacterBody3D):
         self._move_input = Vector2(*checks.pair("move_input", value))
 
     def jump(self) -> None:
-        """Jumps in the next physics step, if it is on the ground then."""
-        self._wants_to_jump = True
+        """Jumps if it is on the ground or afloat, or was or will be within jump_grace."""
+        self._motor.ask_to_jump()
 
     def is_crouched(self) -> bool:
-        return False
+        """Under a low roof, it stays so after crouching ends."""
+        return self._motor.shape.is_crouched
 
     def is_swimming(self) -> bool:
-        return False
+        """Whether it is in water too deep to wade."""
+        return self._motor.is_swimming
 
     def is_flying(self) -> bool:
-        return self._is_flying
+        """Whether it has thrusted since it last stood or swam, or drifts at a planet's centre."""
+        return self._motor.is_flying or self._motor.is_weightless
 
     def get_height(self) -> float:
-        return _BODY_HEIGHT
+        """Its shape's height now."""
+        return self._motor.shape.height
 
     def get_step_offset(self) -> float:
-        return 0.0
+        """Metres along its up to add to whatever shows it, so that steps look smooth."""
+        steps = self._motor.steps
+        if steps.offset == steps.last_offset or Engine.is_in_physics_frame():
+            return steps.offset
+        share = (
+            Engine.get_physics_interpolation_fraction() if self.is_physics_interpolated_and_enabled() else 1.0
+        )
+        return steps.last_offset + (steps.offset - steps.last_offset) * share
 
     def teleport(self, position: Vector3) -> None:
         """Puts its feet at a global point, upright and at rest. If that is inside a planet, then above it."""
-        self._arrive_at(Vector3(*checks.point("position", position)))
-        self.velocity, self._is_flying = Vector3.ZERO, False
-        self.teleported.emit()
+        self._teleport(Vector3(*checks.point("position", position)), _BLOCKS_TO_RISE_ON_ARRIVAL)
 
     def _get_configuration_warnings(self) -> list[str]:
         if not self.is_inside_tree():
@@ -117,46 +146,47 @@ class PlanetCharacter(CharacterBody3D):
     def _enter_tree(self) -> None:
         if not IN_EDITOR:
             self.floor_snap_length = max(self.floor_snap_length, 0.2)
+            self.add_to_group(CHARACTER_GROUP)
         elif not self.get_shape_owners():
             self.create_shape_owner(self)  # stops Godot's warning of a missing shape
+
+    @property
+    def _motor(self) -> Motor:
+        """Made on first use, since a subclass's __init__ need not call ours."""
+        if self._made_motor is None:
+            shape = CharacterShape(self)
+            self._made_motor = Motor(self, shape, Steps(self, shape), NearbyBlocks(self))
+        return self._made_motor
 
     def _physics_process(self, delta: float) -> None:
         if IN_EDITOR:
             watch_warnings(self)
             return
-        if not self._has_arrived:
-            self._arrive_at(self.global_position)
+        motor = self._motor
         if not self._has_shape:
-            self._ensure_shape()
+            self._has_shape = True
+            motor.shape.provide()
+        if not self._has_arrived:
+            self._arrive_at(self.global_position, _BLOCKS_TO_RISE_ON_ARRIVAL)
+        if motor.blocks.look(self.global_position, motor.shape.height):
+            self._teleport(self.global_position, _BLOCKS_TO_RISE_WHEN_BURIED)
         pull, up, from_center = self._gravity_at(self.global_position)
         frame = surroundings.frame_of(self.global_basis)
-        frame = gravity.right_up(frame, up or frame.up, from_center, math.radians(self.righting_speed), delta)
+        if up and not motor.is_weightless:
+            frame = self._righted(frame, up, from_center, delta)
         wish, frame = self._wish_and_facing(frame, delta)
         self.global_basis, self.up_direction = surroundings.basis_of(frame), Vector3(*frame.up)
+        motor.step(Situation(frame.up, wish, pull, from_center, delta))
 
-        before = self._controlled_velocity(frame.up, wish, pull, delta)
-        after = Vector3(*plus(before, pull, delta)).limit_length(self.max_speed)
-        # Moving at the step's mean velocity makes a jump as high at any tick rate.
-        half_step = (
-            Vector3.ZERO if self.is_on_floor() and not self._wants_to_jump else Vector3(*pull) * delta / 2
+    def _righted(self, frame: Frame, up: Triple, from_center: float, delta: float) -> Frame:
+        """Tumbling in a narrow shaft would swing its head through the wall."""
+        righted = gravity.right_up(frame, up, from_center, math.radians(self.righting_speed), delta)
+        is_slight = dot(frame.up, up) > _COSINE_OF_A_TUMBLE
+        return (
+            righted
+            if is_slight or self._motor.steps.has_room_to_turn(surroundings.basis_of(righted))
+            else frame
         )
-        self._wants_to_jump = False
-        self.velocity = after - half_step
-        self.move_and_slide()
-        if not self.is_on_floor():
-            self.velocity += half_step
-
-    def _controlled_velocity(self, up: Triple, wish: Triple, pull: Triple, delta: float) -> Triple:
-        velocity, on_floor = triple(self.velocity), self.is_on_floor()
-        self._is_flying = not on_floor and (self._is_flying or self.thrusting)
-        speed = self.max_speed if self._is_flying else self.run_speed if self.running else self.walk_speed
-        # In flight nothing brakes, so that an orbit lasts.
-        if any(wish) or not self._is_flying:
-            gait = walking.Gait(speed, self.acceleration if on_floor else self.air_acceleration)
-            velocity = walking.steer(velocity, up, wish, gait, delta)
-        if on_floor and self._wants_to_jump:
-            return walking.jump(velocity, up, pull, self.jump_height)
-        return walking.thrust(velocity, up, pull, self.thrust, delta) if self.thrusting else velocity
 
     def _wish_and_facing(self, frame: Frame, delta: float) -> tuple[Triple, Frame]:
         """With a view it turns to face where it goes. Without one, the input is relative to itself."""
@@ -167,7 +197,12 @@ class PlanetCharacter(CharacterBody3D):
         # Taken from its right, which stays level even when it looks straight down.
         seen_from = frame.facing(triple(Vector3(*frame.up).cross(view.global_basis.x)))
         wish = walking.wish_direction(seen_from, *self._move_input)
-        turn = frame.bearing_of(wish) * -math.expm1(-_FACING_RATE * delta) if any(wish) else 0.0
+        facing = seen_from.forward if self.faces_view else wish
+        turn = frame.bearing_of(facing) * -math.expm1(-_FACING_RATE * delta) if any(facing) else 0.0
+        if self._motor.is_weightless:
+            # Forward is where the view looks, up and down as well.
+            tilt = plus(triple(-view.global_basis.z.normalized()), seen_from.forward, -1)
+            wish = plus(wish, tilt, dot(wish, seen_from.forward))
         return wish, frame.turned_right(turn)
 
     def _gravity_at(self, position: Vector3) -> tuple[Triple, Triple | None, float]:
@@ -177,33 +212,27 @@ class PlanetCharacter(CharacterBody3D):
         up = unit(scaled(pull, -1), pull) if math.hypot(*pull) > 1e-5 else None
         return pull, up, source.global_position.distance_to(position) if source else math.inf
 
-    def _arrive_at(self, position: Vector3) -> None:
+    def _capsule(self) -> tuple[Vector3, Vector3, float]:
+        """Its feet, the top of its head and its radius, for the planet's is_occupied."""
+        shape, up = self._motor.shape, self.global_basis.y
+        shape.measure()
+        feet = self.global_position + up * shape.sole
+        return feet, feet + up * shape.height, shape.radius
+
+    def _teleport(self, position: Vector3, most_blocks: int) -> None:
+        self._arrive_at(position, most_blocks)
+        self.velocity = Vector3.ZERO
+        self._motor.come_to_rest()
+        self.teleported.emit()
+
+    def _arrive_at(self, position: Vector3, most_blocks: int) -> None:
         frame = surroundings.frame_of(self.global_basis)
         frame = frame.tilted_towards(self._gravity_at(position)[1] or frame.up)
         for planet in surroundings.members_of(surroundings.PLANET_GROUP, self):
-            position = _out_of_the_ground(planet, position, Vector3(*frame.up))
+            position = out_of_the_ground(planet, position, Vector3(*frame.up), self.get_height(), most_blocks)
             planet.prepare_ground(position, _GROUND_NEEDED_RADIUS)
         self.global_transform = Transform3D(surroundings.basis_of(frame), position)
         self.up_direction = Vector3(*frame.up)
         self.reset_physics_interpolation()
+        self._motor.blocks.choose_planet(position)
         self._has_arrived = True
-
-    def _ensure_shape(self) -> None:
-        self._has_shape = True
-        if not self.get_shape_owners():
-            capsule = CapsuleShape3D()
-            capsule.radius, capsule.height = _BODY_RADIUS, _BODY_HEIGHT
-            owner = self.create_shape_owner(self)
-            self.shape_owner_add_shape(owner, capsule)
-            self.shape_owner_set_transform(owner, Transform3D(Basis(), Vector3.UP * _BODY_HEIGHT / 2))
-
-
-def _out_of_the_ground(planet: Any, feet: Vector3, up: Vector3) -> Vector3:
-    """A collider is only a skin, and a body behind it would fall for ever."""
-    for rise in range(_MOST_BLOCKS_TO_RISE):
-        ankles = feet + up * (rise + 0.1)
-        if not planet.raycast(ankles, up, _BODY_HEIGHT - 0.2):
-            floor = planet.raycast(ankles, -up, 1.1) if rise else {}
-            return floor["position"] if floor else feet + up * rise
-    surface: Vector3 = planet.surface_point(up)
-    return surface

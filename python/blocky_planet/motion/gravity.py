@@ -9,7 +9,7 @@ from blocky_planet.motion.triples import angle_between, scaled
 # The share of the remaining tilt that goes each second, as an exponential rate.
 _RIGHTING_RATE = 14.0
 # Metres from the centre. Closer in, down swings about with every small move, so it is heeded less and less.
-_CALM_RADIUS, _FULL_RIGHTING_RADIUS = 1.5, 8.0
+_CALM_RADIUS, WEIGHTLESS_RADIUS = 1.5, 8.0
 
 
 def share_of_pull(distance: float, radius: float) -> float:
@@ -24,6 +24,6 @@ def acceleration(from_center: Triple, radius: float, strength: float) -> Triple:
 
 def right_up(frame: Frame, up: Triple, distance: float, turn_speed: float, seconds: float) -> Frame:
     """One step of turning upright, at no more than `turn_speed` radians a second."""
-    heed = min(max((distance - _CALM_RADIUS) / (_FULL_RIGHTING_RADIUS - _CALM_RADIUS), 0.0), 1.0)
+    heed = min(max((distance - _CALM_RADIUS) / (WEIGHTLESS_RADIUS - _CALM_RADIUS), 0.0), 1.0)
     eased = angle_between(frame.up, up) * -math.expm1(-_RIGHTING_RATE * seconds)
     return frame.tilted_towards(up, min(eased, turn_speed * seconds) * heed)

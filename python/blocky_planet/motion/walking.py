@@ -9,6 +9,7 @@ from blocky_planet.motion.triples import dot, level, move_towards, plus, scaled
 
 # A jump still pushes off where there is next to no gravity.
 _WEAKEST_JUMP_GRAVITY = 1.0
+_SETTLING_RATE = 20.0
 
 
 class Gait(NamedTuple):
@@ -36,3 +37,9 @@ def jump(velocity: Triple, up: Triple, gravity: Triple, height: float) -> Triple
 def thrust(velocity: Triple, up: Triple, gravity: Triple, climb: float, seconds: float) -> Triple:
     """Cancels gravity and adds `climb`, so that it lifts off from any planet."""
     return plus(plus(velocity, gravity, -seconds), up, climb * seconds)
+
+
+def settle(offset: float, speed: float, seconds: float) -> tuple[float, float]:
+    """One exact step of a critically damped spring, which hides a step's jolt."""
+    push, fade = speed + _SETTLING_RATE * offset, math.exp(-_SETTLING_RATE * seconds)
+    return (offset + push * seconds) * fade, (speed - _SETTLING_RATE * push * seconds) * fade

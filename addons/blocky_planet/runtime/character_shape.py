@@ -1,0 +1,70 @@
+"""A character's collision shape, standing and crouched."""
+
+from godot import AABB, Basis, CapsuleShape3D, CharacterBody3D, Transform3D, Vector3
+
+# It passes between any two walls of an equiangular grid: the narrowest blocks are 0.55 m wide.
+_RADIUS, _HEIGHT = 0.25, 1.8
+
+
+class CharacterShape:
+    """Crouching switches the body's own shapes off and a low capsule on, so no resource is ever changed."""
+
+    def __init__(self, body: CharacterBody3D) -> None:
+        self._body = body
+        self._switched_off: list[int] = []
+        self._low_owner: int | None = None
+        self.is_crouched = False
+        self.radius, self.sole, self.height, self.standing_height = _RADIUS, 0.0, _HEIGHT, _HEIGHT
+
+    def provide(self) -> None:
+        """Gives a body that has no shape the standard one."""
+        if not self._body.get_shape_owners():
+            self._add_capsule(_RADIUS, _HEIGHT)
+        self.measure()
+
+    def measure(self) -> None:
+        """Nothing announces a change of shape."""
+        if self.is_crouched:
+            return
+        body, bounds = self._body, None
+        for owner in self._active_owners():
+            for index in range(body.shape_owner_get_shape_count(owner)):
+                shape = body.shape_owner_get_shape(owner, index)
+                box: AABB = body.shape_owner_get_transform(owner) * shape.get_debug_mesh().get_aabb()
+                bounds = box if bounds is None else bounds.merge(box)
+        if bounds is not None:
+            self.radius, self.sole = min(bounds.size.x, bounds.size.z) / 2, bounds.position.y
+            self.height = self.standing_height = round(bounds.size.y, 4)
+
+    def crouch(self, height: float) -> None:
+        self.measure()
+        self._switched_off, self.height = self._active_owners(), min(height, self.standing_height)
+        if self._switched_off:
+            self._low_owner = self._add_capsule(min(self.radius, self.height / 2), self.height)
+        for owner in self._switched_off:
+            self._body.shape_owner_set_disabled(owner, True)
+        self.is_crouched = True
+
+    def stand_if_there_is_room(self) -> None:
+        body = self._body
+        if body.test_move(body.global_transform, body.global_basis.y * (self.standing_height - self.height)):
+            return
+        for owner in set(self._switched_off) & set(body.get_shape_owners()):
+            body.shape_owner_set_disabled(owner, False)
+        if self._low_owner is not None:
+            body.remove_shape_owner(self._low_owner)
+        self._low_owner, self.is_crouched, self.height = None, False, self.standing_height
+
+    def _active_owners(self) -> list[int]:
+        return [
+            owner for owner in self._body.get_shape_owners() if not self._body.is_shape_owner_disabled(owner)
+        ]
+
+    def _add_capsule(self, radius: float, height: float) -> int:
+        capsule, owner = CapsuleShape3D(), self._body.create_shape_owner(self._body)
+        capsule.radius, capsule.height = radius, height
+        self._body.shape_owner_set_transform(
+            owner, Transform3D(Basis(), Vector3.UP * (self.sole + height / 2))
+        )
+        self._body.shape_owner_add_shape(owner, capsule)
+        return owner
