@@ -28,14 +28,14 @@ def band(samples: Samples, low: float, high: float) -> Samples:
 
 def noise(random: Random, seconds: float, low: float, high: float) -> Samples:
     samples = band(random.normal(size=len(times(seconds))), low, high)
-    return samples / samples.std()
+    return samples / float(samples.std())
 
 
 def grains(random: Random, seconds: float, per_second: float, low: float, high: float) -> Samples:
     """A crunch: many tiny impacts."""
     count = len(times(seconds))
     samples = band(random.normal(size=count) * (random.random(count) < per_second / RATE), low, high)
-    return samples / samples.std()
+    return samples / float(samples.std())
 
 
 def envelope(seconds: float, attack: float, decay: float) -> Samples:
@@ -69,7 +69,7 @@ def finished(samples: Samples) -> Samples:
     fade = np.minimum(time / _FADE_IN_SECONDS, (time[-1] - time) / (time[-1] * _FADE_OUT_SHARE)).clip(0, 1)
     window = np.sin(fade * np.pi / 2) ** 2
     samples = _levelled(samples * window)
-    return samples - window * samples.sum() / window.sum()
+    return samples - window * float(samples.sum() / window.sum())
 
 
 def looped(samples: Samples) -> Samples:
