@@ -14,13 +14,13 @@ _BLEND_SECONDS = 0.6
 _LOWEST_FALL = -30.0
 # A block's name, and a box's centre and size, from where the walker lands.
 _RUIN = (
-    ("air", Vector3(0, 4, 0), Vector3(15, 8, 15)),
-    ("dirt", Vector3(0, -3, 0), Vector3(15, 4, 15)),
-    ("grass", Vector3(0, -0.5, 0), Vector3(15, 1, 15)),
-    ("bricks", Vector3(0, 2, -5.5), Vector3(9, 4, 2)),
-    ("air", Vector3(2, 1, -5.5), Vector3(2, 2.2, 3)),
-    ("stone", Vector3(-4, 2, -1), Vector3(1, 4, 1)),
-    ("stone", Vector3(-4, 2, 2), Vector3(1, 4, 1)),
+    ("air", Vector3(0, 8, 0), Vector3(17, 16, 17)),
+    ("dirt", Vector3(0, -3, 0), Vector3(17, 4, 17)),
+    ("grass", Vector3(0, -0.5, 0), Vector3(17, 1, 17)),
+    ("bricks", Vector3(0, 2, -3.5), Vector3(9, 4, 2)),
+    ("air", Vector3(2.5, 1, -3.5), Vector3(2, 2.2, 3)),
+    ("stone", Vector3(-4, 2, 1), Vector3(1, 4, 1)),
+    ("stone", Vector3(-4, 2, 4), Vector3(1, 4, 1)),
 )
 
 

@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 
+from addons.blocky_planet.runtime.faded_materials import FadeStore
 from addons.blocky_planet.runtime.occlusion import Occlusion
 from godot import (
     BoxMesh,
@@ -24,6 +25,8 @@ from godot import (
     Transform3D,
     Vector3,
     Viewport,
+    VisualShader,
+    load,
 )
 
 from .planet_props import add_planet, loaded, up_at
@@ -104,6 +107,7 @@ async def every_mode(stage):
     studio.look_from(0, 2.5, 5)
     await behind_meshes(studio, level, floor)
     await close_up(studio)
+    unusual_shaders()
     await skinned(studio, level)
     level.free()
     await behind_blocks(studio)
@@ -194,6 +198,17 @@ async def close_up(studio):
     assert 0.2 * solid < count(await studio.picture("pull_in", "near and faded"), RED) < 0.8 * solid
     studio.look_from(0, 2.5, 5)
     assert (await studio.picture("pull_in", "far again") == seen).all()
+
+
+def unusual_shaders():
+    """Each copy must compile, or the log has an error, and must have the ramp."""
+    without_fragment = Shader()
+    without_fragment.code = "shader_type spatial; /* void fragment() { */"
+    fragment_in_an_include = load("res://addons/blocky_planet/shaders/liquid.gdshader")
+    for shader in (without_fragment, fragment_in_an_include, VisualShader()):
+        copy = FadeStore().dithered(shader)
+        assert "physical_camera_ramp" in [uniform["name"] for uniform in copy.get_shader_uniform_list()]
+        assert copy.code.count("smoothstep(physical_camera_ramp") == 1
 
 
 async def skinned(studio, level):
