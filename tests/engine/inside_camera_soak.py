@@ -134,7 +134,13 @@ def check_the_judge(stage):
 
 def print_table(columns):
     rows = ["frames", "metres", "dug", "placed", "obstructed", "under 1 m of room", "roofed", "first person"]
-    rows += ["in pull-in mode", "over 1 m out", "near shortened", "unaided sphere is small", "  and inside"]
+    rows += [
+        "in pull-in mode",
+        "over 1 m out",
+        "near shortened",
+        "unaided sphere fits the capsule",
+        "  and inside",
+    ]
     rows += [(name, fault) for fault in ("inside", "1 cm inside", "not finite") for name in (OURS, *ARMS)]
     print(f"{'':42}", *(f"{name:>10}" for name in columns))
     for row in rows:

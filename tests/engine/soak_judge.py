@@ -14,7 +14,7 @@ ARMS = {
     UNAIDED: "sphere",
 }
 # The unaided arm turns about the middle of the capsule's top, where it has the most room.
-_SCALP = 0.3
+_SCALP = 0.25
 _SPHERE_MARGIN = 0.01
 _ROUND = [Vector3(*way) * sign for way in ((1, 0, 0), (0, 1, 0), (0, 0, 1)) for sign in (0.01, -0.01)]
 
@@ -117,7 +117,7 @@ class Judge(Node):
                 judged, faults = view, faults_of(view[0], near_corners(arm.lens), self._place)
             self.counts.update((name, fault) for fault in faults)
             if name == UNAIDED and arm.shape.radius < _SCALP:
-                self.counts["unaided sphere is small"] += 1
+                self.counts["unaided sphere fits the capsule"] += 1
                 self.counts["  and inside"] += bool(faults)
 
     def _describe(self, fault, look_at):
