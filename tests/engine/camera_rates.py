@@ -19,7 +19,8 @@ class Mover(Node3D):
 
     def _physics_process(self, delta):
         self._at_last_tick = self.position
-        self.position += Vector3.RIGHT * SPEED * delta * self.moves_in_physics
+        if self.moves_in_physics:
+            self.position += Vector3.RIGHT * SPEED * delta
 
     def _process(self, delta):
         if not self.moves_in_physics:
@@ -45,7 +46,7 @@ class Watcher(Node3D):
 async def jitter_in_pixels(stage, frames, moves_in_physics, mode):
     mover = stage.add(Mover(), moves_in_physics=moves_in_physics, physics_interpolation_mode=mode)
     damped, _ = await add_camera(stage, mover, follow_damping=DAMPING)
-    trailing, _ = await add_camera(stage, mover, follow_mode=PhysicalCamera.ROTATE)
+    trailing, _ = await add_camera(stage, mover, follow_mode=PhysicalCamera.FollowMode.ROTATE)
     await stage.frames(frames // 2)
     watchers = [stage.add(Watcher(camera, mover)) for camera in (damped, trailing)]
     await stage.frames(frames // 5)
@@ -59,7 +60,8 @@ async def jitter_in_pixels(stage, frames, moves_in_physics, mode):
 async def check_all(stage):
     await stage.frames(2)
     fps, worst = round(1 / stage.get_process_delta_time()), {}
-    stage.get_window().size = 1920, 1080
+    window = stage.get_window()
+    window.size, window.content_scale_mode = (1920, 1080), window.CONTENT_SCALE_MODE_DISABLED
     inherit, off = stage.PHYSICS_INTERPOLATION_MODE_INHERIT, stage.PHYSICS_INTERPOLATION_MODE_OFF
     movers = ((True, inherit), (False, inherit), (False, off))
     for ticks, interpolation, mover in product((30, 60), (False, True), movers):

@@ -38,7 +38,7 @@ async def check_all(stage):
 async def thrash(stage, camera, is_solid, frames, seed):
     """Every control and lens at random."""
     dice, window = random.Random(seed), stage.get_window()
-    size = window.size
+    size, window.content_scale_mode = window.size, window.CONTENT_SCALE_MODE_DISABLED
     for _ in range(frames):
         camera.look(Vector2(dice.uniform(-60, 60), dice.uniform(-50, 50)))
         camera.fov, camera.near = dice.choice((20, 75, 120, 170)), dice.choice((0.01, 0.05, 0.6))
@@ -50,6 +50,7 @@ async def thrash(stage, camera, is_solid, frames, seed):
         if dice.random() < 0.1:
             camera.swap_shoulder()
         await stage.frames()
+        assert window.get_visible_rect().size == Vector2(*window.size)
         assert_clear(camera, is_solid)
     window.size = size
 
@@ -61,7 +62,9 @@ async def no_lens_reaches_a_wall(stage):
             size = (half * 2 + Vector3.ONE) * (Vector3.ONE - axis) + axis * 0.1
             walls.append(add_box(stage, Vector3.UP + axis * (half + axis * 0.05) * side, size, hollow))
         camera, _ = await add_camera(stage, offset=(0.7, 1.7, 0), hold_time=0, ease_out_time=0)
-        await thrash(stage, camera, lambda point, half=half: max((point - Vector3.UP).abs() - half) > 0, 50, 1)
+        await thrash(
+            stage, camera, lambda point, half=half: max((point - Vector3.UP).abs() - half) > 0, 50, 1
+        )
         for node in (camera, *walls):
             node.free()
 
@@ -130,7 +133,10 @@ async def its_own_bodies_are_ignored(stage):
 
 async def it_sees_through_but_never_from_inside(stage):
     for mode, hollow in product((1, 2), (False, True)):
-        boxes = [add_box(stage, (0, 0, 2), (9, 9, 1), hollow), add_box(stage, (0, -5, 0), (40, 10, 40), hollow)]
+        boxes = [
+            add_box(stage, (0, 0, 2), (9, 9, 1), hollow),
+            add_box(stage, (0, -5, 0), (40, 10, 40), hollow),
+        ]
         camera, _ = await add_camera(stage, occlusion_mode=mode, hold_time=0, ease_out_time=0.3)
         assert_at(camera, 0, 2, 5)
         boxes.append(add_box(stage, (0, 0, 7), (9, 9, 6), hollow))
@@ -183,7 +189,11 @@ async def pillars_and_doorways_cause_no_pumping(stage):
     at_the_shoulder = await reversals_on_a_walk(stage, 4.5, 20, turn=90, shoulder_offset=2)
     for pillar in pillars:
         pillar.free()
-    for center, size in (((3, 0, 5.5), (0.4, 20, 10)), ((3, 0, -5.5), (0.4, 20, 10)), ((3, 7.2, 0), (0.4, 10, 1))):
+    for center, size in (
+        ((3, 0, 5.5), (0.4, 20, 10)),
+        ((3, 0, -5.5), (0.4, 20, 10)),
+        ((3, 7.2, 0), (0.4, 10, 1)),
+    ):
         add_box(stage, center, size)
     doorway = await reversals_on_a_walk(stage, 4.5, 14, turn=75, offset=(0.7, 1.7, 0))
     print(f"reversals: {unheld=} {held=} {strolling=} {at_the_shoulder=} {doorway=}")

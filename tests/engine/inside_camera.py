@@ -34,6 +34,7 @@ async def test_controls(stage):
         it_recenters,
         it_shakes_without_spoiling_the_aim,
         it_follows_a_crouch_smoothly,
+        it_follows_a_step_smoothly,
         presets_are_shared_and_saved,
         presets_blend,
         contradictions_warn_once,
@@ -152,7 +153,7 @@ async def straight_up_and_down_keep_the_heading(stage):
 async def any_teleport_snaps(stage):
     target = stage.add(Node3D())
     camera, _ = await add_camera(
-        stage, target, follow_damping=0.5, follow_mode=PhysicalCamera.ROTATE, bounce_distance=2
+        stage, target, follow_damping=0.5, follow_mode=PhysicalCamera.FollowMode.ROTATE, bounce_distance=2
     )
     wall = add_box(stage, (0, 0, 2), (9, 9, 1))
     await stage.frames(2)
@@ -258,6 +259,20 @@ async def it_follows_a_crouch_smoothly(stage):
     assert max(before - after for before, after in pairwise(heights)) < drop / 6
 
 
+async def it_follows_a_step_smoothly(stage):
+    add_box(stage, (0, -0.5, 0), (30, 1, 30))
+    add_box(stage, (0, 0.5, -12), (30, 1, 20))
+    character = stage.add(PlanetCharacter(), move_input=Vector2(0, 1))
+    cameras = [(await add_camera(stage, character, follow_damping=damping))[0] for damping in (0, 0.15)]
+    heights = []
+    for _ in range(100):
+        await stage.frames()
+        heights.append([camera.global_position.y for camera in cameras])
+    assert heights[-1] == pytest.approx([3, 3], abs=0.02)
+    for series in zip(*heights, strict=True):
+        assert all(-0.01 < after - before < 0.25 for before, after in pairwise(series)), series
+
+
 async def presets_are_shared_and_saved(stage):
     for name in DirAccess.get_files_at(PRESETS):
         preset = load(PRESETS + name)
@@ -278,15 +293,15 @@ async def presets_are_shared_and_saved(stage):
 async def presets_blend(stage):
     camera, _ = await add_camera(stage)
     before, goal = camera.to_preset(), CameraPreset()
-    goal.ideal_distance, goal.shoulder_offset, goal.occlusion_mode = 9, 1, CameraPreset.FADE
+    goal.ideal_distance, goal.shoulder_offset, goal.occlusion_mode = 9, 1, CameraPreset.OcclusionMode.FADE
     camera.blend_to(goal, 1)
     await stage.frames(15)
     assert_at(camera, 0.15625, 2, 5.625)
-    assert camera.occlusion_mode == camera.PULL_IN
+    assert camera.occlusion_mode == camera.OcclusionMode.PULL_IN
     camera.shoulder_offset = 2
     await stage.frames(46)
     assert_at(camera, 2, 2, 9)
-    assert camera.occlusion_mode == camera.FADE and camera.preset == goal
+    assert camera.occlusion_mode == camera.OcclusionMode.FADE and camera.preset == goal
     camera.blend_to(before, 0)
     await stage.frames()
     assert_at(camera, 0, 2, 5)

@@ -53,7 +53,12 @@ async def round_poles_and_corners(stage, planet, camera, target):
         before = camera.global_basis
         target.position = planet.to_global(Vector3.UP.rotated(axis, step * math.tau / 180) * 20)
         await stage.frames()
-        assert math.degrees(max(before.x.angle_to(camera.global_basis.x), before.y.angle_to(camera.global_basis.y))) < 2.1
+        assert (
+            math.degrees(
+                max(before.x.angle_to(camera.global_basis.x), before.y.angle_to(camera.global_basis.y))
+            )
+            < 2.1
+        )
     assert start.x.distance_to(camera.global_basis.x) + start.y.distance_to(camera.global_basis.y) < 1e-3
 
 
@@ -88,7 +93,7 @@ async def in_rock(stage, planet, camera, target):
     for height in (0.5, 1.5):
         planet.set_block(floor + up * height, "air")
     await move_to(stage, planet, camera, target, planet.to_local(floor))
-    for mode in (camera.PULL_IN, camera.FADE):
+    for mode in (camera.OcclusionMode.PULL_IN, camera.OcclusionMode.FADE):
         camera.occlusion_mode = mode
         await thrash(stage, camera, in_blocks(planet), 60, mode)
         assert camera.global_position.distance_to(floor + up) < 1.3
@@ -105,7 +110,7 @@ async def blocks_land_on_it(stage, planet, camera, target):
         planet.fill_sphere(camera.global_position, 1.5, "stone")
         was_clear.append(not in_blocks(planet)(camera.global_position))
 
-    for mode, distance in ((camera.PULL_IN, 25), (camera.FADE, 30)):
+    for mode, distance in ((camera.OcclusionMode.PULL_IN, 25), (camera.OcclusionMode.FADE, 30)):
         camera.occlusion_mode, camera.ideal_distance = mode, distance
         camera.snap()
         assert abs(distance_of(camera) - distance) < 0.01

@@ -204,7 +204,8 @@ class PhysicalCamera(CameraSettings, CameraBase):
         turn = self._turn_to_center(followed) if self.recenter_delay and is_hands_off else None
         if turn and abs(turn[0]) > _WIDEST_DRIFT_ON_THE_MOVE and followed.velocity.length() > 0.5:
             turn = None
-        right, upwards = camera_controls.past_dead_zone(*self._look_input, self.dead_zone)
+        stick = self._look_input
+        right, upwards = camera_controls.past_dead_zone(stick.x, stick.y, self.dead_zone)
         self._look(right * self.yaw_speed * delta, upwards * self.pitch_speed * delta)
         self._recentering.step(rig, turn, self.recenter_delay, 0.0 if right or upwards else delta)
         stance.bounce(followed.own_velocity().dot(Vector3(*rig.direction)), delta)
@@ -249,11 +250,12 @@ class PhysicalCamera(CameraSettings, CameraBase):
 
     def _can_follow(self) -> bool:
         target = self.target
-        is_there = bool(target) and target.is_inside_tree() and self.is_inside_tree()
-        return is_there and target.global_transform.is_finite() and not self._chases_itself()
+        if not (target and target.is_inside_tree() and self.is_inside_tree()):
+            return False
+        return target.global_transform.is_finite() and not self._chases_itself()
 
     def _follower(self) -> Followed:
-        if not self._can_follow():
+        if not (self.target and self._can_follow()):
             raise BlockyPlanetError(
                 "the PhysicalCamera needs a target that is not under it, and both must be in the scene tree"
             )
@@ -298,7 +300,7 @@ class PhysicalCamera(CameraSettings, CameraBase):
 
     def _feel_blast(self, center: Vector3, radius: float) -> None:
         if self._followed and self._can_follow():
-            self.shake(strength_of_blast(center.distance_to(self.target.global_position), radius))
+            self.shake(strength_of_blast(center.distance_to(self._followed.node.global_position), radius))
 
     def _dodge_new_blocks(self) -> None:
         """An edit may come after the camera's turn in this frame."""

@@ -65,10 +65,10 @@ class CameraSettings:
     )
     bounce_duration: float = _number(0.8, "Bounce", 0, 5, "s", "Time to stretch fully.")
     bounce_distance: float = _number(0.8, "Bounce", 0, 10, "m", "How far it stretches or shrinks.")
-    bounce_easing: Easing = _choice(Easing, Easing.SMOOTH, "Bounce", "The curve of the stretch.")
+    bounce_easing: camera_rig.Easing = _choice(Easing, Easing.SMOOTH, "Bounce", "The curve of the stretch.")
 
 
-SETTINGS = tuple(name for name, member in vars(CameraSettings).items() if isinstance(member, export))
+SETTINGS = tuple(CameraSettings.__annotations__)
 
 
 def copy_settings(source: CameraSettings, destination: CameraSettings) -> None:

@@ -37,13 +37,13 @@ class Followed:
         self.character = self.body if isinstance(self.body, PlanetCharacter) else None
         self._standing_height = 0.0
         self._moves_in_frames_for = 0.0
-        self._correction: tuple[int, Vector3] = -1, Vector3.ZERO
         self.arrive()
 
     def arrive(self) -> None:
         """Forgets how it got here."""
-        self.velocity = Vector3.ZERO
+        self.velocity = self._step_in_last_frame = self._step = Vector3.ZERO
         self._in_last_frame = self._last_seen = self.node.global_position
+        self._correction = -1, Vector3.ZERO
         self._arrived_in_tick = self._tick = Engine.get_physics_frames()
 
     def has_changed_body(self) -> bool:
@@ -51,11 +51,15 @@ class Followed:
 
     def note_tick(self) -> None:
         self._last_seen = self.node.global_position
+        if self.character:
+            self._step = self.character.up_direction * self.step_offset()
 
     def note_frame(self, seconds: float, tick_seconds: float, teleport_distance: float) -> bool:
         """Returns whether it has jumped further than its velocity explains."""
         position, tick = self.node.global_position, Engine.get_physics_frames()
         moved, ticks = position - self._in_last_frame, tick - self._tick
+        # A character is put on top of a step at once, and only its step offset makes that a movement.
+        moved, self._step_in_last_frame = moved + self._step - self._step_in_last_frame, self._step
         self._moves_in_frames_for -= seconds
         if position != self._last_seen:
             self._moves_in_frames_for = _SECONDS_OF_DOUBT + seconds
@@ -77,19 +81,13 @@ class Followed:
         return velocity if velocity.is_finite() else Vector3.ZERO
 
     def drawn(self) -> Transform3D:
-        """Until the tick after a teleport, interpolation may still give a place on the way."""
-        if self._arrived_in_tick == Engine.get_physics_frames():
-            return self.node.global_transform
-        transform, (frame, correction) = self.node.get_global_transform_interpolated(), self._correction
-        if not transform.is_finite():
-            return self.node.global_transform
+        transform, (frame, correction) = self._as_drawn(self.node), self._correction
         return transform.translated(correction) if frame == Engine.get_process_frames() else transform
 
     def up(self, drawn: Transform3D) -> tuple[Vector3, float]:
         """And the distance to the centre that it points away from. A character's own needs no calming."""
         if self.character:
-            own = drawn if self.character == self.node else self.character.get_global_transform_interpolated()
-            return own.basis.y.normalized(), math.inf
+            return self._as_drawn(self.character).basis.y.normalized(), math.inf
         if source := surroundings.ruling_gravity(self.node, drawn.origin):
             outwards = drawn.origin - source.global_position
             return outwards.normalized(), outwards.length()
@@ -113,10 +111,16 @@ class Followed:
         bodies = [self.body, *root.find_children("*", "PhysicsBody3D", True, False)]
         return [body.get_rid() for body in bodies if isinstance(body, PhysicsBody3D)]
 
+    def _as_drawn(self, node: Node3D) -> Transform3D:
+        """Until the tick after a teleport, interpolation may still give a place on the way."""
+        transform = node.get_global_transform_interpolated()
+        is_usable = self._arrived_in_tick != Engine.get_physics_frames() and transform.is_finite()
+        return transform if is_usable else node.global_transform
+
     def _correct_drawn_position(self, moved: Vector3) -> None:
         """Godot interpolates before _process, and again after it for what was moved there."""
         node = self.node
-        stale = node.get_global_transform_interpolated().origin
+        stale = self._as_drawn(node).origin
         share = (
             Engine.get_physics_interpolation_fraction() if node.is_physics_interpolated_and_enabled() else 1.0
         )
