@@ -270,7 +270,8 @@ async def it_follows_a_step_smoothly(stage):
         heights.append([camera.global_position.y for camera in cameras])
     assert heights[-1] == pytest.approx([3, 3], abs=0.02)
     for series in zip(*heights, strict=True):
-        assert all(-0.01 < after - before < 0.25 for before, after in pairwise(series)), series
+        rises = [round(after - before, 3) for before, after in pairwise(series)]
+        assert -0.01 < min(rises) and max(rises) < 0.25, rises
 
 
 async def presets_are_shared_and_saved(stage):
@@ -285,6 +286,9 @@ async def presets_are_shared_and_saved(stage):
     shared.ideal_distance = 10
     first.zoom(1)
     assert (first.ideal_distance, second.ideal_distance, shared.ideal_distance) == (8, 10, 10)
+    second.free()
+    shared.hold_time = 1
+    first.zoom(1)
     first.target, scene = None, PackedScene()
     scene.pack(first)
     assert stage.add(scene.instantiate()).ideal_distance == 10

@@ -45,6 +45,7 @@ class Followed:
         self._in_last_frame = self._last_seen = self.node.global_position
         self._correction = -1, Vector3.ZERO
         self._arrived_in_tick = self._tick = Engine.get_physics_frames()
+        self._shown = self._shown_position()
 
     def has_changed_body(self) -> bool:
         return _body_of(self.node) != self.body
@@ -67,6 +68,9 @@ class Followed:
         self._in_last_frame, self._last_seen, self._tick = position, position, tick
         taken = seconds if self._moves_in_frames_for > 0 else ticks * tick_seconds
         surprise = min(moved.length(), (moved - self.own_velocity() * taken).length())
+        last_shown, self._shown = self._shown, self._shown_position()
+        if self._moves_in_frames_for <= 0 and self.node.is_physics_interpolated_and_enabled():
+            moved, taken = self._shown - last_shown, seconds  # It is drawn up to a tick behind.
         if taken > 0:
             self.velocity = moved / taken
         return not surprise <= teleport_distance
@@ -110,6 +114,10 @@ class Followed:
         root = self.body if self.body and not isinstance(self.body, StaticBody3D) else self.node
         bodies = [self.body, *root.find_children("*", "PhysicsBody3D", True, False)]
         return [body.get_rid() for body in bodies if isinstance(body, PhysicsBody3D)]
+
+    def _shown_position(self) -> Vector3:
+        position = self._as_drawn(self.node).origin
+        return position + self.character.up_direction * self.step_offset() if self.character else position
 
     def _as_drawn(self, node: Node3D) -> Transform3D:
         """Until the tick after a teleport, interpolation may still give a place on the way."""
