@@ -8,7 +8,9 @@ from scenes.demo.player import Player
 _STRIDE_RADIANS_PER_METRE = 2.1
 _SWING_SECONDS = 0.22
 _BLEND_RATE = 11.0
-_CROUCH_BEND, _CROUCH_SHIFT = 0.95, Vector3(0, -0.47, 0.25)
+_CROUCH_BEND, _CROUCH_SHIFT = 0.85, Vector3(0, -0.44, 0.3)
+# Its legs have no knees, so they are folded by scaling.
+_FOLDED_LEG = Vector3(1.1, 0.45, 1.6)
 # It leans about its shoulders, so that its head stays out of the water and in view.
 _SHOULDERS = Vector3(0, 1.25, 0)
 _SWIMMING_LEAN, _FLYING_LEAN, _SPEED_OF_FULL_LEAN = 1.2, 0.9, 25.0
@@ -77,11 +79,12 @@ class Astronaut(Node3D):
         kick = math.sin(self._clock * 9) * 0.35 * blend["swim"]
         stroke = math.sin(self._clock * 4) * blend["swim"]
         work = math.sin(self._swing / _SWING_SECONDS * math.pi) * 1.6
-        reach = blend["swim"] * (0.9 + 1.1 * blend["lean"]) + 0.5 * stroke + 0.9 * blend["crouch"]
+        reach = blend["swim"] * (0.9 + 1.1 * blend["lean"]) + 0.5 * stroke + 0.7 * blend["crouch"]
         spread = 0.06 + 0.4 * blend["aloft"] + 0.55 * blend["swim"] - 0.35 * stroke
         for name, side in (("Left", -1), ("Right", 1)):
-            stance = side * (-step + kick - 1.25 * blend["crouch"]) - (0.2 + 0.1 * side) * blend["aloft"]
+            stance = side * (kick - step) + 0.4 * blend["crouch"] - (0.2 + 0.1 * side) * blend["aloft"]
             parts[f"{name}Leg"].rotation = Vector3(stance, 0, side * 0.1 * blend["aloft"])
+            parts[f"{name}Leg"].scale = Vector3.ONE.lerp(_FOLDED_LEG, blend["crouch"])
             parts[f"{name}Arm"].rotation = Vector3(side * step + reach, 0, side * spread)
         if self._player.is_armed:
             parts["LeftArm"].rotation = Vector3(math.pi / 2, -0.7, 0)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 
 import pytest
 
@@ -165,14 +166,32 @@ class Yard:
 
 async def test_on_a_planet(stage):
     planet = add_world(stage, 32)
-    make_smooth(planet, 32)
     character, yard = add_character(stage, position=planet.surface_point(Vector3.UP)), Yard(planet, 32)
+    await rambling(stage, character, planet)
     await seams(stage, character, planet)
     for check in (block_steps, swimming, placing, burial):
         await check(stage, character, yard)
     await narrowest_shaft(stage, character, planet)
     for Engine.physics_ticks_per_second in (60, 30):
         await top_speed(stage, character, yard)
+
+
+async def rambling(stage, character, planet):
+    """Over hills, through trees, caves and water, with every control pressed at random."""
+    dice, lifts = random.Random(1), heard(character.teleported)
+    Engine.physics_ticks_per_second = 30
+    for turn in range(60):
+        if turn % 10 == 0:
+            await put(stage, character, planet.surface_point(Vector3(*(dice.gauss() for _ in range(3)))))
+            lifts.clear()
+        character.running, character.crouching = dice.random() < 0.7, dice.random() < 0.2
+        character.thrusting, character.descending = dice.random() < 0.05, dice.random() < 0.5
+        if dice.random() < 0.3:
+            character.jump()
+        for moment in await record(stage, character, 15, Vector2(dice.uniform(-1, 1), 1)):
+            shins = moment.position + up_at(planet, moment.position) * 0.25
+            assert not planet.block_info(planet.get_block(shins))["solid"] and not lifts
+    Engine.physics_ticks_per_second = 60
 
 
 async def seams(stage, character, planet):

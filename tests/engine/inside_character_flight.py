@@ -95,20 +95,22 @@ async def round_trip(stage, planet, headroom, coasting):
         f"down in {len(descent) / 30:.0f} s, touching {'land' if landings else 'water'} at {touch:.1f} m/s"
     )
     assert touch < 2 and pilot.speed() < 1 and not character.is_flying()
-    await standing_far_out(stage, character, planet)
+    if planet.radius > 1000:
+        await running_far_out(stage, character, planet)
     character.free()
 
 
-async def standing_far_out(stage, character, planet):
+async def running_far_out(stage, character, planet):
     """At the largest radius, positions are a millimetre apart."""
     start = planet.spawn_point(Vector3(1, 2, 3))
     up = up_at(planet, start)
-    planet.fill_box(start + up * 4, Vector3(24, 8, 24), "air")
-    planet.fill_sphere(start - up * 4, 4, "stone")
-    await put(stage, character, start + up)
-    await stage.until(character.is_on_floor, frames=60)
-    moments = await record(stage, character, 20, Vector2.ZERO)
+    planet.fill_box(start + up * 3, Vector3(48, 6, 48), "air")
+    planet.fill_box(start - up, Vector3(48, 2, 48), "stone")
+    moments = await record(stage, await put(stage, character, start), 20, Vector2.ZERO)
     assert all(moment.on_floor and moment.shown.distance_to(moments[0].shown) < 0.005 for moment in moments)
+    character.running = True
+    moments = (await record(stage, character, 80))[6:]
+    assert all(a.on_floor and a.shown.distance_to(b.shown) * 30 > 7.7 for a, b in pairwise(moments))
 
 
 async def landing_on_a_flat_level(stage):

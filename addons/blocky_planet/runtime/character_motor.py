@@ -52,6 +52,7 @@ class Motor:
         velocity, on_floor = triple(body.velocity), body.is_on_floor() and self._has_moved_here
         self._has_moved_here, was_climbing = True, self._left_to_climb > 0
         self.steps.settle(now.seconds)
+        self.shape.measure_now_and_then()
         self._choose_state(now, velocity, on_floor)
         jumps = self._takes_off(on_floor, now.seconds)
         velocity, pull = self._controlled(now, velocity, on_floor)

@@ -4,6 +4,7 @@ from godot import AABB, Basis, CapsuleShape3D, CharacterBody3D, Transform3D, Vec
 
 # It passes between any two walls of an equiangular grid: the narrowest blocks are 0.55 m wide.
 _RADIUS, _HEIGHT = 0.25, 1.8
+_STEPS_BETWEEN_MEASURING = 60
 
 
 class CharacterShape:
@@ -13,6 +14,7 @@ class CharacterShape:
         self._body = body
         self._switched_off: list[int] = []
         self._low_owner: int | None = None
+        self._steps = 0
         self.is_crouched = False
         self.radius, self.sole, self.height, self.standing_height = _RADIUS, 0.0, _HEIGHT, _HEIGHT
 
@@ -22,8 +24,13 @@ class CharacterShape:
             self._add_capsule(_RADIUS, _HEIGHT)
         self.measure()
 
-    def measure(self) -> None:
+    def measure_now_and_then(self) -> None:
         """Nothing announces a change of shape."""
+        self._steps += 1
+        if self._steps % _STEPS_BETWEEN_MEASURING == 0:
+            self.measure()
+
+    def measure(self) -> None:
         if self.is_crouched:
             return
         body, bounds = self._body, None
