@@ -271,7 +271,7 @@ async def it_follows_a_step_smoothly(stage):
     assert heights[-1] == pytest.approx([3, 3], abs=0.02)
     for series in zip(*heights, strict=True):
         rises = [round(after - before, 3) for before, after in pairwise(series)]
-        assert -0.01 < min(rises) and max(rises) < 0.25, rises
+        assert min(rises) > -0.01 and max(rises) < 0.25, rises
 
 
 async def presets_are_shared_and_saved(stage):
