@@ -74,8 +74,7 @@ class Demo(Node3D):
             else:
                 self.get_tree().quit(2)
             return
-        is_a_players = self.keeps_saves and not (self._options.screenshot or self._options.smoke_test)
-        if is_a_players and (notice := settings_file.load()):
+        if self._uses_the_players_files() and (notice := settings_file.load()):
             self.get_node("Hud/Messages").say(notice)
         self.apply_settings()
         self.camera.far = max(self.camera.far, self.planet.radius * 6)
@@ -102,10 +101,13 @@ class Demo(Node3D):
         planet.radius = planet.radius if options.radius is None else options.radius
         if options.save:
             planet.save_path = options.save
-        elif self.keeps_saves and not options.screenshot:
+        elif self._uses_the_players_files():
             planet.save_path = str(
                 worlds.saves_folder() / worlds.save_name(planet.preset, planet.seed, planet.radius)
             )
+
+    def _uses_the_players_files(self) -> bool:
+        return self.keeps_saves and not (self._options.screenshot or self._options.smoke_test)
 
     def apply_settings(self) -> None:
         settings.current().apply_to(self)

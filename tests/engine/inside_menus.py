@@ -261,7 +261,9 @@ async def damaged_saves_are_left_alone(player, save):
     await player.go_down_to("Create", pad=True)
     await player.keys(KEY_ESCAPE)
     await player.keys(KEY_ENTER)
-    await player.go_down_to("Size")
+    await player.go_down_to("Seed")
+    await player.write("by keys")
+    assert player.focus.text == "by keys"
     await player.go_down_to("Create")
 
 

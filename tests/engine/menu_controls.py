@@ -80,6 +80,9 @@ class Player:
     async def type(self, field, text):
         await self.click(field)
         self.find(field).select_all()
+        await self.write(text)
+
+    async def write(self, text):
         for letter in text:
             send(InputEventKey(), unicode=ord(letter), pressed=True)
         await self.stage.frames(2)

@@ -31,6 +31,13 @@ def test_with_no_options_it_opens_the_start_menu_and_starts_no_world(project, tm
     assert not list(tmp_path.rglob("*.planet"))
 
 
+def test_the_smoke_test_skips_the_menu_and_the_players_files(project, tmp_path):
+    options = ("--verbose", "--quit-after", "5", "--", "--smoke-test")
+    log = run_godot(*options, variables={"XDG_DATA_HOME": str(tmp_path)})
+    assert "demo.tscn" in log and "start_menu.tscn" not in log
+    assert not list(tmp_path.rglob("*.planet"))
+
+
 def test_the_game_refuses_a_bad_radius(project):
     assert "radius must be a whole number from 16 to 8192, not 3" in run_godot("--", "--radius=3", code=2)
 

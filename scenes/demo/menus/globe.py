@@ -9,7 +9,7 @@ from blocky_planet.arrays import Floats
 from godot import ArrayMesh, Mesh, MeshInstance3D, PackedColorArray, Vector3, exposed
 
 _RADIANS_A_SECOND = 0.08
-_WAVES = 28
+_WAVES, _MOST_COLUMNS = 28, 36
 
 
 class _Look(NamedTuple):
@@ -50,7 +50,7 @@ class Globe(MeshInstance3D):
 
 def _mesh(settings: PlanetSettings) -> ArrayMesh:
     look, random = _LOOKS.get(settings.preset, _LOOKS["earth"]), np.random.default_rng(settings.seed % 2**64)
-    columns = round(4 * np.log2(settings.radius))
+    columns = min(round(4 * np.log2(settings.radius)), _MOST_COLUMNS)
     block, corners = np.pi / 2 / columns, _column_corners(columns)
     up = corners.mean(axis=1)
     waves = random.normal(size=(3, _WAVES)) * np.geomspace(1.4, 7, _WAVES)

@@ -10,14 +10,14 @@ from functools import partial
 
 from blocky_planet import BlockyPlanetError, PlanetSettings
 from blocky_planet.settings import MAX_RADIUS, MIN_RADIUS
-from godot import ButtonGroup, LineEdit, Vector2
+from godot import ButtonGroup, Vector2
 from scenes.demo import worlds
 from scenes.demo.menus import widgets
 from scenes.demo.menus.pages import Menu, Page
 
 _RADII = (MIN_RADIUS, 24, 32, 48, 64, 96, 128, 160, 256, 384, 512, 768, 1024, 2048, 4096, MAX_RADIUS)
 _SPRINT_METRES_A_MINUTE = 480
-_TITLE_WIDTH, _LONGEST_TEXT = 70, 200
+_TITLE_WIDTH = 70
 
 
 class NewWorldPage(Page):
@@ -35,7 +35,7 @@ class NewWorldPage(Page):
             self.focus = self.focus or button
 
         row = widgets.row(self.column, "Seed", _TITLE_WIDTH)
-        self._seed = widgets.add(row, LineEdit(), name="Seed", placeholder_text="A number, or any words")
+        self._seed = widgets.field(row, name="Seed", placeholder_text="A number, or any words")
         self._seed.size_flags_horizontal = self.SIZE_EXPAND_FILL
         widgets.button(row, "Random", self._roll).size_flags_horizontal = self.SIZE_FILL
 
@@ -43,11 +43,10 @@ class NewWorldPage(Page):
         self._slider = widgets.slider(row, 0, len(_RADII) - 1, 1)
         self._slider.name = "Size"
         self._slider.value_changed.connect(lambda index: self._set_radius(_RADII[int(index)]))
-        self._radius = widgets.add(row, LineEdit(), name="Radius", custom_minimum_size=Vector2(96, 0))
+        self._radius = widgets.field(row, name="Radius", custom_minimum_size=Vector2(96, 0))
         self._radius.text = str(PlanetSettings.radius)
         self._size = widgets.paragraph(self.column, "")
         for field in (self._seed, self._radius):
-            field.max_length, field.select_all_on_focus = _LONGEST_TEXT, True
             field.text_changed.connect(self._edited)
 
         foot = widgets.row(self.column)

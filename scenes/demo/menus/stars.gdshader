@@ -14,4 +14,8 @@ void sky() {
 	float star = step(0.86, chance.z) * step(max(from_star.x, from_star.y), 0.03 + 0.05 * chance.x);
 	float glow = smoothstep(0.955, 0.99, dot(EYEDIR, normalize(-POSITION)));
 	COLOR = vec3(0.03, 0.04, 0.09) + vec3(0.08, 0.16, 0.32) * glow * glow + star * (0.15 + 0.5 * chance.y);
+#if CURRENT_RENDERER != RENDERER_COMPATIBILITY
+	// Only that renderer takes a sky's colour as sRGB.
+	COLOR = pow(COLOR, vec3(2.2));
+#endif
 }

@@ -9,7 +9,10 @@ from godot import (
     Control,
     HBoxContainer,
     HSlider,
+    InputEvent,
+    InputEventKey,
     Label,
+    LineEdit,
     PanelContainer,
     ScrollContainer,
     TextServer,
@@ -18,6 +21,8 @@ from godot import (
 )
 
 AnyControl = TypeVar("AnyControl", bound=Control)
+
+_LONGEST_TEXT = 200
 
 
 def add(parent: Control, control: AnyControl, **properties: Any) -> AnyControl:
@@ -66,6 +71,20 @@ def slider(parent: Control, low: float, high: float, step: float) -> HSlider:
     made.size_flags_vertical = Control.SIZE_FILL
     made.focus_entered.connect(lambda: frame.set_theme_type_variation("FocusedTrack"))
     made.focus_exited.connect(lambda: frame.set_theme_type_variation("Track"))
+    return made
+
+
+def field(parent: Control, **properties: Any) -> LineEdit:
+    """Godot's own wants Enter before any typing, and then keeps the up and down keys to itself."""
+    made = add(parent, LineEdit(), select_all_on_focus=True, max_length=_LONGEST_TEXT, **properties)
+
+    def start_or_stop_editing(event: InputEvent) -> None:
+        if event.is_action_pressed("ui_up") or event.is_action_pressed("ui_down"):
+            made.unedit()
+        elif isinstance(event, InputEventKey) and event.pressed and event.unicode > ord(" "):
+            made.edit()
+
+    made.gui_input.connect(start_or_stop_editing)
     return made
 
 
