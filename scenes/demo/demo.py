@@ -16,7 +16,6 @@ from godot import (
     InputEvent,
     Node3D,
     Vector2,
-    Vector3,
     export,
     exposed,
     load,
@@ -27,9 +26,8 @@ from godot import (
 from scenes.demo import progress, screenshots, settings, settings_file, worlds
 from scenes.demo.menus.widgets import sentence
 from scenes.demo.options import parse_options
-from scenes.demo.player import Player
+from scenes.demo.player import SPAWN_DIRECTION, Player
 
-_SPAWN_DIRECTION = Vector3(-0.5, -0.1, 1)
 _FIRST_HOUR = 10.0
 _SKIPPED_HOURS_PER_SECOND = 4.0
 _LOADING_BUDGET_MS = 25.0
@@ -79,7 +77,7 @@ class Demo(Node3D):
         self.apply_settings()
         self.camera.far = max(self.camera.far, self.planet.radius * 6)
         if not progress.restore(self):
-            self.player.teleport(self.planet.spawn_point(_SPAWN_DIRECTION))
+            self.player.teleport(self.planet.spawn_point(SPAWN_DIRECTION))
             self.camera.snap()
             self._face_the_open()
             self.sky.set_local_hour(self.player.global_position, _FIRST_HOUR)
