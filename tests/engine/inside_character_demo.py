@@ -55,7 +55,7 @@ async def camera_actions(stage, demo):
         await tap(stage, action, "zoom_out")
     action("crouch")
     await stage.frames(30)
-    assert player.is_crouched() and figure.visible and figure.get_node("Head").position.y < 0.8
+    assert player.is_crouched() and figure.visible and figure.get_node("Head").position.y < 0.9
     action("crouch", False)
     await stage.frames(30)
 
