@@ -67,6 +67,13 @@ class Scratch:
         self.write({"project.godot": "config_version=5\n"})
         install_host(folder, engine().path, cache_folder(), lambda step: None)
 
+    @classmethod
+    def of(cls, folder):
+        """For a project that is set up already."""
+        project = cls.__new__(cls)
+        project.folder = folder
+        return project
+
     def write(self, files):
         for name, content in files.items():
             path = self.folder / name
