@@ -36,7 +36,8 @@ class _Overlay:
         row = self.row = add(page, HBoxContainer())
         self.switch = add(row, CheckBox(), text=layer.name, tooltip_text=layer.help_text)
         self.switch.size_flags_horizontal = Control.SIZE_EXPAND_FILL
-        add_legend(row if len(layer.legend) == 1 else page, layer.legend.items())
+        legend = add_legend(row if len(layer.legend) == 1 else page, layer.legend.items())
+        legend.size_flags_vertical = Control.SIZE_SHRINK_CENTER
         self.drawn: object = None
         self.job: Future[Sketch] | None = None
         self._view: MeshInstance3D | None = None
@@ -168,4 +169,6 @@ def flat_material(color: Color, *, on_top: bool = False) -> StandardMaterial3D:
     )
     if color.a < 1:
         material.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
+        # After ice and water, and the faintest first.
+        material.render_priority = 1 + round(4 * color.a)
     return material

@@ -36,6 +36,7 @@ def add_caption(parent: Node3D, text: str) -> Label3D:
     """The same size from any distance, and seen through walls."""
     caption = add(parent, Label3D(), text=text, fixed_size=True, no_depth_test=True, pixel_size=0.0012)
     caption.billboard, caption.offset = BaseMaterial3D.BILLBOARD_ENABLED, Vector2(0, 24)
+    caption.render_priority, caption.outline_render_priority = 11, 10
     return caption
 
 

@@ -15,7 +15,7 @@ from blocky_planet.tactics import body
 from blocky_planet.tactics.choosing.review import Finalist, Review, review
 from godot import Camera3D, CheckBox, Control, HBoxContainer, InputEvent, Node3D, VBoxContainer, Vector3
 
-_PLACES = 4
+_PLACES = 3
 _WARNING = "warning_color"
 _INTRODUCTION = "Puts a threat and an NPC in the 3D view. Drag them about to see which cover the NPC takes."
 _LEGEND = {
