@@ -16,7 +16,7 @@ def test_a_hint_placed_in_the_editor_is_used_by_the_exported_games_npc(project, 
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("GAME", str(game))
     install(tmp_path / "my-game")
-    mine = Scratch.of(tmp_path / "my-game")
+    mine = Scratch(tmp_path / "my-game")
     # Kernels for other processors would take minutes to compile.
     presets = mine.folder / "export_presets.cfg"
     presets.write_text(presets.read_text().replace("compiled_kernels=0", "compiled_kernels=1"))

@@ -60,19 +60,13 @@ def run_godot(*arguments, project=ROOT, expected=(), display=None, variables=Non
 
 
 class Scratch:
-    """An otherwise empty Godot project that can run Python."""
+    """A Godot project that can run Python. If there is none in the folder, an empty one is made."""
 
     def __init__(self, folder):
         self.folder = folder
-        self.write({"project.godot": "config_version=5\n"})
+        if not (folder / "project.godot").exists():
+            self.write({"project.godot": "config_version=5\n"})
         install_host(folder, engine().path, cache_folder(), lambda step: None)
-
-    @classmethod
-    def of(cls, folder):
-        """For a project that is set up already."""
-        project = cls.__new__(cls)
-        project.folder = folder
-        return project
 
     def write(self, files):
         for name, content in files.items():

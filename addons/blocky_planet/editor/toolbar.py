@@ -8,6 +8,7 @@ from godot import (
     Button,
     ButtonGroup,
     Camera3D,
+    Color,
     Control,
     DPITexture,
     EditorInterface,
@@ -58,6 +59,8 @@ class Toolbar:
         button.name, button.icon, button.tooltip_text = name, picture, f"{name}\n{help_text}"
         button.toggle_mode, button.button_group = True, self._group
         button.theme_type_variation, button.focus_mode = "FlatButton", Control.FOCUS_NONE
+        for state in ("icon_pressed_color", "icon_hover_pressed_color"):
+            button.add_theme_color_override(state, Color.WHITE)  # The theme's blue would muddy our colours.
         self._buttons.add_child(button)
         if options:
             options.hide()

@@ -147,5 +147,5 @@ def _exists(planet: BlockyPlanet) -> bool:
     if not Engine.is_editor_hint():
         return True
     with suppress(BlockyPlanetError):
-        return bool(planet.core)
+        return planet.preview and bool(planet.core)
     return False

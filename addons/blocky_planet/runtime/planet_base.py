@@ -44,6 +44,8 @@ class PlanetBase(Node3D):
     seed = export(
         int,
         default=PlanetSettings.seed,
+        range=(-(2**31), 2**31 - 1),
+        or_greater=True,
         group="Terrain",
         doc="The same seed and radius always give the same terrain. A change discards edits made in play.",
         check=lambda seed: PlanetSettings(seed=seed),

@@ -1,18 +1,20 @@
 """A planet node's blocks, with what keeps and changes them. It outlasts the node's stays in the tree."""
 
-import gc
+import tempfile
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
+from addons.blocky_planet import smoke
 from addons.blocky_planet.resources.block_type import BlockType, for_the_core
 from addons.blocky_planet.runtime.brushwork import Brushwork
+from addons.blocky_planet.runtime.first_run import load_kernels
 from addons.blocky_planet.runtime.textures import BlockTextures
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from blocky_planet.saves import SaveFile
 from blocky_planet.terrain import TerrainFunction
-from blocky_planet.warmup import compile_kernels
 from blocky_planet.world.background import BackgroundEdits
 from blocky_planet.world.water import WaterFlow
 from godot import ProjectSettings, Script, import_script
@@ -21,12 +23,14 @@ _WATER_TICK_SECONDS = 1 / 8
 
 
 @cache
-def _load_kernels() -> None:
-    """Now, or each would stall the frame in which it is first used."""
-    compile_kernels()
-    # numba leaves so many objects that each full garbage collection in play would take a tenth of a second.
-    gc.collect()
-    gc.freeze()
+def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="blocky-planet-", ignore_cleanup_errors=True)
+
+
+def _file_of(save_path: str) -> str:
+    path = ProjectSettings.globalize_path(save_path)
+    # The smoke test digs and builds, and must not do that in the player's world.
+    return str(Path(_scratch_folder().name, f"{hash(path):x}.planet")) if smoke.is_requested() else path
 
 
 def _terrain_function(script: Script | None) -> TerrainFunction | None:
@@ -48,7 +52,7 @@ class World:
         save_path: str,
     ) -> None:
         """If the save cannot be opened, `save_error` says why, and the planet is a new one, never saved."""
-        _load_kernels()
+        load_kernels()
         described = [for_the_core(block) for block in custom_blocks if block is not None]
         self._contents: dict[str, Any] = {
             "blocks": [block for block, _ in described],
@@ -60,7 +64,7 @@ class World:
         self.state: dict[str, Any] = {}
         self.is_from_save = False
         if save_path:
-            self._open(ProjectSettings.globalize_path(save_path))
+            self._open(_file_of(save_path))
         self._images = {name: texture for _, textures in described for name, texture in textures.items()}
         self._water = WaterFlow(self.planet)
         self._seconds_since_flow = 0.0

@@ -6,7 +6,7 @@ from typing import Any
 from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
 from addons.blocky_planet.nodes.planet_character import PlanetCharacter
 from addons.blocky_planet.resources.cover_query import CoverQuery
-from godot import Resource, Vector2, Vector3, exposed
+from godot import Resource, Vector2, Vector3
 
 _START_METRES, _THREAT_METRES, _WAYPOINT_METRES = 3.0, 6.0, 0.25
 _START_DEGREES = (180, 135, 225, 90, 270)
@@ -17,7 +17,6 @@ class _IsHinted(Resource):
         return bool(point["hinted"])
 
 
-@exposed
 class Seeker(PlanetCharacter):
     """Starts a few steps from a hint, asks for cover from a threat beyond its obstacle, and walks there."""
 
