@@ -113,7 +113,8 @@ class ScriptClass:
         if not isinstance(initialiser, FunctionType):
             return None
         info = _method_info("_init", initialiser, NIL)
-        return info | {"flags": info["flags"] | _METHOD_FLAGS["METHOD_FLAG_STATIC"]}
+        flags = info["flags"] | _METHOD_FLAGS["METHOD_FLAG_STATIC"]
+        return info | {"flags": flags, "return": property_info("", self.cls)}
 
     @property
     def doc_name(self) -> str:

@@ -55,7 +55,9 @@ def run_in_editor(project, module, only="", display=None, expected=()):
     variables |= {"DRIVER_MODULE": module, "ONLY": only or os.environ.get("ONLY", "")}
     # Dialogs stay inside the window, where screenshots see them. In software, OpenGL is much the quicker.
     looks = ["--single-window", "--rendering-method", "gl_compatibility"] if display else []
-    log = project.run("--editor", *looks, display=display, variables=variables, expected=expected, timeout=560)
+    log = project.run(
+        "--editor", *looks, display=display, variables=variables, expected=expected, timeout=560
+    )
     print(log)
     assert "PASSED" in log and re.search("^FINISHED with 0 failed$", log, re.MULTILINE), log[-12000:]
     return log

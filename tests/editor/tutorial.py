@@ -6,8 +6,8 @@ from godot import KEY_ESCAPE, KEY_S, EditorInterface, Vector3
 
 from .dialogs import find, inspected, select, shown
 
-WALL_START, WALL_END = Vector3(-4.5, 0, -6.5), Vector3(1.5, 0, -6.5)
-BEHIND_THE_WALL = Vector3(-2.5, 0, -7.5)
+WALL_START, WALL_END = Vector3(1.5, 0, -7.5), Vector3(5.5, 0, -7.5)
+BEHIND_THE_WALL = Vector3(3.5, 0, -8.6)
 
 
 def on_ground(planet, point):
@@ -22,7 +22,7 @@ async def test_build_the_level(editor):
     await editor.until(lambda: editor.scene)
     EditorInterface.set_main_screen_editor("3D")
     planet, cover_map = editor.scene.get_node("Planet"), editor.scene.get_node("Planet/CoverMap")
-    await editor.look(Vector3(3, 8, 7), Vector3(0, 0, -4))
+    await editor.look(Vector3(3, 8, 7), Vector3(2, 0, -4))
     if editor.has_window:
         await editor.until(lambda: planet.load_progress() == 1, seconds=400)
     await editor.screenshot("tutorial-open")
@@ -34,7 +34,7 @@ async def test_build_the_level(editor):
     assert planet.get_block(start.lerp(end, 0.5) + Vector3.UP * 1.5) == "stone_bricks"
     await editor.screenshot("tutorial-wall")
 
-    await editor.look(Vector3(3, 6, -15), behind)
+    await editor.look(Vector3(7, 6, -14), behind)
     await editor.press("Cover hint")
     await editor.click(behind)
     await editor.key(KEY_ESCAPE)
@@ -60,7 +60,9 @@ async def test_reopen_and_export(editor):
     await editor.open("res://main.tscn")
     cover_map = editor.scene.get_node("Planet/CoverMap")
     (point,), hint = hinted_points(cover_map), cover_map.get_node("CoverHint")
-    assert cover_map.baked and point["weight"] == 3 and point["position"].distance_to(hint.global_position) < 0.5
+    assert (
+        cover_map.baked and point["weight"] == 3 and point["position"].distance_to(hint.global_position) < 0.5
+    )
     assert not cover_map._get_configuration_warnings()
 
     menu = next(menu for menu in find("PopupMenu") if menu.name == "Project")

@@ -94,6 +94,7 @@ class CoverEvaluator(Node3D):
         return True
 
     def release(self) -> None:
+        """Gives up the reserved point, if there is one."""
         if self._map and self._reserved:
             self._map.store.release(self._holder)
         self._reserved = {}

@@ -28,9 +28,9 @@ class BakedCover(Resource):
     """What CoverMap.bake() found, in the space of its source. It is not meant to be edited."""
 
     # The default is no format, so that every file states its own.
-    format = export(int, 0, doc="The version of this layout.")
+    format = export(int, 0, hidden=True, doc="The version of this layout.")
     center = export(Vector3, unit="m", doc="Of the sphere that was baked.")
-    radius = export(float, unit="m", doc="Of that sphere. Infinite for a whole level.")
+    radius = export(float, unit="m", hidden=True, doc="Of that sphere. Infinite for a whole level.")
     more_centers = export(PackedVector3Array, doc="Of further spheres of that radius, round hints.")
     materials = export(PackedStringArray, doc="What the column `material` counts in.")
     tags = export(PackedStringArray, doc="What the bits of the column `tags` stand for.")

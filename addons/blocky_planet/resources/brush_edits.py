@@ -1,10 +1,7 @@
 """The block brush's work, as it is saved with a scene."""
 
-from typing import Any
-
 from blocky_planet.design.sketch import FORMAT, Sketch, decode, encode
 from godot import (
-    PROPERTY_USAGE_READ_ONLY,
     PackedByteArray,
     Resource,
     export,
@@ -17,17 +14,13 @@ class BrushEdits(Resource):
     """The blocks that the editor's block brush has set on a BlockyPlanet. Only the brush changes it."""
 
     # Every format keeps to these two properties, so that an older release saves a newer one's intact.
-    format = export(int, 0, doc="The version of the layout of data.", changed="_count_change")
+    format = export(int, 0, hidden=True, doc="The version of the layout of data.", changed="_count_change")
     data = export(PackedByteArray, hidden=True, doc="The blocks, compressed.", changed="_count_change")
 
     _changes = 0
 
     def _count_change(self) -> None:
         self._changes += 1
-
-    def _validate_property(self, info: dict[str, Any]) -> None:
-        if info["name"] == "format":
-            info["usage"] |= PROPERTY_USAGE_READ_ONLY
 
 
 def pack(sketch: Sketch) -> BrushEdits:

@@ -1,5 +1,5 @@
 extends Node
-## An autoload of every exported game. It is GDScript so that it can report that Python did not start.
+## An autoload of every exported game. As GDScript, it can report that Python did not start.
 
 const TEST := "res://addons/blocky_planet/smoke/smoke_test.py"
 

@@ -9,7 +9,7 @@ func _ready() -> void:
 	add_child(planet)
 	var character := PlanetCharacter.new()
 	add_child(character)
-	var camera: PhysicalCamera = PhysicalCamera.new()
+	var camera := PhysicalCamera.new()
 	camera.target = character
 	add_child(camera)
 	var ground: Vector3 = planet.spawn_point(Vector3.DOWN)
