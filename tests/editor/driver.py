@@ -57,6 +57,8 @@ class Driver(EditorPlugin):
         settings = EditorInterface.get_editor_settings()
         for name in ("low_processor_mode_sleep_usec", "unfocused_low_processor_mode_sleep_usec"):
             settings.set_setting(f"interface/editor/{name}", 4000)
+        # In software a frame takes up to a second, so only screenshots are drawn.
+        RenderingServer.render_loop_enabled = not self.has_window
         await self.frames(2)
         await self.until(lambda: not files.is_scanning(), seconds=200)
         await self.get_tree().create_timer(1).timeout
@@ -208,7 +210,8 @@ class Driver(EditorPlugin):
     async def screenshot(self, name):
         """Saves the editor's window if PICTURES is set."""
         if self.has_window and (folder := os.environ.get("PICTURES")):
-            await self.frames(3)
-            RenderingServer.force_draw()
+            for _ in range(2):
+                await self.frames(3)
+                RenderingServer.force_draw()
             Path(folder).mkdir(parents=True, exist_ok=True)
             self.get_tree().root.get_texture().get_image().save_png(f"{folder}/{name}.png")

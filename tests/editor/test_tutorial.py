@@ -9,9 +9,7 @@ from engine.harness import Scratch
 from export.player import run_as_player
 
 
-def test_a_hint_placed_in_the_editor_is_used_by_the_exported_games_npc(
-    project, tmp_path, monkeypatch, request
-):
+def test_the_exported_games_npc_uses_a_hint_placed_in_the_editor(project, tmp_path, monkeypatch, request):
     display = request.getfixturevalue("display") if os.environ.get("PICTURES") else None
     game = tmp_path / "build/my-game.x86_64"
     game.parent.mkdir()

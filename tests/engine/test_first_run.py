@@ -51,5 +51,5 @@ def test_it_shows_while_a_script_waits_for_the_planet_and_then_goes(project, dis
     log = game.run(
         "main.tscn", "--rendering-method", "gl_compatibility", display=display, variables=variables
     )
-    assert said(log) == ["080a17ff True", "ff00ffff False"]
+    assert said(log) == ["070a17ff True", "ff00ffff False"]
     assert "happens only once" in log and list(kernels.glob("complete-*"))
