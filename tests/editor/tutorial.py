@@ -53,7 +53,12 @@ async def test_build_the_level(editor):
     await editor.frames(5)
     assert len(hinted_points(cover_map)) == 1 < len(cover_map.get_points())
     await editor.screenshot("tutorial-bake")
-    await (editor.key(KEY_S, ctrl_pressed=True) if editor.has_window else editor.save())
+    if editor.has_window:
+        await editor.key(KEY_S, ctrl_pressed=True)
+        await editor.until(lambda: "CoverHint" in editor.file("res://main.tscn").read_text())
+        await editor.frames(30)
+    else:
+        await editor.save()
 
 
 async def test_reopen_and_export(editor):
