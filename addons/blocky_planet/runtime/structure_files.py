@@ -9,8 +9,6 @@ def load_structure(path: str) -> Structure:
     """From res://, user:// or a path on the disk."""
     file = FileAccess.open(path, FileAccess.READ)
     if file is None:
-        hint = ". An export must list *.vox and *.schem among its non-resource files"
-        cause = error_string(FileAccess.get_open_error())
-        raise BlockyPlanetError(f"cannot load '{path}': {cause}{hint if path.startswith('res://') else ''}")
+        raise BlockyPlanetError(f"cannot load '{path}': {error_string(FileAccess.get_open_error())}")
     check_file(path, file.get_length())
     return Structure.from_bytes(bytes(file.get_buffer(file.get_length())), path)

@@ -15,8 +15,8 @@ from blocky_planet.cli.project import install_host, prepare
 from blocky_planet.errors import BlockyPlanetError
 
 _PLAIN_SOURCE = ("run.py", "hatch_build.py", "python", "tools", "benchmarks")
-_BENCHMARK_SCRIPTS = "benchmarks/in_engine"
-_NODE_SCRIPTS = ("addons", "scenes", "starter", _BENCHMARK_SCRIPTS)
+_TOOLS_IN_GODOT = ("benchmarks/in_engine", "tools/reference")
+_NODE_SCRIPTS = ("addons", "scenes", "starter", *_TOOLS_IN_GODOT)
 _STUBS = "addons/blocky_planet/bin/stubs"
 
 
@@ -63,7 +63,7 @@ def run_linters(root: Path) -> None:
 def _linters(root: Path) -> Iterator[Linter]:
     yield Linter("ruff check", [*python_module("ruff"), "check"])
     yield Linter("ruff format", [*python_module("ruff"), "format", "--check"])
-    outside_godot = ["--exclude", f"^{_BENCHMARK_SCRIPTS}/"]
+    outside_godot = ["--exclude", f"^({'|'.join(_TOOLS_IN_GODOT)})/"]
     yield Linter("mypy", [*python_module("mypy"), *outside_godot, *_holding_python(root, _PLAIN_SOURCE)])
     if scripts := _holding_python(root, _NODE_SCRIPTS):
         # `godot` means other files in this run, so it gets a cache of its own.

@@ -80,7 +80,8 @@ class LevelGround:
     def walkable_triangles(self) -> Floats:
         """With their corners on the floor."""
         props, mesh, _ = self._surface()
-        return (self._dropped(props, mesh.triangles.reshape(-1, 3))[0] @ self._axes).reshape(-1, 3, 3)
+        corners: Floats = self._dropped(props, mesh.triangles.reshape(-1, 3))[0] @ self._axes
+        return corners.reshape(-1, 3, 3)
 
     def standing_places(self, center: Triple, radius: float, spacing: float) -> Floats:
         props, mesh, _ = self._surface()
