@@ -60,11 +60,12 @@ def run_godot(*arguments, project=ROOT, expected=(), display=None, variables=Non
 
 
 class Scratch:
-    """An otherwise empty Godot project that can run Python."""
+    """A Godot project that can run Python. If there is none in the folder, an empty one is made."""
 
     def __init__(self, folder):
         self.folder = folder
-        self.write({"project.godot": "config_version=5\n"})
+        if not (folder / "project.godot").exists():
+            self.write({"project.godot": "config_version=5\n"})
         install_host(folder, engine().path, cache_folder(), lambda step: None)
 
     def write(self, files):
