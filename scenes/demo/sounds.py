@@ -68,7 +68,8 @@ class Sounds(Node):
             pace = velocity.slide(player.up_direction).length()
             if self._has_gone(_STRIDE + _STRIDE_PER_SPEED * pace, pace * delta):
                 self._step(min(0.12 + pace * 0.05, 0.55))
-        self._fade(self._jetpack, 0.6 if player.thrusting and not is_swimming else 0.0, delta)
+        is_burning = player.thrusting or (player.descending and player.is_flying())
+        self._fade(self._jetpack, 0.6 if is_burning and not is_swimming else 0.0, delta)
         rush = 0.0 if is_swimming else _share(speed, _WIND_STARTS, _WIND_IS_FULL)
         self._fade(self._wind, rush and rush * self._air(), delta)
         self._wind.pitch_scale = 0.8 + 0.7 * rush

@@ -156,6 +156,7 @@ async def test_the_near_plane_stays_out_of_solids(stage):
         random = np.random.default_rng([seed, part])
         columns[kind.__name__], found = await soak(stage, kind, round(frames * share), random)
         faults += found
+        print(f"{kind.__name__}: {len(found)} faults", flush=True)
     total = sum(columns.values(), Counter())
     print_table({**columns, "All": total})
     print(*faults[:: len(faults) // 12 + 1], sep="\n")
