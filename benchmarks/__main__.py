@@ -14,9 +14,9 @@ _BENCHMARKS = {
     "meshing": meshing.measure,
     "streaming": streaming.measure,
     "scripting": scripting.measure,
-    "cover queries": cover_query.measure,
-    "cover bakes": cover_bake.measure,
-    "NPCs": npcs.measure,
+    "cover_query": cover_query.measure,
+    "cover_bake": cover_bake.measure,
+    "npcs": npcs.measure,
 }
 
 
@@ -38,13 +38,20 @@ def _as_json(figures: list[Figure]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
+    parser.add_argument(
+        "--only",
+        action="append",
+        choices=_BENCHMARKS,
+        metavar="NAME",
+        help=f"run only this one, and any others so named: {', '.join(_BENCHMARKS)}",
+    )
     arguments = parser.parse_args()
     figures = []
     with Console(stderr=True).status("Starting") as status:
         compile_kernels(status.update)
-        for name, measure in _BENCHMARKS.items():
+        for name in dict.fromkeys(arguments.only or _BENCHMARKS):
             status.update(f"Measuring {name}")
-            figures += measure()
+            figures += _BENCHMARKS[name]()
     if arguments.json:
         print(_as_json(figures))
     else:

@@ -34,10 +34,10 @@ def test(arguments: list[str]) -> int:
     return run([*python_module("pytest"), *arguments], folder=root)
 
 
-def bench(as_json: bool) -> int:
+def bench(as_json: bool, only: list[str]) -> int:
     # No -P here: the package is found through the current folder.
     command = [sys.executable, "-X", "utf8", "-m", "benchmarks", *(["--json"] if as_json else [])]
-    return run(command, folder=checkout_folder())
+    return run([*command, *(f"--only={name}" for name in only)], folder=checkout_folder())
 
 
 def lint() -> None:

@@ -146,9 +146,14 @@ def test(arguments: Arguments = None) -> None:
 
 
 @app.command()
-def bench(as_json: Annotated[bool, typer.Option("--json", help="Print only JSON.")] = False) -> None:
+def bench(
+    as_json: Annotated[bool, typer.Option("--json", help="Print only JSON.")] = False,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Run only this one. May be repeated.")
+    ] = None,
+) -> None:
     """Run every benchmark beside its baseline."""
-    raise typer.Exit(checks.bench(as_json))
+    raise typer.Exit(checks.bench(as_json, only or []))
 
 
 @app.command()
