@@ -165,6 +165,16 @@ class ChunkStreamer:
             return 1.0 if self._viewers else 0.0
         return (int(np.count_nonzero(self._states == _BUILT)) - len(self._undelivered)) / len(self._keys)
 
+    def covered(self) -> list[tuple[Triple, float]]:
+        """For each viewer, a point at sea level and a distance within which all the surface is delivered.
+
+        The distance is to chunks' centres, as `View.ground_distances` measures it.
+        """
+        self._plan_if_needed()
+        undelivered = np.fromiter(self._undelivered, np.int64, len(self._undelivered))
+        missing = np.concatenate([self._keys[self._states != _BUILT], undelivered])
+        return [self._view.covered(missing, viewer, self._view_distance) for viewer in self._viewers]
+
     def is_ready_at(self, position: Iterable[float]) -> bool:
         """Whether every mesh within 8 m of a point has been delivered."""
         keys = self._view.around(checks.point("position", position), _READY_RADIUS)

@@ -78,6 +78,17 @@ class View:
         distances[caves[direct > CAVE_DISTANCE + _CAVE_KEEP_MARGIN]] = np.inf
         return distances
 
+    def covered(self, missing: Keys, viewer: Triple, reach: float) -> tuple[Triple, float]:
+        """The point at sea level over or under a viewer, and how far from it no surface chunk is missing."""
+        height = math.hypot(*viewer)
+        x, y, z = (
+            (part * self._sea_level / height for part in viewer) if height else (0.0, self._sea_level, 0.0)
+        )
+        surface = missing[missing & KEY_Y_MASK >= self._lowest_on_surface[missing >> 48 & 0xFF]]
+        reach -= max(self._sea_level - height, 0.0)
+        distances = self._grid.chunk_distances(surface, (x, y, z), self._sea_level)
+        return (x, y, z), max(float(distances.min(initial=reach)), 0.0)
+
     def nearest_first(self, keys: Keys, viewers: list[Triple]) -> Keys:
         distances = self._nearest([self._grid.chunk_distances(keys, viewer) for viewer in viewers], keys)
         return keys[np.argsort(distances)]
