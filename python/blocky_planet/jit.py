@@ -10,10 +10,10 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from blocky_planet.numba_cache import KernelCache
+from blocky_planet.numba_functions import InnerFunction, Kernel
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 # An unsigned index spares numba's test for negative indices. To mypy it stays an int.
 unsigned = cast(Callable[[int], int], np.uint64)
@@ -21,17 +21,20 @@ unsigned = cast(Callable[[int], int], np.uint64)
 
 def kernel(function: _Function) -> _Function:
     """Compiles a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
-    # Setting numba's own cache folder would also move the cache of the user's kernels.
-    dispatcher._cache = KernelCache(function)
-    return cast(_Function, dispatcher)
+    return _compiled(Kernel, function)
 
 
 def inner(function: _Function) -> _Function:
     """Compiles a function that only kernels may call."""
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _compiled(InnerFunction, function, no_cpython_wrapper=True)
 
 
 def inline(function: _Function) -> _Function:
     """Like `inner`, for a function on a hot path: its body always replaces the call."""
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return _compiled(InnerFunction, function, no_cpython_wrapper=True, forceinline=True)
+
+
+def _compiled(kind: type, function: _Function, **options: bool) -> _Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    return cast(_Function, kind(function, targetoptions={**_OPTIONS, **options}))

@@ -6,6 +6,7 @@ each file's kernels get a folder that is named after that file and all that it i
 
 import hashlib
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -23,8 +24,8 @@ SHIPPED_FOLDER, SHIPPED_MANIFEST = "blocky_planet_kernels", "kernels.json"
 
 _PACKAGE = Path(__file__).parent
 _COMPILED_AGAINST = ("numba", "numpy", "opensimplex")
-# They decide where kernels are kept, not what is in them.
-_NOT_COMPILED = ("kernel_cache.py", "numba_cache.py")
+# They decide how kernels are made and where they are kept, not what they compute.
+_NOT_COMPILED = ("kernel_cache.py", "numba_cache.py", "numba_compiler.py", "numba_functions.py")
 # Kernels see only what a module imports at its top level.
 _IMPORT = re.compile(rb"^from blocky_planet([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -40,12 +41,24 @@ def _read(file: Path) -> bytes:
 
 
 @cache
+def _modules(package: Path) -> dict[bytes, Path]:
+    """Its files, by what follows the package's name in an import."""
+    found = {}
+    for folder, subfolders, names in os.walk(package):
+        subfolders[:] = [name for name in subfolders if name != "__pycache__"]
+        prefix = folder.removeprefix(str(package)).replace(os.sep, ".")
+        for name in names:
+            if name.endswith(".py"):
+                found[os.fsencode(f"{prefix}.{name[:-3]}".removesuffix(".__init__"))] = Path(folder, name)
+    return found
+
+
+@cache
 def _imports_of(file: Path, package: Path) -> list[Path]:
-    found = []
+    modules, found = _modules(package), []
     for module, names in _IMPORT.findall(_read(file)):
-        base = package.joinpath(*module.decode().split("."))
-        for stem in (base, *(base / name.decode() for name in re.findall(rb"\w+", names))):
-            found += [path for path in (Path(f"{stem}.py"), stem / "__init__.py") if path.is_file()]
+        candidates = (module, *(module + b"." + name for name in re.findall(rb"\w+", names)))
+        found += [modules[name] for name in candidates if name in modules]
     return found
 
 
@@ -76,7 +89,7 @@ def cache_folder(file: Path) -> Path:
 
 
 def kernel_files() -> list[Path]:
-    return [file for file in _PACKAGE.rglob("*.py") if b"\nfrom blocky_planet.jit import" in _read(file)]
+    return [file for file in _modules(_PACKAGE).values() if b"\nfrom blocky_planet.jit import" in _read(file)]
 
 
 @cache

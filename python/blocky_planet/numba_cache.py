@@ -2,12 +2,13 @@
 
 import hashlib
 import linecache
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 from blocky_planet import kernel_cache
 
@@ -24,6 +25,12 @@ class _CacheFiles(caching.CompileResultCacheImpl):  # type: ignore[misc]
         self._locator = _Locator(function, file)
         self._filename_base = self.get_filename_base(f"{Path(file).stem}.{function.__qualname__}", "")
 
+    def rebuild(self, context: Any, payload: Any) -> Any:
+        (_name, _kind, (machine_code, _bitcode)), *_ = payload
+        if b"NRT_" in machine_code:  # It calls numba's run-time library, which is slow to start.
+            rtsys.initialize(context)
+        return super().rebuild(context, payload)
+
 
 def _ignoring_disk_errors(_cache: object) -> AbstractContextManager[None]:
     return suppress(OSError)
@@ -34,18 +41,56 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
 
     _impl_class = _CacheFiles
     _guard_against_spurious_io_errors = _ignoring_disk_errors
+    _locks: ExitStack | None = None
 
-    def _load_overload(self, signature: Any, context: Any) -> Any:
-        return self._load_shipped(signature, context) or super()._load_overload(signature, context)
+    @contextmanager
+    def sole_writer(self) -> Iterator[None]:
+        """Within this, a miss keeps other processes from compiling the kernel too, and spoiling its index."""
+        if self._locks:
+            yield
+            return
+        try:
+            with ExitStack() as self._locks:
+                yield
+        finally:
+            self._locks = None
 
-    def _load_shipped(self, signature: Any, context: Any) -> Any:
-        if (shipped := kernel_cache.shipped_kernels()) is None:
-            return None
-        files = caching.IndexDataCacheFile(
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba's own first imports its whole compiler, and SciPy, which outlasts loading every kernel.
+        with suppress(OSError):
+            if found := self._load_shipped(signature, context) or self._load_overload(signature, context):
+                return found
+            self._lock()
+            return self._load_overload(signature, context)
+        return None
+
+    def _lock(self) -> None:
+        from filelock import FileLock
+
+        if self._locks:
+            self._impl.locator.ensure_cache_path()
+            self._locks.enter_context(FileLock(Path(self.cache_path, f"{self._impl.filename_base}.lock")))
+
+    def signatures(self, context: Any) -> list[Any]:
+        """Those that can be loaded for this processor."""
+        shipped = kernel_cache.shipped_kernels()
+        files = self._shipped_files(shipped) if shipped else self._cache_file
+        processor = shipped.processor if shipped else context.codegen().magic_tuple()
+        with suppress(OSError):
+            return [key[0] for key in files._load_index() if key[1] == processor]
+        return []
+
+    def _shipped_files(self, shipped: kernel_cache.ShippedKernels) -> Any:
+        return caching.IndexDataCacheFile(
             str(shipped.folder / Path(self.cache_path).name),
             self._impl.filename_base,
             self._impl.locator.get_source_stamp(),
         )
+
+    def _load_shipped(self, signature: Any, context: Any) -> Any:
+        if (shipped := kernel_cache.shipped_kernels()) is None:
+            return None
+        files = self._shipped_files(shipped)
         # The bytecode is left out of the match: the game's Python may be another patch release.
         *_, (_, closure) = self._index_key(signature, context.codegen())
         for key in files._load_index():

@@ -2,11 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from blocky_planet.kernel_cache import completion_marker
 from blocky_planet.settings import MIN_RADIUS, PlanetSettings
 
+if TYPE_CHECKING:
+    from blocky_planet.world import Planet
+
 __all__ = ["compile_kernels", "kernels_are_compiled"]
+
+_POSITION = (0.0, float(MIN_RADIUS), 0.0)
 
 
 def kernels_are_compiled() -> bool:
@@ -16,55 +22,94 @@ def kernels_are_compiled() -> bool:
 
 def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
     """Compiles or loads every kernel, by playing on a tiny planet. `report` is told of each step."""
-    report("Loading numba")
-    from blocky_planet.grid import Direction
-    from blocky_planet.lighting import light_at
-    from blocky_planet.meshing import ChunkStreamer, Mesher
-    from blocky_planet.structures.preview import preview_box
-    from blocky_planet.tactics import choosing, generation, level, walking
+    from blocky_planet.compile_workers import share_out
+
+    if not kernels_are_compiled():
+        share_out(list(_STEPS), report)
+    for name, step in _STEPS.items():
+        report(f"Preparing {name}")
+        step()
+    with suppress(OSError):  # Then nothing was cached either.
+        completion_marker().touch()
+
+
+def _plain_planet() -> "Planet":
+    """Its terrain is Python's, so a step that plays on it need not wait for the terrain's kernels."""
     from blocky_planet.world import Planet
-    from blocky_planet.world.water import WaterFlow
 
-    report("Preparing the grid")
+    return Planet(PlanetSettings(radius=MIN_RADIUS), terrain=lambda at: {"stone": at.height < 0})
+
+
+def _terrain() -> None:
+    from blocky_planet.world import Planet
+
     planet = Planet(PlanetSettings(radius=MIN_RADIUS))
-    position = (0.0, float(MIN_RADIUS), 0.0)
-    address = planet.grid.address_at(position)
-    planet.grid.center(address)
-    planet.grid.corners(address)
-    planet.grid.neighbors(address, Direction.LEFT)
-
-    report("Preparing terrain")
+    address = planet.grid.address_at(_POSITION)
     planet.get_block(address)
+    planet.spawn_point(_POSITION)
     Planet(planet.settings, terrain=lambda at: {"stone": at.noise(9) > 0}).get_block(address)
 
-    report("Preparing rays")
-    planet.surface_point(position)
-    planet.spawn_point(position)
 
-    report("Preparing edits")
+def _meshes() -> None:
+    from blocky_planet.meshing import ChunkStreamer, Mesher
+
+    planet = _plain_planet()
+    for key in planet.grid.chunks_near(_POSITION, 2):
+        Mesher(planet).collider(int(key))
+    Mesher(planet).light.affected_by(planet.grid.chunks_near(_POSITION, 0))
+    with ChunkStreamer(planet, workers=1) as streamer:
+        streamer.set_viewers([_POSITION])
+        streamer.next_update(wait=True)
+
+
+def _paths() -> None:
+    from blocky_planet.tactics import walking
+
+    walking.warm_up(_plain_planet())
+
+
+def _cover() -> None:
+    from blocky_planet.tactics import choosing, generation, level
+
+    level.warm_up()
+    generation.warm_up()
+    choosing.warm_up(_plain_planet())
+
+
+def _edits() -> None:
+    from blocky_planet.lighting import light_at
+    from blocky_planet.structures.preview import preview_box
+    from blocky_planet.world.water import WaterFlow
+
+    planet = _plain_planet()
+    address = planet.grid.address_at(_POSITION)
     planet.set_block(address, "glass")
-    planet.fill_sphere(position, 2, "air")
-    planet.fill_box(position, (2, 2, 2), "water")
-    planet.blast(position, 2)
-
-    report("Preparing water and light")
+    planet.fill_sphere(_POSITION, 2, "air")
+    planet.fill_box(_POSITION, (2, 2, 2), "water")
+    planet.blast(_POSITION, 2)
     WaterFlow(planet).tick()
     light_at(planet, address)
-
-    report("Preparing structures")
     planet.place(planet.copy(address, address), address, air=True)
     preview_box(planet, address, address)
 
-    report("Preparing meshes")
-    Mesher(planet).collider(int(planet.grid.chunks_near(position, 0)[0]))
-    Mesher(planet).light.affected_by(planet.grid.chunks_near(position, 0))
-    with ChunkStreamer(planet, workers=1) as streamer:
-        streamer.set_viewers([position])
-        streamer.next_update(wait=True)
 
-    report("Preparing paths and cover")
-    for package in (walking, level, generation, choosing):
-        package.warm_up()
+def _grid() -> None:
+    from blocky_planet.grid import Direction
 
-    with suppress(OSError):  # Then nothing was cached either.
-        completion_marker().touch()
+    planet = _plain_planet()
+    address = planet.grid.address_at(_POSITION)
+    planet.grid.center(address)
+    planet.grid.corners(address)
+    planet.grid.neighbors(address, Direction.LEFT)
+    planet.surface_point(_POSITION)
+
+
+# Each can run alone, in a process of its own. The slowest come first, so that all cores end together.
+_STEPS: dict[str, Callable[[], None]] = {
+    "paths": _paths,
+    "terrain": _terrain,
+    "meshes": _meshes,
+    "cover": _cover,
+    "edits": _edits,
+    "the grid and rays": _grid,
+}

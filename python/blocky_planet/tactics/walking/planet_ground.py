@@ -10,7 +10,6 @@ from blocky_planet import checks
 from blocky_planet.arrays import Floats, Ints
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
-from blocky_planet.settings import MIN_RADIUS, PlanetSettings
 from blocky_planet.tactics.ground import Edges, Hits, Props
 from blocky_planet.tactics.walking.casting import BlockCaster
 from blocky_planet.tactics.walking.navigator import Navigator
@@ -139,9 +138,8 @@ def _rows(name: str, values: Floats) -> Floats:
     return rows if rows.size else rows.reshape(0, 3)
 
 
-def warm_up() -> None:
+def warm_up(planet: Planet) -> None:
     """Compiles or loads every kernel of this package."""
-    planet = Planet(PlanetSettings(radius=MIN_RADIUS, preset="moon"))
     ground = PlanetGround(planet)
     x, y, z = planet.spawn_point((0, 1, 0))
     feet = np.array([[x, y, z]])
