@@ -16,6 +16,7 @@ from addons.blocky_planet.runtime.world import World
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings, checks
 from blocky_planet.meshing.streamer import DEFAULT_VIEW_DISTANCE, MAX_VIEW_DISTANCE, MIN_VIEW_DISTANCE
 from blocky_planet.settings import MAX_RADIUS, MIN_RADIUS, PRESETS
+from blocky_planet.world.planet import DEFAULT_MEMORY_MB, MAX_MEMORY_MB, MIN_MEMORY_MB
 from godot import (
     Dictionary,
     Engine,
@@ -116,6 +117,16 @@ class PlanetBase(Node3D):
         group="Streaming",
         doc="Time for new meshes in each frame, and for colliders ahead of bodies in each physics step.",
         check=partial(checks.number, "frame_budget_ms", low=_MIN_BUDGET_MS, high=_MAX_BUDGET_MS),
+    )
+    memory_mb = export(
+        float,
+        default=float(DEFAULT_MEMORY_MB),
+        range=(MIN_MEMORY_MB, MAX_MEMORY_MB, 1),
+        unit="MiB",
+        group="Streaming",
+        doc="The cap on blocks and undo history in memory. Edits that do not fit wait on the disk.",
+        check=partial(checks.number, "memory_mb", low=MIN_MEMORY_MB, high=MAX_MEMORY_MB),
+        changed="_memory_changed",
     )
     blocks_changed = signal(doc="Emitted after each edit that changed a block.")
     about_to_save = signal(doc="Emitted before each save: the time to fill in saved_state.")
@@ -261,16 +272,26 @@ class PlanetBase(Node3D):
         if self._made_presence:
             self._made_presence.meshes.streamer.view_distance = self.view_distance
 
+    def _memory_changed(self) -> None:
+        if self._made_world:
+            self._made_world.planet.memory_mb = self.memory_mb
+
     def _start_over(self) -> None:
         """Saves and drops the world. The next use makes one from the properties as they are then."""
         self._withdraw()
         if world := self._made_world:
-            if world.can_save:
+            if world.can_save and not self._is_saved_since_leaving(world):
                 self.save()
             world.close()
         self._made_world = self._failure = None
         if self._preview:
             self._preview.start_over()
+
+    def _is_saved_since_leaving(self, world: World) -> bool:
+        try:
+            return not self.is_inside_tree() and world.is_saved(state.to_json(self._state))
+        except BlockyPlanetError:
+            return False  # The save reports it.
 
     def _preview_changed(self) -> None:
         if self._preview:
@@ -305,6 +326,7 @@ class PlanetBase(Node3D):
             save_path = "" if Engine.is_editor_hint() else self.save_path
             try:
                 world = World(settings, list(self.custom_blocks), self.terrain_script, save_path)
+                world.planet.memory_mb = self.memory_mb
                 if self.brush_edits and not (world.is_from_save or Engine.is_editor_hint()):
                     self._lay_brush_edits(world)
             except Exception as error:

@@ -16,6 +16,7 @@ from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from blocky_planet.saves import SaveFile
 from blocky_planet.terrain import TerrainFunction
 from blocky_planet.world.background import BackgroundEdits
+from blocky_planet.world.changes import StaleChunks
 from blocky_planet.world.water import WaterFlow
 from godot import ProjectSettings, Script, import_script
 
@@ -72,6 +73,8 @@ class World:
         self._background: BackgroundEdits | None = None
         self._edits: list[Future[int]] = []
         self._autosave: Future[None] | None = None
+        self._saved_state: dict[str, Any] | None = None
+        self._unsaved: StaleChunks | None = None
 
     def _open(self, path: str) -> None:
         try:
@@ -130,10 +133,17 @@ class World:
         if self._file is None:
             raise BlockyPlanetError(self.save_error or "set save_path before saving")
         self.collect_edits(wait=True)
+        self._saved_state, self._unsaved = None, self.planet.changes.watch()
         self._file.save(state)
+        self._saved_state = state
+
+    def is_saved(self, state: dict[str, Any]) -> bool:
+        """Whether the last `save` was of this state, and nothing has been edited since."""
+        return state == self._saved_state and not (self._unsaved or self._edits)
 
     def begin_autosave(self, state: dict[str, Any]) -> None:
         if self._file and not self._autosave:
+            self._saved_state = self._unsaved = None
             self._autosave = self._file.save_in_background(state)
 
     def collect_autosave(self) -> bool:
@@ -149,9 +159,10 @@ class World:
         if self._background:
             self._background.close()
             self._background = None
+        self.planet.store.wait_for_paging()
 
     def close(self) -> None:
-        self.stop_workers()
         if self._file:
             self._file.close()
             self._file = None
+        self.stop_workers()

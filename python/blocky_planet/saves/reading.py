@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from blocky_planet.arrays import Blocks
 from blocky_planet.blocks import MAX_BLOCK_TYPES, STANDARD_BLOCKS, BlockType
 from blocky_planet.errors import BlockyPlanetError
@@ -18,6 +16,7 @@ from blocky_planet.saves.chunk_rows import ChunkRow, Place, checked_place, keys_
 from blocky_planet.saves.schema import PLANET_ID, DamageError, Summary, toggled
 from blocky_planet.terrain import TerrainFunction
 from blocky_planet.world import Planet
+from blocky_planet.world.spill import page_of
 
 _CHUNKS_PER_BATCH = 256
 
@@ -65,13 +64,16 @@ def verify(path: Path) -> None:
 
 
 def _restore(planet: Planet, chunks: Iterator[tuple[ChunkRow, list[str], Blocks]]) -> dict[Place, bytes]:
+    """Each chunk is checked, but goes to the planet's spill as it is packed, and stays there until needed.
+
+    Reading the save itself on need would lose edits if it were deleted, replaced or saved over meanwhile.
+    """
     checksums = {}
     while batch := list(itertools.islice(chunks, _CHUNKS_PER_BATCH)):
-        blocks = [
-            np.array([planet.library.id_of(name) for name in names], np.uint16).take(indices)
-            for _, names, indices in batch
-        ]
-        planet.restore(keys_of([row.place for row, _, _ in batch]), np.stack(blocks))
+        keys = keys_of([row.place for row, _, _ in batch])
+        pages = [page_of([*map(planet.library.id_of, names)], row.packed) for row, names, _ in batch]
+        planet.store.adopt(keys, pages)
+        planet.editor.raise_top_over(keys[[names != ["air"] for _, names, _ in batch]])
         checksums.update({row.place: row.checksum for row, _, _ in batch})
     return checksums
 

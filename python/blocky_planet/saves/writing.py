@@ -117,16 +117,17 @@ class Writer:
     def _due_batches(self) -> Iterator[tuple[Keys, Blocks]]:
         """Copies of the due chunks, then of those that were edited meanwhile.
 
-        Once the rest fits in one batch it is copied under the same lock, so the file shows a single moment.
+        Once the rest is one batch in memory, it is copied under the same lock, so the file shows one moment.
         """
         store, left_over = self._planet.store, self._due
         for _ in range(_CATCH_UP_ROUNDS):
             with store.lock:
                 # The feed also names the untouched neighbours of an edit.
-                stale = np.intersect1d(self._stale.take(), store.edited_keys(), assume_unique=True)
+                stale = store.edited_among(self._stale.take())
                 keys = np.union1d(left_over, stale)
                 self._due, left_over = np.union1d(self._due, stale), left_over[:0]
-                last = store.read(keys) if len(keys) <= _CHUNKS_PER_BATCH else None
+                is_quick = len(keys) <= _CHUNKS_PER_BATCH and store.holds(keys)
+                last = store.read(keys) if is_quick else None
             if last is not None:
                 yield keys, last
                 return

@@ -68,11 +68,13 @@ class Editor:
         return step is not None
 
     def restore(self, keys: Keys, blocks: Blocks) -> None:
-        filled = keys[blocks.any(axis=1)]
+        self.raise_top_over(keys[blocks.any(axis=1)])
+        self.store.write(keys, blocks)
+
+    def raise_top_over(self, filled: Keys) -> None:
         floors = np.array([self._grid.shell_radii(shell)[0] for shell in range(self._grid.shell_count)])
         roofs = floors[filled >> 48 & 0xFF] + ((filled & KEY_Y_MASK) + 1) * CHUNK
         self._raise_top(int(roofs.max(initial=0)))
-        self.store.write(keys, blocks)
 
     def _raise_top(self, top: int) -> None:
         if top >= self.empty_above:
@@ -84,6 +86,7 @@ class Editor:
         ready = self._prepare(keys, paint, whole, recorded)
         if not ready.changed:
             return 0
+        self.store.reserve(len(ready.keys))
         with self.store.lock:
             if not np.array_equal(self.store.read(ready.read_keys), ready.read_blocks):
                 # Another thread got in between. That is rare, and under the lock it cannot happen twice.

@@ -12,7 +12,7 @@ from blocky_planet.grid.chunks import CHUNK_VOLUME, chunk_size, first_cell, inde
 from blocky_planet.grid.layout import Layout, shell_side
 from blocky_planet.jit import inline, inner, kernel
 from blocky_planet.world.columns import block_in, cell_above, cell_below, count_above
-from blocky_planet.world.table import EDITED, LAST_USED, MISSES, MISSING, ChunkTable, _slot_of, find_row
+from blocky_planet.world.table import GENERATED, MISSES, MISSING, VERSION, ChunkTable, _slot_of, find_row
 
 Levels = NDArray[np.int8]
 
@@ -35,23 +35,24 @@ class Rules(NamedTuple):
     sea_top: int
 
 
+@inline
+def _is_edited(table: ChunkTable, key: int) -> bool:
+    return bool(table.entries[_slot_of(table.entries, key), VERSION] > GENERATED)
+
+
 @inner
 def _wetness(layout: Layout, table: ChunkTable, rules: Rules, cell: Cell) -> int:
-    """Whether a cell's chunk may hold water. It does not ask for a missing chunk to be generated."""
-    misses = table.counts[MISSES]
-    row = find_row(layout, table, key_of_cell(layout, cell))
-    table.counts[MISSES] = misses
+    """Whether a cell's chunk may hold water. It asks for edits to be paged in, but for no terrain."""
+    misses, key = table.counts[MISSES], key_of_cell(layout, cell)
+    row = find_row(layout, table, key)
     if row == MISSING:
+        if not _is_edited(table, key):
+            table.counts[MISSES] = misses
         return UNKNOWN
     blocks, wet = table.pool[row], False
     for index in range(1 if row < table.uniform_rows else CHUNK_VOLUME):
         wet |= (blocks[index] >= rules.lowest_id) & (blocks[index] <= rules.highest_id)
     return WET if wet else DRY
-
-
-@inline
-def _is_edited(table: ChunkTable, key: int) -> bool:
-    return bool(table.entries[_slot_of(table.entries, key), LAST_USED] == EDITED)
 
 
 @kernel

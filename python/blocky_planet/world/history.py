@@ -100,6 +100,11 @@ class History:
                         self._size += step.size
                     raise
 
+    def set_limit(self, max_bytes: int) -> None:
+        with self._lock:
+            self.max_bytes = max_bytes
+            self._forget(self._undone, self._done)
+
     def clear(self) -> None:
         with self._lock:
             self._done.clear()
@@ -145,6 +150,9 @@ class History:
         self._size += step.size
         # The steps furthest from the present go first. One that is too large takes all beyond it along.
         other = self._undone if stack is self._done else self._done
-        for steps in (stack,) if step.size > self.max_bytes else (other, stack):
+        self._forget(*((stack,) if step.size > self.max_bytes else (other, stack)))
+
+    def _forget(self, *stacks: deque[Step]) -> None:
+        for steps in stacks:
             while steps and self._size > self.max_bytes:
                 self._size -= steps.popleft().size

@@ -18,6 +18,8 @@ from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain import TerrainFunction, make_terrain
 from blocky_planet.world import rays
 from blocky_planet.world.editor import Editor
+from blocky_planet.world.history import MAX_HISTORY_BYTES
+from blocky_planet.world.pool import CHUNK_BYTES
 from blocky_planet.world.shapes import DEFAULT_POWER, Axes, Edit, Paint, Shapes
 from blocky_planet.world.spawn import dry_directions
 from blocky_planet.world.store import ChunkStore
@@ -25,6 +27,8 @@ from blocky_planet.world.table import read_block
 
 if TYPE_CHECKING:
     from blocky_planet.structures import Structure
+
+DEFAULT_MEMORY_MB, MIN_MEMORY_MB, MAX_MEMORY_MB = 128, 16, 8192
 
 
 class RayHit(NamedTuple):
@@ -68,6 +72,26 @@ class Planet:
         self.block_names = ("air", *self.library.listed_names)
         self.terrain_top = self.terrain.top
         self._solid_or_plant = self.library.solid | self.library.plant
+        self.memory_mb = DEFAULT_MEMORY_MB
+
+    @property
+    def memory_mb(self) -> float:
+        """The cap on its blocks and undo history together, in MiB. Edits that do not fit go to the disk."""
+        return self._memory_mb
+
+    @memory_mb.setter
+    def memory_mb(self, megabytes: float) -> None:
+        megabytes = checks.number("memory_mb", megabytes, MIN_MEMORY_MB, MAX_MEMORY_MB)
+        total = int(megabytes * 2**20)
+        history = min(total // 2, MAX_HISTORY_BYTES)
+        try:
+            self.store.set_capacity((total - history) // CHUNK_BYTES)
+        except MemoryError:
+            raise BlockyPlanetError(
+                f"memory_mb is {megabytes:g}, which is more than this computer has"
+            ) from None
+        self.editor.history.set_limit(history)
+        self._memory_mb = megabytes
 
     @property
     def store(self) -> ChunkStore:

@@ -1,0 +1,150 @@
+"""The chunks that are in memory: the table's arrays, and their upkeep."""
+
+import numpy as np
+
+from blocky_planet.arrays import Blocks, Ints, Keys
+from blocky_planet.grid.chunks import CHUNK_VOLUME
+from blocky_planet.terrain import Terrain
+from blocky_planet.world import entries as entry_kernels
+from blocky_planet.world import table as tables
+from blocky_planet.world.table import (
+    COLUMNS,
+    EDITED_ENTRIES,
+    ENTRIES,
+    FREE_ROWS,
+    GENERATED,
+    KEY,
+    LAST_USED,
+    MISSING,
+    ROW,
+    SPILLED,
+    VACANT,
+    VERSION,
+)
+
+CHUNK_BYTES = 2 * CHUNK_VOLUME
+# Copying or writing so many chunks takes a fraction of a millisecond.
+CHUNKS_PER_LOCK = 64
+# A uniform chunk has an entry and no row, so this many generated entries weigh as much as a row.
+ENTRIES_PER_ROW = 2
+_MOST_MISSES = 4096
+
+
+class ChunkPool:
+    """For one thread at a time. No call takes long, except when the table of entries doubles."""
+
+    def __init__(self, terrain: Terrain, block_count: int, rows: int) -> None:
+        # Rows take no memory until they are written.
+        pool = np.empty((block_count + rows, CHUNK_VOLUME), np.uint16)
+        pool[:block_count] = np.arange(block_count)[:, None]
+        # Low rows are handed out first, so that the pool's far end stays untouched.
+        free_rows = np.arange(len(pool) - 1, -1, -1, dtype=np.int64)
+        entries, misses = np.empty((0, COLUMNS), np.int64), np.empty(_MOST_MISSES, np.int64)
+        self.counts = np.zeros(EDITED_ENTRIES + 1, np.int64)
+        self.counts[FREE_ROWS] = rows
+        limits = terrain.bottom, terrain.top, terrain.core_block
+        self.table = tables.ChunkTable(entries, pool, free_rows, misses, self.counts, block_count, *limits)
+        self._larger: Blocks | None = None
+        self._copied_rows, self._touched_rows = 0, block_count
+        self._make_entries(rows // 2)
+        # Loads its kernels now, rather than in the middle of play.
+        self.drop(entries)
+
+    @property
+    def used_rows(self) -> int:
+        return len(self.table.pool) - self.table.uniform_rows - int(self.counts[FREE_ROWS])
+
+    @property
+    def load(self) -> int:
+        """What counts against the store's capacity."""
+        return max(self.used_rows, int(self.counts[ENTRIES] - self.counts[EDITED_ENTRIES]) // ENTRIES_PER_ROW)
+
+    def look_up(self, keys: Keys) -> Ints:
+        found = np.empty((len(keys), COLUMNS), np.int64)
+        entry_kernels.look_up(self.table.entries, np.ascontiguousarray(keys), found)
+        return found
+
+    def unchanged(self, entries: Ints) -> Ints:
+        """Those of some copied entries that have been neither used nor written since."""
+        same: Ints = entries[
+            (self.look_up(entries[:, KEY]) == entries).all(axis=1) & (entries[:, KEY] != VACANT)
+        ]
+        return same
+
+    def grow_towards(self, free_rows: int) -> bool:
+        """Whether so many rows are free. If not, it copies a few more rows into a larger pool."""
+        pool = self.table.pool
+        if self._larger is None:
+            if self.counts[FREE_ROWS] >= free_rows:
+                return True
+            size = len(pool) + max(free_rows - int(self.counts[FREE_ROWS]), len(pool) // 2)
+            self._larger, self._copied_rows = np.empty((size, CHUNK_VOLUME), np.uint16), 0
+        part = slice(self._copied_rows, min(self._copied_rows + CHUNKS_PER_LOCK, self._touched_rows))
+        self._larger[part], self._copied_rows = pool[part], part.stop
+        if part.stop == self._touched_rows:
+            added = np.arange(len(self._larger) - 1, len(pool) - 1, -1, dtype=np.int64)
+            self.table = self.table._replace(
+                pool=self._larger, free_rows=np.concatenate([added, self.table.free_rows])
+            )
+            self.counts[FREE_ROWS] += len(added)
+            self._larger = None
+        return False
+
+    def write(self, keys: Keys, blocks: Blocks, *, edited: bool) -> None:
+        while self.counts[FREE_ROWS] < len(keys):
+            self.grow_towards(len(keys))
+        self._make_entries(len(keys))
+        tables.write_chunks(self.table, keys, blocks, edited)
+        self._touched_rows = max(self._touched_rows, self.table.uniform_rows + self.used_rows)
+        if self._larger is not None:
+            rows = np.maximum(self.look_up(keys)[:, ROW], 0)
+            self._larger[rows] = self.table.pool[rows]
+
+    def page_in(self, paged_out: Ints, blocks: Blocks) -> None:
+        """Gives entries their blocks back, except those that have moved on since they were looked up."""
+        now = self.look_up(paged_out[:, KEY])
+        waiting = (now[:, ROW] == MISSING) & (now[:, VERSION] == paged_out[:, VERSION])
+        keys = paged_out[waiting, KEY]
+        self.write(keys, blocks[waiting], edited=True)
+        written = self.look_up(keys)
+        written[:, VERSION] = paged_out[waiting, VERSION]
+        tables.rehash(written, self.table.entries)
+
+    def add_paged_out(self, keys: Keys) -> None:
+        """For chunks that have no entry yet."""
+        added = np.empty((len(keys), COLUMNS), np.int64)
+        added[:, KEY], added[:, ROW], added[:, LAST_USED], added[:, VERSION] = keys, MISSING, 0, SPILLED
+        self._make_entries(len(keys))
+        tables.rehash(added, self.table.entries)
+        self.counts[[ENTRIES, EDITED_ENTRIES]] += len(keys)
+
+    def drop(self, chosen: Ints) -> None:
+        """Frees those entries' rows that have not been used since. The spill must have the edited ones."""
+        chosen = self.unchanged(chosen)
+        rows, free = chosen[chosen[:, ROW] >= self.table.uniform_rows, ROW], self.counts[FREE_ROWS]
+        self.table.free_rows[free : free + len(rows)] = rows
+        self.counts[FREE_ROWS] += len(rows)
+        is_generated = chosen[:, VERSION] == GENERATED
+        entry_kernels.remove(self.table.entries, chosen[is_generated, KEY])
+        self.counts[ENTRIES] -= np.count_nonzero(is_generated)
+        edited = chosen[~is_generated]
+        edited[:, ROW] = MISSING
+        edited[:, VERSION] |= SPILLED
+        tables.rehash(edited, self.table.entries)
+
+    def _make_entries(self, room: int) -> None:
+        needed = 2 * (int(self.counts[ENTRIES]) + room)
+        old = self.table.entries
+        if needed >= len(old):
+            entries = np.full((1 << needed.bit_length(), COLUMNS), VACANT, np.int64)
+            tables.rehash(np.compress(old[:, KEY] != VACANT, old, axis=0), entries)
+            self.table = self.table._replace(entries=entries)
+
+
+def least_used(entries: Ints, uniform_rows: int, kept_load: int) -> Ints:
+    """The entries to drop, oldest first, so that the rest make no more than that load."""
+    entries = np.compress((entries[:, VERSION] == GENERATED) | (entries[:, ROW] >= uniform_rows), entries, 0)
+    entries = entries[np.argsort(-entries[:, LAST_USED])]
+    rows, generated = np.cumsum(entries[:, ROW] >= uniform_rows), np.cumsum(entries[:, VERSION] == GENERATED)
+    surplus: Ints = entries[(rows > kept_load) | (generated > kept_load * ENTRIES_PER_ROW)]
+    return surplus[::-1]
