@@ -6,7 +6,7 @@ import json
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import cover_bake, cover_query, meshing, npcs, scripting, streaming
+from benchmarks import cover_bake, cover_query, meshing, npcs, radius, scripting, streaming
 from benchmarks.figures import Figure
 from blocky_planet.warmup import compile_kernels
 
@@ -17,6 +17,7 @@ _BENCHMARKS = {
     "cover_query": cover_query.measure,
     "cover_bake": cover_bake.measure,
     "npcs": npcs.measure,
+    "radius": radius.measure,
 }
 
 
