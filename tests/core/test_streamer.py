@@ -51,11 +51,11 @@ def contents(meshes):
     }
 
 
-def test_the_default_view_holds_the_whole_default_planet_from_orbit():
+def test_the_default_view_holds_the_whole_default_planet_from_low_orbit():
     planet = Planet()
     with ChunkStreamer(planet, workers=2) as streamer:
         assert streamer.progress() == 0
-        streamer.set_viewers([(0, 0, 2000)])
+        streamer.set_viewers([(0, 0, 700)])
         screen = Screen(streamer)
         screen.load(300)
         assert 0 < streamer.progress() < 1

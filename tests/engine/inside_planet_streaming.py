@@ -3,7 +3,9 @@
 import math
 import threading
 
-from blocky_planet import Planet, PlanetSettings
+import pytest
+
+from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from blocky_planet.meshing import Mesher
 from godot import Camera3D, Node3D, Vector3
 
@@ -36,14 +38,51 @@ def workers():
     return [thread for thread in threading.enumerate() if thread.name.startswith("blocky-planet")]
 
 
-async def test_the_whole_default_planet_shows_from_orbit(stage):
-    planet = add_planet(stage)
+async def test_the_whole_default_planet_shows_from_low_orbit(stage):
+    planet = add_planet(stage, view_distance=320)
     await stage.frames(3)
     assert planet.load_progress() == 0
-    stage.add(Camera3D(), position=Vector3(0, 0, 2000))
+    camera = stage.add(Camera3D(), position=ASKEW * Vector3(0, 0, 700))
     await loaded(stage, planet)
     assert_shows(planet, Planet())
     assert parts(planet, "StaticBody3D") == []
+    camera.position = ASKEW * Vector3(0, 0, 2000)
+    await stage.until(lambda: not parts(planet, "MeshInstance3D"))
+
+
+def drawn_near(planet, point):
+    near = [part for part in parts(planet, "MeshInstance3D") if part.global_position.distance_to(point) < 16]
+    return {part.visible and part.cast_shadow == part.SHADOW_CASTING_SETTING_ON for part in near}
+
+
+async def test_every_viewer_and_the_camera_have_their_ground_drawn(stage):
+    planet = add_planet(stage, radius=100, view_distance=320)
+    here, there = planet.surface_point(Vector3.UP), planet.surface_point(Vector3.DOWN)
+    camera, other = stage.add(Camera3D(), position=here), stage.add(Node3D(), position=there)
+
+    async def drawn_there():
+        await loaded(stage, planet)
+        await stage.frames(2)
+        assert True in drawn_near(planet, here)
+        return drawn_near(planet, there)
+
+    assert await drawn_there() == {False}
+    planet.hide_unseen = False
+    assert await drawn_there() == {True}
+    planet.hide_unseen, camera.projection = True, Camera3D.PROJECTION_ORTHOGONAL
+    assert await drawn_there() == {True}
+    camera.projection, planet.viewer = Camera3D.PROJECTION_PERSPECTIVE, other
+    assert True in await drawn_there()
+    planet.viewer, planet.view_distance = None, 48
+    await stage.until(lambda: not drawn_near(planet, there))
+    for leave in (planet.remove_viewer, Node3D.free):
+        planet.add_viewer(other)
+        planet.add_viewer(other)
+        assert True in await drawn_there() and planet.is_ready_at(there)
+        leave(other)
+        await stage.until(lambda: not drawn_near(planet, there))
+    with pytest.raises(BlockyPlanetError, match="a viewer must be a Node3D"):
+        planet.add_viewer(None)
 
 
 async def test_ground_follows_the_viewer(stage):

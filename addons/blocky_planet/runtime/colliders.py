@@ -1,6 +1,7 @@
 """The chunk colliders that exist: one StaticBody3D each, so that changing one rebuilds no other."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,25 @@ from blocky_planet.arrays import Floats32
 from blocky_planet.meshing import Mesher
 from godot import ConcavePolygonShape3D, Node3D, StaticBody3D, Vector3
 
+# Jolt takes about a microsecond for each triangle, so what can wait is given to it in pieces.
+_PIECE_VERTICES = 3 * 256
+
 
 class _Collider(NamedTuple):
     """A chunk without faces is remembered too, with no body."""
 
     faces: Floats32
     body: StaticBody3D | None
+
+
+@dataclass
+class _Unfinished:
+    """Its body collides with nothing until it has all of the faces."""
+
+    key: int
+    faces: Floats32
+    body: StaticBody3D
+    done: int = 0
 
 
 class ChunkColliders:
@@ -25,6 +39,7 @@ class ChunkColliders:
         self._stale = planet.changes.watch(solid_only=True)
         self._built: dict[int, _Collider] = {}
         self._outdated: set[int] = set()
+        self._unfinished: _Unfinished | None = None
 
     def __contains__(self, key: int) -> bool:
         """Whether the chunk's collider is up to date, as of the last `note_edits`."""
@@ -41,43 +56,80 @@ class ChunkColliders:
         """Marks the colliders that edits have touched as outdated, and returns whether there were any."""
         if not self._stale:
             return False
-        touched = self._built.keys() & self._stale.take().tolist()
+        stale = self._stale.take().tolist()
+        touched = self._built.keys() & stale
         self._outdated |= touched
+        if self._unfinished and self._unfinished.key in stale:
+            self._discard(self._unfinished.body)
+            self._unfinished = None
+            return True
         return bool(touched)
 
-    def rebuild_one(self) -> bool:
-        """Returns whether there was an outdated collider."""
-        if not self._outdated:
-            return False
-        self._build(next(iter(self._outdated)))
-        return True
+    def is_up_to_date(self) -> bool:
+        return not (self._stale or self._outdated)
+
+    def any_outdated(self) -> int | None:
+        return next(iter(self._outdated), None)
+
+    def work_towards(self, key: int) -> None:
+        """Does a small part of building a collider: of the one that is under way, or else of this one."""
+        if self._unfinished is None:
+            self._unfinished = self._begin(key)[1]
+        elif self._add_faces(self._unfinished, _PIECE_VERTICES):
+            self._unfinished = None
 
     def keep_only(self, keys: set[int]) -> None:
         for key in self._built.keys() - keys:
             self._remove(key)
+        if self._unfinished and self._unfinished.key not in keys:
+            self._discard(self._unfinished.body)
+            self._unfinished = None
 
     def _remove(self, key: int) -> None:
         self._outdated.discard(key)
-        if (body := self._built.pop(key).body) is not None:
-            # A script may be holding it, from a ray or a contact, so it lives to the end of the frame.
-            self._parent.remove_child(body)
-            body.queue_free()
+        if key in self._built and (body := self._built.pop(key).body) is not None:
+            self._discard(body)
+
+    def _discard(self, body: StaticBody3D) -> None:
+        # A script may be holding it, from a ray or a contact, so it lives to the end of the frame.
+        self._parent.remove_child(body)
+        body.queue_free()
 
     def _build(self, key: int) -> bool:
-        """Returns whether anything changed. Finding the faces is quick; it is Jolt's part that costs."""
+        """Returns whether anything changed."""
+        if self._unfinished and self._unfinished.key == key:
+            self._add_faces(self._unfinished, len(self._unfinished.faces))
+            self._unfinished = None
+            return True
+        has_changed, work = self._begin(key)
+        if work:
+            self._add_faces(work, len(work.faces))
+        return has_changed
+
+    def _begin(self, key: int) -> tuple[bool, _Unfinished | None]:
+        """Whether the faces have changed, and what is left to do. It is Jolt's part that costs."""
         origin, faces = self._mesher.collider(key)
-        self._outdated.discard(key)
-        if key in self._built:
-            if np.array_equal(faces, self._built[key].faces):
-                return False
+        if key in self._built and np.array_equal(faces, self._built[key].faces):
+            self._outdated.discard(key)
+            return False, None
+        if not len(faces):
             self._remove(key)
-        body = None
-        if len(faces):
-            shape = ConcavePolygonShape3D()
-            shape.set_faces(faces)
-            body = StaticBody3D()
-            body.position = Vector3(*origin)
-            body.shape_owner_add_shape(body.create_shape_owner(body), shape)
-            self._parent.add_child(body)
-        self._built[key] = _Collider(faces, body)
+            self._built[key] = _Collider(faces, None)
+            return True, None
+        body = StaticBody3D()
+        body.position, body.collision_layer, body.collision_mask = Vector3(*origin), 0, 0
+        self._parent.add_child(body)
+        return True, _Unfinished(key, faces, body)
+
+    def _add_faces(self, work: _Unfinished, vertices: int) -> bool:
+        """Returns whether that finished it, in which case it has taken the old one's place."""
+        shape, body = ConcavePolygonShape3D(), work.body
+        shape.set_faces(work.faces[work.done : work.done + vertices])
+        body.shape_owner_add_shape(body.create_shape_owner(body), shape)
+        work.done += vertices
+        if work.done < len(work.faces):
+            return False
+        self._remove(work.key)
+        body.collision_layer = body.collision_mask = 1
+        self._built[work.key] = _Collider(work.faces, body)
         return True

@@ -13,6 +13,8 @@ from godot import CharacterBody3D, Node, Node3D, RigidBody3D
 _TIDY_EVERY = 30
 _KEEP_AFTER_USE = 60
 _KEEP_PREPARED = 300
+# Of the budget, for each body. It keeps ahead of one in fast flight.
+_SHARE_PER_BODY = 0.2
 
 
 class Ground:
@@ -44,19 +46,26 @@ class Ground:
     def exists_at(self, position: Triple) -> bool:
         return all(key in self._colliders for key in self._grid.chunks_near(position, 1.0).tolist())
 
+    def is_up_to_date(self) -> bool:
+        """Whether every edit so far has reached the colliders."""
+        return self._colliders.is_up_to_date()
+
     def before_scripts(self) -> None:
         """Characters move in their own scripts."""
         self._secure(self._characters)
 
     def before_step(self, budget_seconds: float) -> None:
         """Rigid bodies move in the step, from wherever scripts have just put them."""
-        deadline = time.perf_counter() + budget_seconds
+        share = min(_SHARE_PER_BODY * max(len(self._characters) + len(self._rigid_bodies), 1), 1.0)
+        deadline = time.perf_counter() + budget_seconds * share
         self._secure(self._rigid_bodies)
         if self._has_work_ahead:
             self._build_ahead(deadline)
-        # One in each step whatever the time, so that none stays outdated for good.
-        while self._colliders.rebuild_one() and time.perf_counter() < deadline:
-            pass
+        # A little in each step whatever the time, so that none stays outdated for good.
+        while (outdated := self._colliders.any_outdated()) is not None:
+            self._colliders.work_towards(outdated)
+            if time.perf_counter() >= deadline:
+                break
         self._steps += 1
         if self._steps % _TIDY_EVERY == 0:
             for body in self._bodies():
@@ -105,8 +114,8 @@ class Ground:
         """The bodies take turns, so that each gets its nearest chunks first."""
         for turn in zip_longest(*(body.ahead for body in self._bodies())):
             for key in turn:
-                if key is not None and key not in self._colliders:
+                while key is not None and key not in self._colliders:
                     if time.perf_counter() >= deadline:
                         return
-                    self._colliders.ensure([key])
+                    self._colliders.work_towards(key)
         self._has_work_ahead = False

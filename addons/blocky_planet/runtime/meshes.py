@@ -1,10 +1,17 @@
-"""Shows what the streamer delivers, as one MeshInstance3D for each chunk."""
+"""Shows what the streamer delivers, as one MeshInstance3D for each chunk.
+
+Nodes follow a planet that moves at no cost in Python, which the rendering server's own instances would not.
+"""
 
 import time
 
+import numpy as np
+
 from addons.blocky_planet.runtime.materials import BlockMaterials
 from blocky_planet import Planet
+from blocky_planet.checks import Triple
 from blocky_planet.meshing import ChunkMesh, ChunkStreamer, Surface, quad_indices
+from blocky_planet.meshing.view import is_among
 from godot import AABB, ArrayMesh, Mesh, MeshInstance3D, Node3D, PackedByteArray, RenderingServer, Vector3
 
 _FORMAT = int(
@@ -13,6 +20,8 @@ _FORMAT = int(
 _FORMAT |= Mesh.ARRAY_CUSTOM_R_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM0_SHIFT
 _MOST_SHORT_INDEX_QUADS = 1 << 14
 _SHORT_INDEX_BYTES_PER_QUAD = 12
+# Of the budget. It is enough to keep up with a moving viewer, and spreads each batch over a few frames.
+_STEADY_SHARE = 0.2
 
 
 class ChunkMeshes:
@@ -21,12 +30,18 @@ class ChunkMeshes:
         self.streamer = ChunkStreamer(planet, view_distance)
         self._parent = parent
         self._instances: dict[int, MeshInstance3D] = {}
+        self._hidden = np.empty(0, np.int64)
+        self._hidden_set: set[int] = set()
         self._uploaded: dict[int, ArrayMesh] = {}
         self._short_indices = PackedByteArray(quad_indices(_MOST_SHORT_INDEX_QUADS).tobytes())
 
-    def update(self, budget_seconds: float) -> None:
-        """Applies whole updates until the time is up. Small edits come first, so they never wait."""
-        deadline = time.perf_counter() + budget_seconds
+    def update(self, budget_seconds: float) -> bool:
+        """Applies whole updates until the time is up, and returns whether any is left.
+
+        Small edits come first, so they never wait.
+        """
+        start = time.perf_counter()
+        is_urgent = self.streamer.is_behind()
         while update := self.streamer.next_update():
             for key in update.removed:
                 self._instances.pop(key).free()
@@ -38,8 +53,32 @@ class ChunkMeshes:
                 )
             if update.ends_upcoming:
                 self._uploaded.clear()
-            if time.perf_counter() >= deadline:
-                return
+            is_urgent |= update.upcoming is not None
+            if time.perf_counter() - start >= budget_seconds * (1.0 if is_urgent else _STEADY_SHARE):
+                return False
+        return time.perf_counter() - start < budget_seconds * _STEADY_SHARE
+
+    def hide_from(self, eyes: list[Triple], *, has_time: bool) -> None:
+        """Draws only what these eyes may see, or everything if there are none."""
+        hidden = self.streamer.hidden_from(eyes, has_time=has_time)
+        if hidden is None:
+            return
+        changed = {*hidden[~is_among(hidden, self._hidden)].tolist()}
+        changed.update(self._hidden[~is_among(self._hidden, hidden)].tolist())
+        self._hidden = hidden
+        self._hidden_set ^= changed
+        for key in changed & self._instances.keys():
+            self._set_hidden(key, key in self._hidden_set)
+
+    def _set_hidden(self, key: int, is_hidden: bool) -> None:
+        """Ground that is out of sight still keeps the sun off what is in sight."""
+        instance = self._instances[key]
+        if self.streamer.is_deep(key):
+            instance.visible = not is_hidden
+        elif is_hidden:
+            instance.cast_shadow = MeshInstance3D.SHADOW_CASTING_SETTING_SHADOWS_ONLY
+        else:
+            instance.cast_shadow = MeshInstance3D.SHADOW_CASTING_SETTING_ON
 
     def _upload(self, chunk: ChunkMesh) -> ArrayMesh:
         box = AABB(Vector3(*chunk.box_corner), Vector3(*chunk.box_size))
@@ -55,6 +94,8 @@ class ChunkMeshes:
         instance = self._instances[chunk.key] = MeshInstance3D()
         instance.position = Vector3(*chunk.origin)
         instance.mesh = mesh
+        if chunk.key in self._hidden_set:
+            self._set_hidden(chunk.key, True)
         self._parent.add_child(instance)
 
     def _describe(self, surface: Surface, box: AABB) -> dict[str, object]:

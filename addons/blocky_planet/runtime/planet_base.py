@@ -1,6 +1,6 @@
 """The planet node's settings and life cycle. Its other methods are in nodes/blocky_planet.py."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -108,6 +108,12 @@ class PlanetBase(Node3D):
         check=partial(checks.number, "view_distance", low=MIN_VIEW_DISTANCE, high=MAX_VIEW_DISTANCE),
         changed="_view_distance_changed",
     )
+    hide_unseen = export(
+        bool,
+        True,
+        group="Streaming",
+        doc="Leaves out blocks that are below the horizon or sealed in, for the camera and all viewers.",
+    )
     frame_budget_ms = export(
         float,
         default=2.0,
@@ -115,7 +121,7 @@ class PlanetBase(Node3D):
         or_greater=True,
         unit="ms",
         group="Streaming",
-        doc="Time for new meshes in each frame, and for colliders ahead of bodies in each physics step.",
+        doc="The most time for new meshes in a frame, and for colliders ahead of bodies in a physics step.",
         check=partial(checks.number, "frame_budget_ms", low=_MIN_BUDGET_MS, high=_MAX_BUDGET_MS),
     )
     memory_mb = export(
@@ -139,6 +145,7 @@ class PlanetBase(Node3D):
     _failure: Exception | None = None
     _seconds_since_save = 0.0
     _preview: Preview | None = None
+    _added_viewers: Sequence[Node3D] = ()
     _shader_parameters: Mapping[str, Any] = {}
 
     @property
@@ -156,6 +163,22 @@ class PlanetBase(Node3D):
     def saved_state(self, value: Dictionary) -> None:
         self._world()
         self._state = Dictionary(value)
+
+    def add_viewer(self, node: Node3D) -> None:
+        """Draws the ground round one more node, while that is in the tree: a second player's camera, say."""
+        if not (isinstance(node, Node3D) and node):
+            raise BlockyPlanetError(f"a viewer must be a Node3D, not {node!r}")
+        self.remove_viewer(node)
+        self._set_added_viewers([*self._added_viewers, node])
+
+    def remove_viewer(self, node: Node3D) -> None:
+        """Undoes add_viewer. Freeing the node does so too."""
+        self._set_added_viewers([other for other in self._added_viewers if other and other != node])
+
+    def _set_added_viewers(self, nodes: list[Node3D]) -> None:
+        self._added_viewers = nodes
+        if self._made_presence:
+            self._made_presence.added_viewers = nodes
 
     def is_from_save(self) -> bool:
         """Whether its blocks were loaded from save_path, rather than newly generated."""
@@ -212,7 +235,7 @@ class PlanetBase(Node3D):
         if self._failure:  # reported once, not every frame
             return
         self._presence().watch_from(self.viewer)
-        self._presence().meshes.update(self.frame_budget_ms / 1000)
+        self._presence().draw(self.frame_budget_ms / 1000, hides=self.hide_unseen)
         self._announce(self._world().collect_edits())
         if self.water_flows and self.can_process():
             self._world().flow(self.get_process_delta_time())
@@ -352,6 +375,7 @@ class PlanetBase(Node3D):
         if self._made_presence is None:
             self._made_presence = Presence(self._world(), self._placed_holder(), self.view_distance)
             self._made_presence.meshes.materials.set_parameters(self._shader_parameters)
+            self._made_presence.added_viewers = list(self._added_viewers)
         return self._made_presence
 
     def _placed_holder(self) -> Node3D:

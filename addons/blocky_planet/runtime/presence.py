@@ -6,7 +6,7 @@ from typing import Any
 from addons.blocky_planet.runtime.ground import Ground
 from addons.blocky_planet.runtime.meshes import ChunkMeshes
 from addons.blocky_planet.runtime.world import World
-from godot import Camera3D, Engine, Node, Node3D
+from godot import Camera3D, Engine, Node, Node3D, RenderingServer
 
 _EDITOR_VIEWS = 4
 
@@ -29,6 +29,11 @@ class Presence:
         self.meshes = ChunkMeshes(world.planet, self._root, view_distance)
         self.meshes.materials.set_parameters({"textures": world.textures.layers})
         self._planet = world.planet
+        self.added_viewers: list[Node3D] = []
+        self._eyes: list[Node3D] = []
+        self._hides = False
+        # Cameras move after the planet's turn in a frame, and may jump.
+        RenderingServer.frame_pre_draw.connect(self._hide_unseen)
 
     @cached_property
     def ground(self) -> Ground:
@@ -49,14 +54,30 @@ class Presence:
             viewer = self._root.get_viewport().get_camera_3d()
         planet_from_world = self._root.global_transform.affine_inverse()
         self.meshes.materials.set_parameters({"planet_from_world": planet_from_world})
-        viewers = [viewer] if viewer else []
+        viewers = [node for node in (viewer, *self.added_viewers) if node and node.is_inside_tree()]
+        self._eyes = viewers
         if Engine.is_editor_hint() and not (viewers := [*editor_cameras()]):
             return False  # The meshes stay for when the 3D view is back.
         positions = [planet_from_world * viewer.global_position for viewer in viewers]
         self.meshes.streamer.set_viewers(position for position in positions if position.is_finite())
         return bool(positions)
 
+    def draw(self, budget_seconds: float, *, hides: bool) -> None:
+        """A game's frame, after `watch_from`. The editor hides nothing, since its cameras go through rock."""
+        self._hides = hides
+        self._hide_unseen(self.meshes.update(budget_seconds))
+
+    def _hide_unseen(self, has_time: bool = False) -> None:
+        camera = self._root.get_viewport().get_camera_3d()
+        nodes = [node for node in self._eyes if node and node != camera and node.is_inside_tree()]
+        nodes += [camera] if camera else []
+        # The rays of an orthogonal camera do not start where it is.
+        is_flat = any(isinstance(it, Camera3D) and it.projection == it.PROJECTION_ORTHOGONAL for it in nodes)
+        points = [self._root.to_local(node.global_position) for node in nodes if self._hides and not is_flat]
+        self.meshes.hide_from([(it.x, it.y, it.z) for it in points if it.is_finite()], has_time=has_time)
+
     def close(self) -> None:
+        RenderingServer.frame_pre_draw.disconnect(self._hide_unseen)
         self.meshes.streamer.close()
         if "ground" in vars(self):
             self.ground.release_bodies()

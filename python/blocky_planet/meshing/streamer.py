@@ -17,12 +17,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from blocky_planet import checks
-from blocky_planet.arrays import Keys
+from blocky_planet.arrays import Ints, Keys
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid.grid import sorted_unique
+from blocky_planet.meshing.hiding import SLACK, Hiding
 from blocky_planet.meshing.mesher import BATCH_CHUNKS, ChunkMesh, MeshBatch, Mesher
 from blocky_planet.meshing.rebuilds import Rebuilds
+from blocky_planet.meshing.sight import ALL_OPEN
 from blocky_planet.meshing.view import View, is_among
 from blocky_planet.world import Planet
 
@@ -38,6 +40,9 @@ _BATCHES_PER_WORKER = 16
 _REMOVALS_PER_UPDATE = 8
 # An edit of up to so many chunks is meshed at once, which takes less time than a worker's round trip.
 _MOST_IMMEDIATE_CHUNKS = 27
+# A viewer that moves leaves less than this share of the view to load. A new or teleported one leaves more.
+_SHARE_WHEN_BEHIND = 0.15
+_CALLS_BETWEEN_HIDING = 20
 
 # A chunk's state is one of these, or else the ticket of the job that is building it.
 _QUEUED, _BUILT = 0, -1
@@ -58,7 +63,12 @@ class MeshUpdate(NamedTuple):
 
 class _Job(NamedTuple):
     ticket: int
-    result: Future[list[MeshBatch]]
+    keys: Keys
+    result: Future[tuple[list[MeshBatch], Ints]]
+
+
+def _has_moved(now: list[Triple], before: list[Triple], distance: float) -> bool:
+    return len(now) != len(before) or any(step > distance for step in map(math.dist, now, before))
 
 
 def _own_mesher(per_thread: threading.local, planet: Planet) -> Mesher:
@@ -87,6 +97,10 @@ class ChunkStreamer:
         with planet.store.lock:
             self._stale = planet.changes.watch()
             self._view = View(planet)
+        self._hiding = Hiding(planet, self._view)
+        self._eyes: list[Triple] = []
+        self._may_hide_more = self._may_hide_too_much = False
+        self._calls_since_hiding = 0
         self._mesher = Mesher(planet)
         self._per_worker = threading.local()
         self._pool = ThreadPoolExecutor(workers, thread_name_prefix="blocky-planet")
@@ -99,6 +113,7 @@ class ChunkStreamer:
         self._closed = False
         self._keys = np.empty(0, np.int64)
         self._states = np.empty(0, np.int64)
+        self._openings = np.empty(0, np.int64)
         self._queue = np.empty(0, np.int64)
         self._undelivered: dict[int, tuple[MeshBatch, int]] = {}
         self._shown: dict[int, int] = {}  # The digest of each one's light.
@@ -122,9 +137,7 @@ class ChunkStreamer:
 
     def set_viewers(self, positions: Iterable[Iterable[float]]) -> None:
         viewers = [checks.point("a viewer's position", position) for position in positions]
-        if len(viewers) != len(self._viewers) or any(
-            step > _REPLAN_AFTER for step in map(math.dist, viewers, self._viewers)
-        ):
+        if _has_moved(viewers, self._viewers, _REPLAN_AFTER):
             self._viewers = viewers
             self._needs_plan = True
 
@@ -165,6 +178,34 @@ class ChunkStreamer:
             return 1.0 if self._viewers else 0.0
         return (int(np.count_nonzero(self._states == _BUILT)) - len(self._undelivered)) / len(self._keys)
 
+    def is_up_to_date(self) -> bool:
+        """Whether every edit so far has been delivered, with its light."""
+        return not (self._stale or self._rebuilds.current or self._rebuilds.can_start())
+
+    def is_behind(self) -> bool:
+        """Whether more is missing than the edge of a moving view."""
+        return len(self._queue) + BATCH_CHUNKS * len(self._jobs) + len(self._undelivered) > max(
+            _SHARE_WHEN_BEHIND * len(self._keys), BATCH_CHUNKS
+        )
+
+    def hidden_from(self, eyes: list[Triple], *, has_time: bool = True) -> Keys | None:
+        """The sorted keys of the chunks that none of these eyes can see, or None if the last answer holds.
+
+        Call it after the updates of each frame. Without `has_time`, it works only if it must.
+        """
+        self._calls_since_hiding += 1
+        is_due = self._may_hide_more and self._calls_since_hiding >= _CALLS_BETWEEN_HIDING
+        has_moved = _has_moved(eyes, self._eyes, SLACK * (0.7 if has_time else 1.0))
+        if not (has_moved or self._may_hide_too_much or (has_time and is_due)):
+            return None
+        self._eyes, self._calls_since_hiding = eyes, 0
+        self._may_hide_more = self._may_hide_too_much = False
+        return self._hiding.hidden(self._keys, self._openings, eyes)
+
+    def is_deep(self, key: int) -> bool:
+        """Whether a chunk is under the surface, whose shadow covers its own."""
+        return self._view.is_deep(key)
+
     def covered(self) -> list[tuple[Triple, float]]:
         """For each viewer, a point at sea level and a distance within which all the surface is delivered.
 
@@ -201,12 +242,12 @@ class ChunkStreamer:
         keys = keys[self._view.ground_distances(keys, self._viewers) <= self._view_distance]
         started = self._keys[self._states != _QUEUED]
         kept = self._view.ground_distances(started, self._viewers) <= self._view_distance + _KEEP_MARGIN
-        kept_states = self._states[self._states != _QUEUED][kept]
+        places = np.flatnonzero(self._states != _QUEUED)[kept]
         for key in started[~kept].tolist():
             self._undelivered.pop(key, None)
             if key in self._shown:
                 self._to_remove.add(key)
-        self._keys, self._states = started[kept], kept_states
+        self._keys, self._states, self._openings = started[kept], self._states[places], self._openings[places]
         self._queue = self._view.nearest_first(self._add_keys(keys), self._viewers)
         self._rebuilds.keep_only(self._keys)
 
@@ -219,6 +260,7 @@ class ChunkStreamer:
                 np.insert(self._keys, places, new),
                 np.insert(self._states, places, _QUEUED),
             )
+            self._openings = np.insert(self._openings, places, ALL_OPEN)
         return new
 
     def _withdraw_waiting_jobs(self) -> None:
@@ -233,16 +275,23 @@ class ChunkStreamer:
             unbuilt = self._states[places] == _QUEUED
             self._last_ticket += 1
             self._states[places[unbuilt]] = self._last_ticket
-            self._jobs.append(_Job(self._last_ticket, self._pool.submit(self._build, keys[unbuilt])))
+            keys = keys[unbuilt]
+            self._jobs.append(_Job(self._last_ticket, keys, self._pool.submit(self._build, keys)))
 
-    def _build(self, keys: Keys) -> list[MeshBatch]:
+    def _build(self, keys: Keys) -> tuple[list[MeshBatch], Ints]:
         """The whole of a worker's task."""
-        return list(_own_mesher(self._per_worker, self._planet).batches(keys))
+        return list(_own_mesher(self._per_worker, self._planet).batches(keys)), self._hiding.openings(keys)
 
     def _collect(self, job: _Job) -> None:
         """Accepts the chunks that still hold this job's ticket. An edit or an unload takes it away."""
-        for batch in job.result.result():
-            current = is_among(batch.keys, self._keys[self._states == job.ticket])
+        batches, openings = job.result.result()
+        held = self._keys[self._states == job.ticket]
+        # Chunks near edits count as open for good, which spares each edit a look at their blocks.
+        untouched = is_among(job.keys, held) & ~self._view.is_near_edit(job.keys)
+        self._openings[self._keys.searchsorted(job.keys[untouched])] = openings[untouched]
+        self._may_hide_more = True
+        for batch in batches:
+            current = is_among(batch.keys, held)
             self._states[self._keys.searchsorted(batch.keys[current])] = _BUILT
             chunks = np.flatnonzero(current & batch.quad_counts.any(axis=1))
             for key, chunk in zip(batch.keys[chunks].tolist(), chunks.tolist(), strict=True):
@@ -250,10 +299,13 @@ class ChunkStreamer:
 
     def _take_edits(self) -> MeshUpdate | None:
         stale = self._stale.take()
+        is_new_ground = not self._view.is_near_edit(stale).all()
         self._view.note_edit(stale)
         in_view = self._view.ground_distances(stale, self._viewers) <= self._view_distance
         keys = stale[in_view | is_among(stale, self._keys)]
         self._add_keys(keys)
+        self._openings[self._keys.searchsorted(keys)] = ALL_OPEN
+        self._may_hide_too_much |= is_new_ground
         together = self._rebuilds.entangled_with(keys)
         if len(together) > _MOST_IMMEDIATE_CHUNKS:
             self._rebuilds.add(stale, keys)

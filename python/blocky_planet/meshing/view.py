@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from blocky_planet.arrays import Flags, Floats, Keys
+from blocky_planet.arrays import Flags, Floats, Ints, Keys
 from blocky_planet.checks import Triple
 from blocky_planet.grid.chunks import CHUNK, KEY_Y_MASK
 from blocky_planet.grid.grid import sorted_unique
@@ -14,6 +14,8 @@ from blocky_planet.world.brushes import WHOLE_CHUNK
 # Caves are drawn this far from a viewer. Their tunnels wind, so little can be seen beyond it.
 CAVE_DISTANCE = 80.0
 _CAVE_KEEP_MARGIN = 24.0
+# This far beyond the view distance a block is about a pixel wide, and far terrain does as well.
+_HEIGHT_ALLOWANCE = 640.0
 
 
 def is_among(keys: Keys, ordered: Keys) -> Flags:
@@ -36,13 +38,28 @@ class View:
         radii = np.array([self._grid.shell_radii(shell) for shell in range(self._grid.shell_count)])
         lowest = (self._surface_layers[0] - radii[:, 0]) // CHUNK
         self._lowest_on_surface = np.where(radii[:, 1] > self._surface_layers[0], lowest, KEY_Y_MASK)
+        self._shell_floors = radii[:, 0]
         edited = planet.store.edited_keys()
         self._near_edits = self._grid.chunks_around(edited, np.full((len(edited), 6), WHOLE_CHUNK, np.int64))
+        self.lowest_edit = int(self.floors(self._near_edits).min(initial=self._grid.ceiling))
+
+    def floors(self, keys: Keys) -> Ints:
+        """The radius at which each chunk begins."""
+        floors: Ints = self._shell_floors[keys >> 48 & 0xFF] + CHUNK * (keys & KEY_Y_MASK)
+        return floors
+
+    def is_near_edit(self, keys: Keys) -> Flags:
+        return is_among(keys, self._near_edits)
+
+    def is_deep(self, key: int) -> bool:
+        """Whether a chunk lies under all of the untouched surface."""
+        return bool(key & KEY_Y_MASK < self._lowest_on_surface[key >> 48 & 0xFF])
 
     def note_edit(self, stale: Keys) -> None:
         new = stale[~is_among(stale, self._near_edits)]
         if len(new):
             self._near_edits = np.insert(self._near_edits, self._near_edits.searchsorted(new), new)
+            self.lowest_edit = int(self.floors(new).min(initial=self.lowest_edit))
 
     def candidates(self, viewers: list[Triple], reach: float) -> Keys:
         """Sorted keys of all that should be drawn, if within `reach` by `ground_distances`, and more."""
@@ -65,13 +82,11 @@ class View:
         return keys[is_among(keys, in_terrain) | is_among(keys, self._near_edits)]
 
     def ground_distances(self, keys: Keys, viewers: list[Triple]) -> Floats:
-        """To the nearest viewer, ignoring height above the sea, so that ground stays in view from orbit.
+        """To the nearest viewer, ignoring height above the sea, so that ground stays in view from the air.
 
-        It is infinite for untouched caves that no viewer is near.
+        From very high up it grows with the height. It is infinite for untouched caves that no viewer is near.
         """
-        distances = self._nearest(
-            [self._grid.chunk_distances(keys, viewer, self._sea_level) for viewer in viewers], keys
-        )
+        distances = self._nearest([self._ground_distances(keys, viewer) for viewer in viewers], keys)
         deep = np.flatnonzero(keys & KEY_Y_MASK < self._lowest_on_surface[keys >> 48 & 0xFF])
         caves = deep[~is_among(keys[deep], self._near_edits)]
         direct = self._nearest([self._grid.chunk_distances(keys[caves], viewer) for viewer in viewers], caves)
@@ -85,13 +100,29 @@ class View:
             (part * self._sea_level / height for part in viewer) if height else (0.0, self._sea_level, 0.0)
         )
         surface = missing[missing & KEY_Y_MASK >= self._lowest_on_surface[missing >> 48 & 0xFF]]
-        reach -= max(self._sea_level - height, 0.0)
+        reach = min(reach - max(self._sea_level - height, 0.0), self._reach_from(height, reach))
         distances = self._grid.chunk_distances(surface, (x, y, z), self._sea_level)
         return (x, y, z), max(float(distances.min(initial=reach)), 0.0)
 
     def nearest_first(self, keys: Keys, viewers: list[Triple]) -> Keys:
         distances = self._nearest([self._grid.chunk_distances(keys, viewer) for viewer in viewers], keys)
         return keys[np.argsort(distances)]
+
+    def _ground_distances(self, keys: Keys, viewer: Triple) -> Floats:
+        distances = self._grid.chunk_distances(keys, viewer, self._sea_level)
+        if math.hypot(*viewer) > self._surface_layers[1]:
+            np.maximum(distances, self._grid.chunk_distances(keys, viewer) - _HEIGHT_ALLOWANCE, out=distances)
+        return distances
+
+    def _reach_from(self, height: float, reach: float) -> float:
+        """How far along the ground the height of a viewer leaves out no chunk of the surface."""
+        bottom, top = self._surface_layers
+        if height <= top:
+            return reach
+        level_squared = (reach + _HEIGHT_ALLOWANCE) ** 2 - (height - bottom + CHUNK) ** 2
+        return self._sea_level * math.sqrt(
+            max(level_squared, 0.0) / (height * max(top + CHUNK, self._sea_level))
+        )
 
     def _caves_near(self, position: Triple, radius: float) -> Keys:
         return self._grid.chunks_near(
