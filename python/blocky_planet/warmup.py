@@ -60,6 +60,7 @@ def _meshes() -> None:
     with ChunkStreamer(planet, workers=1) as streamer:
         streamer.set_viewers([_POSITION])
         streamer.next_update(wait=True)
+        streamer.hidden_from([_POSITION])
 
 
 def _paths() -> None:
