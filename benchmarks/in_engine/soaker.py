@@ -80,8 +80,9 @@ class Soaker(Node):
         """On the jetpack, hovering, with the velocity set so as to follow the hills."""
         player, last = self._player, self._player.global_position
         _send("jump", True)
-        _send("crouch", True)
         while self._seconds() < until:
+            if player.is_flying() != Input.is_action_pressed("crouch"):
+                _send("crouch", player.is_flying())
             here = player.global_position
             up = here.normalized()
             ground = max(self._planet.surface_point(up).length(), self._planet.radius)

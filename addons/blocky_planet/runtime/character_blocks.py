@@ -1,6 +1,7 @@
 """What a character reads from the blocks of the nearest planet: water, burial and the ground below."""
 
 import math
+import weakref
 from typing import Any
 
 from addons.blocky_planet.runtime.surroundings import PLANET_GROUP, members_of
@@ -22,7 +23,8 @@ class NearbyBlocks:
 
     def __init__(self, body: CharacterBody3D) -> None:
         self._body = body
-        self._core: Planet | None = None
+        # Weak, or it would keep the blocks of a planet that is gone.
+        self._core: weakref.ref[Planet] | None = None
         self._edits = StaleChunks()
         self._looked_from, self._steps_left = Vector3.ZERO, 0
         self.planet: Any = None
@@ -41,7 +43,7 @@ class NearbyBlocks:
         if not self.planet:
             return False
         was_edited = bool(self._edits) and len(self._edits.take()) > 0
-        if self.planet.core is not self._core:
+        if not self._core or self.planet.core is not self._core():
             self._watch()
             was_edited = True
         self.water_depth = self._depth_at(feet, height + 2)
@@ -71,7 +73,7 @@ class NearbyBlocks:
         return min(clearance - _SHINS, most)
 
     def _watch(self) -> None:
-        self._core = self.planet.core
+        self._core = weakref.ref(self.planet.core)
         self._edits = self.planet.core.changes.watch()
 
     def _depth_at(self, feet: Vector3, most: float) -> float:

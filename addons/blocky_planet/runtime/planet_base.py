@@ -1,5 +1,6 @@
 """The planet node's settings and life cycle. Its other methods are in nodes/blocky_planet.py."""
 
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -306,6 +307,11 @@ class PlanetBase(Node3D):
             if world.can_save and not self._is_saved_since_leaving(world):
                 self.save()
             world.close()
+            store = weakref.ref(world.planet.store)
+            world = self._made_world = None
+            # A script still holds `core`. If gc.freeze() caught that script in a cycle, it always will.
+            if survivor := store():
+                survivor.release()
         self._made_world = self._failure = None
         if self._preview:
             self._preview.start_over()

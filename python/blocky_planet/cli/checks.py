@@ -40,6 +40,10 @@ def bench(as_json: bool, only: list[str]) -> int:
     return run([*command, *(f"--only={name}" for name in only)], folder=checkout_folder())
 
 
+def soak() -> int:
+    return run([sys.executable, "-X", "utf8", "-m", "benchmarks.soak"], folder=checkout_folder())
+
+
 def lint() -> None:
     root = checkout_folder()
     if _holding_python(root, _NODE_SCRIPTS):

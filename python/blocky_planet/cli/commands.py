@@ -151,9 +151,15 @@ def bench(
     only: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Run only this one. May be repeated.")
     ] = None,
+    soak: Annotated[
+        bool,
+        typer.Option("--soak", help="Instead, play the demo for 20 minutes, and check memory and the log."),
+    ] = False,
 ) -> None:
     """Run every benchmark beside its baseline."""
-    raise typer.Exit(checks.bench(as_json, only or []))
+    if soak and (as_json or only):
+        raise typer.BadParameter("--soak goes with neither --json nor --only.")
+    raise typer.Exit(checks.soak() if soak else checks.bench(as_json, only or []))
 
 
 @app.command()

@@ -30,6 +30,11 @@ ENTRIES_PER_ROW = 2
 _MOST_MISSES = 4096
 
 
+def _descending(rows: int) -> Ints:
+    """As a stack of free rows it hands out the low ones first, so that the pool's far end stays untouched."""
+    return np.arange(rows - 1, -1, -1, dtype=np.int64)
+
+
 class ChunkPool:
     """For one thread at a time. No call takes long, except when the table of entries doubles."""
 
@@ -37,8 +42,7 @@ class ChunkPool:
         # Rows take no memory until they are written.
         pool = np.empty((block_count + rows, CHUNK_VOLUME), np.uint16)
         pool[:block_count] = np.arange(block_count)[:, None]
-        # Low rows are handed out first, so that the pool's far end stays untouched.
-        free_rows = np.arange(len(pool) - 1, -1, -1, dtype=np.int64)
+        free_rows = _descending(len(pool))
         entries, misses = np.empty((0, COLUMNS), np.int64), np.empty(_MOST_MISSES, np.int64)
         self.counts = np.zeros(EDITED_ENTRIES + 1, np.int64)
         self.counts[FREE_ROWS] = rows
@@ -82,7 +86,7 @@ class ChunkPool:
         part = slice(self._copied_rows, min(self._copied_rows + CHUNKS_PER_LOCK, self._touched_rows))
         self._larger[part], self._copied_rows = pool[part], part.stop
         if part.stop == self._touched_rows:
-            added = np.arange(len(self._larger) - 1, len(pool) - 1, -1, dtype=np.int64)
+            added = _descending(len(self._larger))[: -len(pool)]
             self.table = self.table._replace(
                 pool=self._larger, free_rows=np.concatenate([added, self.table.free_rows])
             )
@@ -131,6 +135,14 @@ class ChunkPool:
         edited[:, ROW] = MISSING
         edited[:, VERSION] |= SPILLED
         tables.rehash(edited, self.table.entries)
+
+    def renew_if_empty(self) -> None:
+        """Swaps the pool for one whose rows have never been written, and so take no memory."""
+        if not self.used_rows:
+            pool, uniform_rows = np.empty_like(self.table.pool), self.table.uniform_rows
+            pool[:uniform_rows] = self.table.pool[:uniform_rows]
+            self.table = self.table._replace(pool=pool, free_rows=_descending(len(pool)))
+            self._larger, self._touched_rows = None, uniform_rows
 
     def _make_entries(self, room: int) -> None:
         needed = 2 * (int(self.counts[ENTRIES]) + room)

@@ -150,6 +150,12 @@ class ChunkStore:
         with self.lock:
             return self._pool.used_rows
 
+    def release(self) -> None:
+        """Pages everything out, and hands the memory back to the system. It can still be used."""
+        self._trim(capacity=0)
+        with self.lock:
+            self._pool.renew_if_empty()
+
     def wait_for_paging(self) -> None:
         """Returns once the store has no thread, until it is used again."""
         with self.lock:
@@ -198,26 +204,28 @@ class ChunkStore:
         """A thread of the store's own trims it, so that a frame need not. Whoever outruns that helps."""
         load = self._pool.load
         if load > self._capacity and not self._is_locked_here():
-            self._trim()
+            self._trim(self._capacity)
         elif load > self._capacity * _TRIM_AT:
             # No thread can start while Python is shutting down.
             with self.lock, suppress(RuntimeError):
                 if not (self._trimmer and self._trimmer.is_alive()):
-                    trimmer = threading.Thread(target=self._trim, name="blocky-planet-paging")
+                    trimmer = threading.Thread(
+                        target=self._trim, args=[self._capacity], name="blocky-planet-paging"
+                    )
                     trimmer.start()
                     self._trimmer = trimmer
 
-    def _trim(self) -> None:
+    def _trim(self, capacity: int) -> None:
         """Drops the chunks that were used longest ago, once the spill has those that were edited."""
         with self._trimming:
             with self.lock:
-                if self._pool.load <= self._capacity * _TRIM_AT:
+                if self._pool.load <= capacity * _TRIM_AT:
                     return
                 entries, uniform_rows = self._pool.table.entries, self._pool.table.uniform_rows
                 self._pool.counts[CLOCK] += 1
                 in_use_since = min(self._waiting_since, default=self._pool.counts[CLOCK])
             # Read with no lock, so it may be torn. An entry counts only if it proves to be the same later.
-            chosen = least_used(entries.copy(), uniform_rows, int(self._capacity * _TRIM_TO))
+            chosen = least_used(entries.copy(), uniform_rows, int(capacity * _TRIM_TO))
             chosen = chosen[np.sort(np.unique(chosen[:, KEY], return_index=True)[1])]
             for some in _slices(chosen[chosen[:, LAST_USED] < in_use_since]):
                 self._page_out(some)
