@@ -41,12 +41,16 @@ def _plain_planet() -> "Planet":
 
 
 def _terrain() -> None:
+    import numpy as np
+
+    from blocky_planet.terrain.surface import SurfaceSampler
     from blocky_planet.world import Planet
 
     planet = Planet(PlanetSettings(radius=MIN_RADIUS))
     address = planet.grid.address_at(_POSITION)
     planet.get_block(address)
     planet.spawn_point(_POSITION)
+    SurfaceSampler(planet.settings, planet.terrain).sample(np.eye(3), exact_trees=True)
     Planet(planet.settings, terrain=lambda at: {"stone": at.noise(9) > 0}).get_block(address)
 
 
@@ -61,6 +65,12 @@ def _meshes() -> None:
         streamer.set_viewers([_POSITION])
         streamer.next_update(wait=True)
         streamer.hidden_from([_POSITION])
+
+
+def _far_terrain() -> None:
+    from blocky_planet.meshing import far
+
+    far.warm_up(_plain_planet())
 
 
 def _paths() -> None:
@@ -112,5 +122,6 @@ _STEPS: dict[str, Callable[[], None]] = {
     "meshes": _meshes,
     "cover": _cover,
     "edits": _edits,
+    "far terrain": _far_terrain,
     "the grid and rays": _grid,
 }

@@ -75,7 +75,6 @@ class Demo(Node3D):
         if self._uses_the_players_files() and (notice := settings_file.load()):
             self.get_node("Hud/Messages").say(notice)
         self.apply_settings()
-        self.camera.far = max(self.camera.far, self.planet.radius * 6)
         if not progress.restore(self):
             self.player.teleport(self.planet.spawn_point(SPAWN_DIRECTION))
             self.camera.snap()
@@ -176,7 +175,7 @@ class Demo(Node3D):
 
     async def _load(self, screenshot: str | None, view: str) -> None:
         if screenshot:
-            screenshots.pose(self, view)
+            screenshots.pose(self, view, self._options.altitude)
         if self._options.hour is not None:
             self.sky.set_local_hour(self.player.global_position, self._options.hour)
         await self._wait_for_ground(1.0 if screenshot else _SHARE_LOADED_TO_START)

@@ -20,6 +20,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--hour", type=float)
     parser.add_argument("--screenshot")
     parser.add_argument("--view", choices=("ground", "orbit", "cave", "skirmish"), default="ground")
+    parser.add_argument("--altitude", type=float)
     parser.add_argument("--smoke-test", action="store_true")
     return parser.parse_known_args(arguments)[0]
 

@@ -1,5 +1,6 @@
 """The views of `play --screenshot`."""
 
+import math
 from typing import Any
 
 from blocky_planet.world.spawn import cave_view
@@ -7,11 +8,18 @@ from godot import OK, Camera3D, RenderingServer, Vector3, error_string, printerr
 
 _FRAMES_TO_SETTLE = 4
 _ORBIT_RADII = 3.6
+_UNDER_THE_HORIZON = math.radians(18)
+_WAITING_BUDGET_MS = 500.0
 
 
-def pose(demo: Any, view: str) -> None:
+def pose(demo: Any, view: str, altitude: float | None = None) -> None:
     demo.sky.day_length = 0
-    if view == "cave":
+    if altitude is not None:
+        demo.get_node("Hud").hide()
+        camera = Camera3D()
+        demo.add_child(camera)
+        hover(camera, demo.planet, demo.player.global_position, -demo.camera.global_basis.z, altitude)
+    elif view == "cave":
         _enter_a_cave(demo)
     elif view == "skirmish":
         demo.get_node("Hud").hide()
@@ -26,6 +34,18 @@ def pose(demo: Any, view: str) -> None:
         camera.look_at_from_position((up + right * 0.25).normalized() * distance, demo.planet.global_position)
         camera.reset_physics_interpolation()
         camera.make_current()
+
+
+def hover(camera: Camera3D, planet: Any, ground: Vector3, ahead: Vector3, altitude: float) -> None:
+    """Looks out from over a point, at the horizon or, from far enough, at the whole planet."""
+    up = (ground - planet.global_position).normalized()
+    ahead, eye = ahead.slide(up).normalized(), ground + up * altitude
+    dip = math.acos(min(planet.radius / eye.distance_to(planet.global_position), 1))
+    pitch = min(dip + _UNDER_THE_HORIZON, math.pi / 2)
+    camera.fov = 60.0
+    camera.look_at_from_position(eye, eye + (ahead * math.cos(pitch) - up * math.sin(pitch)) * 100, up + ahead)
+    camera.reset_physics_interpolation()
+    camera.make_current()
 
 
 def _enter_a_cave(demo: Any) -> None:
@@ -48,6 +68,10 @@ def _enter_a_cave(demo: Any) -> None:
 
 
 async def save_and_quit(demo: Any, path: str) -> None:
+    demo.planet.frame_budget_ms, demo.get_viewport().disable_3d = _WAITING_BUDGET_MS, True
+    while not demo.planet.is_far_terrain_ready():
+        await demo.get_tree().process_frame
+    demo.get_viewport().disable_3d = False
     for _ in range(_FRAMES_TO_SETTLE):
         await RenderingServer.frame_post_draw
     error = demo.get_viewport().get_texture().get_image().save_png(path)

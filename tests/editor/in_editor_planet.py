@@ -53,7 +53,8 @@ def on_lawn(x, z, height=0.0):
 
 
 def chunks(planet):
-    return [node for node in planet.find_children("*", "MeshInstance3D", True, False) if node.name != "Globe"]
+    found = planet.find_children("*", "MeshInstance3D", True, False)
+    return [node for node in found if node.name != "Globe" and node.get_parent().name != "FarTerrain"]
 
 
 def workers():

@@ -55,7 +55,9 @@ def physics_ray(stage, start, end):
 
 
 def parts(planet, kind):
-    return list(planet.find_children("*", kind, True, False))
+    """Without those of far terrain."""
+    found = planet.find_children("*", kind, True, False)
+    return [node for node in found if node.get_parent().name != "FarTerrain"]
 
 
 async def loaded(stage, planet):

@@ -1,4 +1,4 @@
-"""A smooth stand-in for the ground that the editor's preview has not drawn as blocks."""
+"""A smooth stand-in for a planet in the editor, from a change of its settings until it is drawn again."""
 
 import numpy as np
 
@@ -34,7 +34,6 @@ _CULL_MARGIN = 1e6
 class Globe:
     def __init__(self, planet: Planet, parent: Node3D) -> None:
         self._radius = planet.settings.radius
-        self._gaps: tuple[list[Vector3], float] | None = None
         self._material = ShaderMaterial()
         self._material.shader = load("res://addons/blocky_planet/shaders/globe.gdshader")
         self._node = MeshInstance3D()
@@ -47,20 +46,12 @@ class Globe:
         self._node.extra_cull_margin = _CULL_MARGIN
         parent.add_child(self._node)
 
-    def leave_out(self, viewers: list[Vector3], reach: float) -> None:
-        """Opens it within a distance of the sea-level point under each viewer, where blocks are drawn."""
-        feet = [viewer.normalized() * self._radius for viewer in viewers] if reach > 0 else []
-        if self._gaps != (feet, reach):
-            self._gaps = feet, reach
-            self._node.visible = not feet or reach < 2 * self._radius
-            self._material.set_shader_parameter("gaps", PackedVector3Array(feet))
-            self._material.set_shader_parameter("gap_count", len(feet))
-            self._material.set_shader_parameter("gap_radius", reach)
-            self._material.set_shader_parameter("sea_level", float(self._radius))
+    def hide(self) -> None:
+        self._node.visible = False
 
     def stand_in_for(self, radius: int) -> None:
         """Costs nothing, so it can follow a slider."""
-        self.leave_out([], 0)
+        self._node.visible = True
         self._node.scale = Vector3.ONE * (radius / self._radius)
 
     def close(self) -> None:

@@ -19,6 +19,8 @@ class BlockMaterials:
             name = "still_liquid" if look == Look.LIQUID and Engine.is_editor_hint() else look.name.lower()
             material.shader = load(f"{SHADERS}/{name}.gdshader")
             material.resource_name = BLOCK_MATERIAL_NAME
+        self.far = ShaderMaterial()
+        self.far.shader, self.far.resource_name = load(f"{SHADERS}/far.gdshader"), BLOCK_MATERIAL_NAME
         self._plain = {look: item.shader for look, item in self.by_look.items() if look != Look.LIQUID}
         self._with_opening: dict[Look, Shader] = {}
         self._parameters: dict[str, Any] = {}
@@ -37,7 +39,7 @@ class BlockMaterials:
                 if name == "has_opening":
                     self._choose_shaders(value)
                     continue
-                for material in self.by_look.values():
+                for material in (*self.by_look.values(), self.far):
                     material.set_shader_parameter(name, value)
 
     def _choose_shaders(self, has_opening: bool) -> None:

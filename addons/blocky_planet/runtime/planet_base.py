@@ -115,6 +115,9 @@ class PlanetBase(Node3D):
         group="Streaming",
         doc="Leaves out blocks that are below the horizon or sealed in, for the camera and all viewers.",
     )
+    far_terrain = export(
+        bool, True, group="Streaming", doc="Draws the rest of the planet, beyond view_distance, in less detail."
+    )
     frame_budget_ms = export(
         float,
         default=2.0,
@@ -181,6 +184,11 @@ class PlanetBase(Node3D):
         if self._made_presence:
             self._made_presence.added_viewers = nodes
 
+    def is_far_terrain_ready(self) -> bool:
+        """Whether far terrain has all the detail that the camera needs, or is switched off."""
+        far = self._made_presence and self._made_presence.far
+        return not self.far_terrain or bool(far and far.is_settled())
+
     def is_from_save(self) -> bool:
         """Whether its blocks were loaded from save_path, rather than newly generated."""
         return self._world().is_from_save
@@ -237,6 +245,7 @@ class PlanetBase(Node3D):
             return
         self._presence().watch_from(self.viewer)
         self._presence().draw(self.frame_budget_ms / 1000, hides=self.hide_unseen)
+        self._presence().draw_far_terrain(self.far_terrain, self.frame_budget_ms / 1000)
         self._announce(self._world().collect_edits())
         if self.water_flows and self.can_process():
             self._world().flow(self.get_process_delta_time())

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from addons.blocky_planet.runtime.far_terrain import FarTerrain
 from addons.blocky_planet.runtime.ground import Ground
 from addons.blocky_planet.runtime.meshes import ChunkMeshes
 from addons.blocky_planet.runtime.world import World
@@ -34,6 +35,8 @@ class Presence:
         self._hides = False
         # Cameras move after the planet's turn in a frame, and may jump.
         RenderingServer.frame_pre_draw.connect(self._hide_unseen)
+        self._world = world
+        self.far: FarTerrain | None = None
 
     @cached_property
     def ground(self) -> Ground:
@@ -76,8 +79,26 @@ class Presence:
         points = [self._root.to_local(node.global_position) for node in nodes if self._hides and not is_flat]
         self.meshes.hide_from([(it.x, it.y, it.z) for it in points if it.is_finite()], has_time=has_time)
 
+    def draw_far_terrain(self, is_wanted: bool, budget_seconds: float) -> None:
+        """For the current camera and those among the viewers, or the editor's. It follows the blocks."""
+        if not is_wanted:
+            self._drop_far_terrain()
+            return
+        current = self._root.get_viewport().get_camera_3d()
+        others = [it for it in self._eyes if isinstance(it, Camera3D) and it != current]
+        cameras = editor_cameras() if Engine.is_editor_hint() else [current, *others] if current else others
+        if cameras:
+            self.far = self.far or FarTerrain(self._world, self._root, self.meshes.materials)
+            self.far.update(cameras, self.meshes.streamer, budget_seconds)
+
+    def _drop_far_terrain(self) -> None:
+        if self.far:
+            self.far.close()
+            self.far = None
+
     def close(self) -> None:
         RenderingServer.frame_pre_draw.disconnect(self._hide_unseen)
+        self._drop_far_terrain()
         self.meshes.streamer.close()
         if "ground" in vars(self):
             self.ground.release_bodies()

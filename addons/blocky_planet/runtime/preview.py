@@ -1,6 +1,5 @@
 """What a planet does in the editor. Its blocks are the game's: terrain, then the brush's, then structures."""
 
-import math
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -8,11 +7,9 @@ from typing import TYPE_CHECKING
 from addons.blocky_planet.resources.block_type import BlockType
 from addons.blocky_planet.runtime import planet_warnings
 from addons.blocky_planet.runtime.globe import Globe
-from addons.blocky_planet.runtime.presence import editor_cameras
 from addons.blocky_planet.runtime.world import World
 from blocky_planet import BlockyPlanetError
-from blocky_planet.grid.chunks import CHUNK
-from godot import FileAccess, Node, Vector3
+from godot import FileAccess, Node
 
 if TYPE_CHECKING:
     from addons.blocky_planet.runtime.planet_base import PlanetBase
@@ -88,15 +85,9 @@ class Preview:
         if not presence.watch_from(None):
             return
         presence.meshes.update(max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
-        viewers: list[Vector3] = [planet.to_local(camera.global_position) for camera in editor_cameras()]
-        self._globe.leave_out(viewers, self._drawn_reach(presence.meshes.streamer.progress()))
-
-    def _drawn_reach(self, progress: float) -> float:
-        """Ground loads nearest first, and its area grows with the square of the distance."""
-        planet = self._planet
-        if progress == 1 and planet.view_distance >= 2 * planet.radius:
-            return math.inf
-        return min(planet.view_distance, 2 * planet.radius) * math.sqrt(progress) - 1.5 * CHUNK
+        presence.draw_far_terrain(planet.far_terrain, max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
+        if presence.far is None or presence.far.has_begun or presence.far.is_settled():
+            self._globe.hide()
 
     def _drop_globe(self) -> None:
         if self._globe:

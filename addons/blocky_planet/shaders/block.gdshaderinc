@@ -1,42 +1,15 @@
-// What every block shader shares: unpacking a vertex, and the light that does not come from a Light3D.
+// What every block shader shares: unpacking and lighting a vertex.
 // The bytes of a vertex are described in blocky_planet/meshing/vertices.py.
 
-#include "air.gdshaderinc"
+#include "ground_light.gdshaderinc"
 
 uniform sampler2DArray textures : source_color, filter_nearest_mipmap, repeat_disable;
-uniform mat4 planet_from_world;
-// With a PlanetSky, each block gets the ambient light of its own time of day, instead of the Environment's.
-uniform bool has_sky = false;
-uniform vec3 day_ambient;
-uniform vec3 night_ambient;
-uniform vec3 lamp_color = vec3(1.55, 1.15, 0.72);
-// In the editor, no block gets less than this from the camera, by night or in a cave.
-uniform float work_light = 0.0;
 
-const vec3 CAVE_AMBIENT = vec3(0.011, 0.012, 0.017);
+// More than from a chunk's origin to its corners.
+const float CHUNK_MARGIN = 24.0;
 
-varying vec3 planet_position;
-varying vec3 view_up;
 varying flat float texture_layer;
 varying float shade;
-varying float sky_share;
-varying vec3 ambient;
-varying vec4 haze;
-varying float moonlit;
-
-// Linear brightness for a voxel light level from 0 to 1. Each step is about the same to the eye.
-float brightness(float level) {
-	return level * level * (0.35 + 0.65 * level);
-}
-
-vec4 haze_between(vec3 eye, vec3 up, float sun_height) {
-	vec3 to_eye = eye - planet_position;
-	float distance = length(to_eye);
-	float path = min(distance, air_height * 0.5 / max(dot(to_eye, up) / distance, 0.06));
-	float amount = 1.0 - exp(-air_density * 0.085 * pow(path / air_height, 1.4));
-	vec3 color = mix(mix(zenith_color, horizon_color, 0.5), dusk_color, 0.5 * duskness(sun_height));
-	return vec4(color * dayness(sun_height) * dayness(sun_height), amount * sky_share);
-}
 
 void vertex() {
 	int detail = int(round(COLOR.a * 255.0));
@@ -56,45 +29,12 @@ void vertex() {
 	shade = (1.0 - occlusion * (0.27 - 0.017 * occlusion)) * (0.88 + 0.12 * dot(NORMAL, up));
 
 	sky_share = float(bits & 255u) / 255.0;
-	float sun_height = dot(up, to_sun);
-	float day = has_sky ? dayness(sun_height) : 0.0;
-	vec3 daylight = mix(day_ambient, dusk_color * 0.4, 0.35 * duskness(sun_height) * min(air_density, 1.0));
-	vec3 from_sky = has_sky ? mix(night_ambient * (0.75 + 0.25 * dot(NORMAL, up)), daylight, day) : vec3(0.0);
-	// A lamp hardly shows in full daylight.
-	float lamp = brightness(glow) * (1.0 - 0.8 * day * brightness(sky_share));
-	ambient = (has_sky ? CAVE_AMBIENT : vec3(0.0)) + from_sky * brightness(sky_share) + lamp_color * lamp;
-	vec3 view_normal = normalize(mat3(MODELVIEW_MATRIX) * NORMAL);
-	// Without a PlanetSky, the Environment's own ambient light comes on top of it in the open.
-	float least = work_light * (has_sky ? 1.0 : 1.0 - 0.7 * sky_share);
-	ambient = max(ambient, vec3(least * (0.6 + 0.4 * dot(view_normal, vec3(0.3, 0.42, 0.86)))));
-	moonlit = has_sky && work_light == 0.0 ? (1.0 - day) * sky_share * (1.0 - glow) : 0.0;
-	haze = haze_between((planet_from_world * vec4(CAMERA_POSITION_WORLD, 1.0)).xyz, up, sun_height);
-}
-
-// From a block's linear colour: what lights multiply, and what shows without them.
-// Eyes see little colour by starlight.
-void surface(vec3 color, vec3 ambient_light, vec4 air, float night, out vec3 albedo, out vec3 emission) {
-	color = mix(color, vec3(dot(color, vec3(0.3, 0.55, 0.15))), 0.55 * night);
-	albedo = to_renderer(color * (1.0 - air.a));
-	emission = to_renderer(mix(color * ambient_light, air.rgb, air.a));
-}
-
-// Shadow maps end near the camera. Without this, the sun would shine through the planet and into caves.
-vec3 sunlight(vec3 position, vec3 up, vec3 light, float sky) {
-	float nearness = min(sea_level / length(position), 1.0);
-	float sun_height = dot(up, light) + sqrt(1.0 - nearness * nearness) * 0.6;
-	vec3 reddened = mix(vec3(1.0), dusk_color * 1.15, 0.75 * duskness(sun_height) * min(air_density, 1.0));
-	return reddened * smoothstep(-0.1, 0.08, sun_height) * smoothstep(0.1, 0.55, sky);
-}
-
-// Compatibility adds a light with shadows to the picture in sRGB, which would bleach it. This is the share
-// of that light which gives the same sum as Forward+.
-vec3 as_added(vec3 light, vec3 ambient_light) {
-#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
-	if (has_sky) {
-		const vec3 ENCODE = vec3(1.0 / 2.2);
-		return pow(max(pow(ambient_light + light, ENCODE) - pow(ambient_light, ENCODE), 0.0), vec3(2.2)) * 1.25;
+	vec4 unlit = ambient_at(up, NORMAL, normalize(mat3(MODELVIEW_MATRIX) * NORMAL), glow);
+	ambient = unlit.rgb;
+	moonlit = unlit.a;
+	haze = haze_between((planet_from_world * vec4(CAMERA_POSITION_WORLD, 1.0)).xyz, up, dot(up, to_sun));
+	// So far away, blocks would shimmer and fight for depth. A whole chunk shrinks to a point.
+	if (distance(MODEL_MATRIX[3].xyz, MAIN_CAM_INV_VIEW_MATRIX[3].xyz) > block_reach + CHUNK_MARGIN) {
+		VERTEX = vec3(0.0);
 	}
-#endif
-	return light;
 }

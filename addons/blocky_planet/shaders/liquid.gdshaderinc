@@ -4,9 +4,6 @@
 
 uniform sampler2D scene_depth : hint_depth_texture, filter_nearest, repeat_disable;
 
-const vec3 SHALLOW_TINT = vec3(0.9, 1.75, 1.15);
-const vec3 DEEP_TINT = vec3(0.25, 0.42, 0.7);
-
 // The slope of a few crossing waves. They are solid in space, so they have no seam anywhere on a sphere.
 vec3 ripples(vec3 position, float time) {
 	const vec3 WAVES[4] = {
@@ -41,9 +38,10 @@ void fragment() {
 	ROUGHNESS = mix(0.12, 0.3, calm);
 	vec3 tint;
 	if (FRONT_FACING) {
-		tint = mix(SHALLOW_TINT, DEEP_TINT, 1.0 - exp(-0.16 * thickness));
+		vec4 water = water_of(thickness);
+		tint = water.rgb;
 		SPECULAR = 0.5 * brightness(sky_share);
-		ALPHA = mix(1.0 - 0.62 * exp(-0.3 * thickness), 1.0, grazing);
+		ALPHA = mix(water.a, 1.0, grazing);
 	} else {
 		// From below, the sky shows overhead, and further out the surface mirrors the deep.
 		tint = mix(SHALLOW_TINT, DEEP_TINT, grazing);

@@ -57,7 +57,9 @@ void sky() {
 	vec2 air = air_along(origin, direction, air_height * mix(0.42, 1.0, within));
 	float towards_sun = dot(direction, to_sun);
 
-	float haze = 1.0 - exp(-mix(0.03, 0.15, within) * air.x * air.x);
+	// A large planet's horizon lies behind far more air, which would bleach half of its sky.
+	float thinned = air.x * mix(1.0, min(pow(3.0 * air_height / sea_level, 0.18), 1.0), within);
+	float haze = 1.0 - exp(-mix(0.03, 0.15, within) * thinned * thinned);
 	float dusk = duskness(air.y) * (0.5 + 0.5 * towards_sun * abs(towards_sun));
 	vec3 lit_air = mix(zenith_color, mix(horizon_color, dusk_color, sqrt(dusk)), min(haze + 0.5 * dusk * dusk, 1.0));
 	float cover = 1.0 - exp(-air.x * air_density * mix(0.4, 9.0, within * within));

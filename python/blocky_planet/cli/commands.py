@@ -67,6 +67,9 @@ def play(
         Path | None, typer.Option(metavar="FILE", help="Save a PNG picture and quit. Needs no display.")
     ] = None,
     view: Annotated[View | None, typer.Option(help="What the screenshot shows (default: ground).")] = None,
+    altitude: Annotated[
+        float | None, typer.Option(metavar="METRES", help="Take the screenshot from so high over the start.")
+    ] = None,
     renderer: Annotated[Renderer | None, typer.Option(help="Use gl_compatibility on an old GPU.")] = None,
 ) -> None:
     """Run the demo game: its start menu, or at once the world that the options choose."""
@@ -82,6 +85,10 @@ def play(
         demo_arguments.append(f"--save={save.expanduser().resolve()}")
     if hour is not None:
         demo_arguments.append(f"--hour={number('hour', hour, 0, 24)}")
+    if altitude is not None:
+        if view or not screenshot:
+            raise BlockyPlanetError("--altitude places a screenshot, so it needs --screenshot FILE and no --view.")
+        demo_arguments.append(f"--altitude={number('altitude', altitude, 1, 100_000)}")
     engine_arguments = ["--rendering-method", renderer.value] if renderer else []
     if screenshot:
         launch.screenshot(screenshot, engine_arguments, [*demo_arguments, f"--view={view or View.GROUND}"])
