@@ -43,7 +43,9 @@ def hover(camera: Camera3D, planet: Any, ground: Vector3, ahead: Vector3, altitu
     dip = math.acos(min(planet.radius / eye.distance_to(planet.global_position), 1))
     pitch = min(dip + _UNDER_THE_HORIZON, math.pi / 2)
     camera.fov = 60.0
-    camera.look_at_from_position(eye, eye + (ahead * math.cos(pitch) - up * math.sin(pitch)) * 100, up + ahead)
+    camera.look_at_from_position(
+        eye, eye + (ahead * math.cos(pitch) - up * math.sin(pitch)) * 100, up + ahead
+    )
     camera.reset_physics_interpolation()
     camera.make_current()
 

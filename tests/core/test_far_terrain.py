@@ -72,7 +72,9 @@ def cover_counts(patches, ups):
 
 def first_hits(patches, eye, rays):
     """The distance along each ray to the nearest triangle that faces it, by Möller and Trumbore."""
-    a, b, c = np.concatenate([points(p).reshape(-1, 3)[PATCH_INDICES.reshape(-1, 3)] for p in patches]).swapaxes(0, 1)
+    a, b, c = np.concatenate(
+        [points(p).reshape(-1, 3)[PATCH_INDICES.reshape(-1, 3)] for p in patches]
+    ).swapaxes(0, 1)
     normals, out = np.cross(b - a, c - a), eye - a
     facing = (normals * out).sum(axis=1) < 0  # Clockwise.
     first, second, normals, out = (b - a)[facing], (c - a)[facing], normals[facing], out[facing]
@@ -149,7 +151,9 @@ def test_no_ray_slips_between_levels_or_sectors():
                 break
         patches = screen.shown()
     assert len({unpack(patch.key)[0] for patch in patches}) > 1
-    rims = np.concatenate([rim for p in patches for rim in (*points(p)[[1, -2]], *points(p)[:, [1, -2]].swapaxes(0, 1))])
+    rims = np.concatenate(
+        [rim for p in patches for rim in (*points(p)[[1, -2]], *points(p)[:, [1, -2]].swapaxes(0, 1))]
+    )
     rims = rims[unit(rims) @ eye > 460]
     # Just under the rim of a patch is where a crack would be.
     aims = np.random.default_rng(1).choice(rims, 150) * (1 - 0.02 / 400)

@@ -56,7 +56,9 @@ class FarTerrain:
         self._indices = PackedByteArray(PATCH_INDICES.tobytes())
         layers = self.streamer.layer_count
         self._texels = Texture2DArray()
-        self._texels.create_from_images([Image.create_empty(TEXELS, TEXELS, True, Image.FORMAT_RGBA8)] * layers)
+        self._texels.create_from_images(
+            [Image.create_empty(TEXELS, TEXELS, True, Image.FORMAT_RGBA8)] * layers
+        )
         self._origins, self._sizes = np.zeros((layers, 3)), np.zeros(layers)
         self._is_unculled = np.zeros(layers, np.bool_)
         self._grown_at, self._all_grown_at = np.zeros(layers), 0.0

@@ -116,7 +116,10 @@ class PlanetBase(Node3D):
         doc="Leaves out blocks that are below the horizon or sealed in, for the camera and all viewers.",
     )
     far_terrain = export(
-        bool, True, group="Streaming", doc="Draws the rest of the planet, beyond view_distance, in less detail."
+        bool,
+        True,
+        group="Streaming",
+        doc="Draws the rest of the planet, beyond view_distance, in less detail.",
     )
     frame_budget_ms = export(
         float,

@@ -87,7 +87,9 @@ def play(
         demo_arguments.append(f"--hour={number('hour', hour, 0, 24)}")
     if altitude is not None:
         if view or not screenshot:
-            raise BlockyPlanetError("--altitude places a screenshot, so it needs --screenshot FILE and no --view.")
+            raise BlockyPlanetError(
+                "--altitude places a screenshot, so it needs --screenshot FILE and no --view."
+            )
         demo_arguments.append(f"--altitude={number('altitude', altitude, 1, 100_000)}")
     engine_arguments = ["--rendering-method", renderer.value] if renderer else []
     if screenshot:

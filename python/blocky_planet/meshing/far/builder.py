@@ -57,4 +57,4 @@ class PatchBuilder:
             )
             start = patches[:, None] >> patch_shift & 0xFFFF
             touches &= (high > start - BORDER / TEXELS) & (low < start + 1 + BORDER / TEXELS)
-        return patches[touches.any(axis=1)]
+        return np.compress(touches.any(axis=1), patches)

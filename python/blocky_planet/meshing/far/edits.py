@@ -58,7 +58,8 @@ class EditedSurface:
         return keys >> 56 << 56 | self._shell << 48 | x << 32 | z << 16
 
     def _floors_of(self, keys: Keys) -> Ints:
-        return np.where(keys >> 48 & 0xFF > self._shell, self._roof, self._floor) + (keys & KEY_Y_MASK) * CHUNK
+        floors: Ints = np.where(keys >> 48 & 0xFF > self._shell, self._roof, self._floor)
+        return floors + (keys & KEY_Y_MASK) * CHUNK
 
     def _summary(self, stack: int) -> np.ndarray:
         if stack not in self._summaries:

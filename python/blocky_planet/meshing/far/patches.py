@@ -81,7 +81,7 @@ def make_patch(key: int, layer: int, style: Style, samples: Ints, *, is_coarse: 
     positions, attributes = np.empty((SIDE, SIDE, 3), np.float32), np.full((SIDE, SIDE, 12), layer, np.uint8)
     frame = np.empty((3, 3))
     _shape(key, style.hem, samples, (positions, attributes, attributes.view(np.float32)), frame)
-    origin, corner, size = map(tuple, frame.tolist())
+    origin, corner, size = ((x, y, z) for x, y, z in frame.tolist())
     return Patch(key, layer, origin, corner, size, positions, attributes, texels)
 
 

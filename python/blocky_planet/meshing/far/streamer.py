@@ -140,7 +140,9 @@ class FarStreamer:
         self._wanted = [*(self._outdated & self._shown), *missing]
         new, layers = self._shown - before, self._layers
         refined = [layers[key] for key in new if tree.parent_of(key) in before]
-        return FarUpdate(patch, [layers[key] for key in new], [layers[key] for key in before - self._shown], refined)
+        return FarUpdate(
+            patch, [layers[key] for key in new], [layers[key] for key in before - self._shown], refined
+        )
 
     def _start_work(self, wait: bool) -> None:
         if self._job or self._arrived or self._refresh:
