@@ -6,7 +6,7 @@ import json
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import cover_bake, cover_query, meshing, npcs, radius, scripting, streaming
+from benchmarks import cover_bake, cover_query, meshing, npcs, radius, scripting, streaming, warm_start
 from benchmarks.figures import Figure
 from blocky_planet.warmup import compile_kernels
 
@@ -18,6 +18,7 @@ _BENCHMARKS = {
     "cover_bake": cover_bake.measure,
     "npcs": npcs.measure,
     "radius": radius.measure,
+    "warm_start": warm_start.measure,
 }
 
 

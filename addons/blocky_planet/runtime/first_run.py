@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 
+from blocky_planet.numba_functions import Kernel
 from blocky_planet.warmup import compile_kernels, kernels_are_compiled
 from godot import (
     HORIZONTAL_ALIGNMENT_CENTER,
@@ -32,16 +33,20 @@ _SECONDS_A_FRAME = 0.1
 _ABOVE_EVERY_LAYER = 2**20
 
 
-@cache
 def load_kernels() -> None:
-    """Now, or each would stall the frame in which it is first used."""
-    if kernels_are_compiled():
-        compile_kernels()
-    else:
+    """Those of all that has been imported: now, or each would stall the frame in which it is first used."""
+    _prepare_once()
+    Kernel.load_imported()
+
+
+@cache
+def _prepare_once() -> None:
+    if not kernels_are_compiled():
         print(_MESSAGE)
         _compile_behind_a_screen()
+        gc.collect()
+    Kernel.load_imported()
     # numba leaves so many objects that each full garbage collection in play would take a tenth of a second.
-    gc.collect()
     gc.freeze()
 
 
