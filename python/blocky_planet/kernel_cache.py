@@ -27,7 +27,7 @@ _COMPILED_AGAINST = ("numba", "numpy", "opensimplex")
 # They decide how kernels are made and where they are kept, not what they compute.
 _NOT_COMPILED = ("kernel_cache.py", "numba_cache.py", "numba_compiler.py", "numba_functions.py")
 # Kernels see only what a module imports at its top level.
-_IMPORT = re.compile(rb"^from blocky_planet([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(rb"\nfrom blocky_planet([\w.]*) import (\([^)]*\)|.*)")
 
 
 @cache
@@ -56,7 +56,7 @@ def _modules(package: Path) -> dict[bytes, Path]:
 @cache
 def _imports_of(file: Path, package: Path) -> list[Path]:
     modules, found = _modules(package), []
-    for module, names in _IMPORT.findall(_read(file)):
+    for module, names in _IMPORT.findall(b"\n" + _read(file)):
         candidates = (module, *(module + b"." + name for name in re.findall(rb"\w+", names)))
         found += [modules[name] for name in candidates if name in modules]
     return found

@@ -1,16 +1,19 @@
 """Imports from res://, which may be a folder or a pack: res://npc/guard.py is the module npc.guard."""
 
+import gc
 import importlib
 import itertools
 import linecache
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import decode_source, find_spec
 from pathlib import Path
 from types import ModuleType
 
+from godot._bytecode import remembered
 from godot._classes import engine_class, singleton
 
 ROOT = "res://"
@@ -37,8 +40,24 @@ def _execute(module: ModuleType, path: str, source: str) -> None:
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
     names = vars(module)
     names.update(__file__=filename, __resource_path__=path, __source__=None, __exposed__=None)
-    exec(compile(source, filename, "exec", dont_inherit=True), names)
+    code = remembered(
+        f"code of {filename}", source, lambda: compile(source, filename, "exec", dont_inherit=True)
+    )
+    with _no_collection():
+        exec(code, names)
     names["__source__"] = source
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """What imports make is kept, so searching it for garbage again and again only slows the start."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _ProjectImporter(MetaPathFinder, Loader):

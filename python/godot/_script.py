@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 from godot import _documentation, _importer, _instances, _reloading, _scan
+from godot._bytecode import remembered
 from godot._classes import construct, singleton
 from godot._declare import HINTS
 from godot._extension import Extension, implementation_of
@@ -49,7 +50,7 @@ class PythonScript(Extension):
         module = _importer.loaded_module(self.path)
         has_changed = module is not None and vars(module)["__source__"] != self.source
         try:
-            is_exposed = _scan.find_declaration(ast.parse(self.source, self.path or "<script>"))
+            is_exposed = remembered(f"is {self.path} exposed", self.source, self._declares_a_class)
             ran = _importer.run_script(self.path, self.source) if is_exposed or has_changed else None
             self.use_class(ran and ran.__exposed__)
         except BaseException as error:
@@ -62,6 +63,9 @@ class PythonScript(Extension):
         if not quietly and (has_changed or (not module and singleton("Engine").is_editor_hint())):
             _retry_broken_scripts()
         return True
+
+    def _declares_a_class(self) -> bool:
+        return _scan.find_declaration(ast.parse(self.source, self.path or "<script>")) is not None
 
     def use_class(self, cls: Any) -> None:
         previous = self.described

@@ -31,8 +31,8 @@ from scenes.demo.player import SPAWN_DIRECTION, Player
 _FIRST_HOUR = 10.0
 _SKIPPED_HOURS_PER_SECOND = 4.0
 _LOADING_BUDGET_MS = 25.0
-# The rest is beyond the horizon, and loads during play.
-_SHARE_LOADED_TO_START = 0.35
+# Metres. Ground loads nearest first, and the rest comes far sooner than anyone could run to it.
+_DISTANCE_LOADED_TO_START = 64.0
 
 
 @exposed
@@ -178,7 +178,7 @@ class Demo(Node3D):
             screenshots.pose(self, view, self._options.altitude)
         if self._options.hour is not None:
             self.sky.set_local_hour(self.player.global_position, self._options.hour)
-        await self._wait_for_ground(1.0 if screenshot else _SHARE_LOADED_TO_START)
+        await self._wait_for_ground(1.0 if screenshot else self._share_to_start())
         if screenshot:
             if view == "skirmish":
                 await self.skirmish().pose_for_a_picture()
@@ -188,12 +188,18 @@ class Demo(Node3D):
         self.is_loaded = True
         self.loaded.emit()
 
+    def _share_to_start(self) -> float:
+        in_view = min(self.planet.view_distance, 2 * self.planet.radius)
+        return min(_DISTANCE_LOADED_TO_START / in_view, 1.0) ** 2
+
     async def _wait_for_ground(self, share: float) -> None:
         screen, budget = self.get_node("Loading"), self.planet.frame_budget_ms
         self.planet.frame_budget_ms = _LOADING_BUDGET_MS
         self.get_viewport().disable_3d = self.get_tree().paused = True
-        while self.planet.load_progress() < share or not self.planet.is_ready_at(self.player.global_position):
-            screen.get_node("%Progress").value = self.planet.load_progress() / share
+        while (done := self.planet.load_progress()) < share or not self.planet.is_ready_at(
+            self.player.global_position
+        ):
+            screen.get_node("%Progress").value = done / share
             await self.get_tree().process_frame
         self.get_viewport().disable_3d = self.get_tree().paused = False
         self.planet.frame_budget_ms = budget

@@ -1,6 +1,7 @@
 """A planet or a navigation region, as a CoverMap sees it."""
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
+from addons.blocky_planet.runtime.first_run import load_cached_kernels
 from addons.blocky_planet.runtime.level import LevelWatcher, baked_mesh, navigation_ground
 from blocky_planet import BlockyPlanetError, Planet
 from blocky_planet.tactics.generation import PlanetWatcher
@@ -32,6 +33,7 @@ def _core_of(planet: BlockyPlanet) -> Planet:
 class CoverSource:
     def __init__(self, node: Node3D | None, collision_mask: int) -> None:
         self.node = node = check_source(node)
+        load_cached_kernels()
         self._level = LevelWatcher(node, collision_mask, node.get_viewport())
         self._blocks: PlanetWatcher | None = None
         self.ground: PlanetGround | LevelGround

@@ -33,21 +33,21 @@ _SECONDS_A_FRAME = 0.1
 _ABOVE_EVERY_LAYER = 2**20
 
 
-def load_kernels() -> None:
-    """Those of all that has been imported: now, or each would stall the frame in which it is first used."""
-    _prepare_once()
-    Kernel.load_imported()
-
-
 @cache
-def _prepare_once() -> None:
+def load_kernels() -> None:
+    """Now, or each would stall the frame in which it is first used."""
     if not kernels_are_compiled():
         print(_MESSAGE)
         _compile_behind_a_screen()
         gc.collect()
-    Kernel.load_imported()
+    load_cached_kernels()
     # numba leaves so many objects that each full garbage collection in play would take a tenth of a second.
     gc.freeze()
+
+
+def load_cached_kernels() -> None:
+    """Those of all that has been imported, so a game with no cover never loads cover's."""
+    Kernel.load_imported()
 
 
 def _compile_behind_a_screen() -> None:
