@@ -1,6 +1,6 @@
 @tool
 extends Node3D
-## A figure of boxes that walks as its parent, a CharacterBody3D, moves. Put your own model here.
+## A figure of boxes that walks as its parent, a PlanetCharacter, moves. Put your own model here.
 
 @export var shirt := Color(0.2, 0.45, 0.9):
 	set(value):
@@ -19,7 +19,8 @@ func _ready() -> void:
 
 
 func _physics_process(delta: float) -> void:
-	var body: CharacterBody3D = get_parent()
+	var body: PlanetCharacter = get_parent()
+	position.y = body.get_step_offset()
 	var velocity := body.velocity.slide(body.up_direction) * body.global_basis
 	if velocity.length() > 0.5:
 		rotation.y = lerp_angle(rotation.y, atan2(-velocity.x, -velocity.z), 12.0 * delta)

@@ -1,12 +1,11 @@
 """The player: walks, looks round, digs and builds. The actions are in Project Settings > Input Map."""
 
-import math
 from typing import Any
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.physical_camera import PhysicalCamera
 from addons.blocky_planet.nodes.planet_character import PlanetCharacter
-from godot import Input, InputEvent, InputEventMouseMotion, Vector2, export, exposed
+from godot import Input, InputEvent, InputEventMouseMotion, Vector2, Vector3, export, exposed
 
 
 @exposed
@@ -26,9 +25,7 @@ class Player(PlanetCharacter):
         if not self.camera:
             return
         self.camera.snap()
-        up, view = self.up_direction, self.camera.get_direction()
-        right = (-self.global_basis.z).signed_angle_to(view.slide(up), up)
-        self.camera.look(Vector2(math.degrees(right), math.degrees(view.angle_to(up)) - 105))
+        self.camera.update_camera(self.camera.ideal_distance, self.global_basis * Vector3(0, -0.27, -1))
 
     def _physics_process(self, delta: float) -> None:
         self.move_input = Input.get_vector("move_left", "move_right", "move_back", "move_forward")

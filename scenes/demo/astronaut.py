@@ -90,7 +90,3 @@ class Astronaut(Node3D):
             parts["LeftArm"].rotation = Vector3(math.pi / 2, -0.7, 0)
         if self._player.is_armed or work:
             parts["RightArm"].rotation = Vector3(math.pi / 2 if self._player.is_armed else work, 0, 0)
-
-    def _process(self, delta: float) -> None:
-        camera = self._player.camera
-        self.visible = not (camera and camera.current and camera.is_first_person())

@@ -10,12 +10,13 @@ from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from blocky_planet import BlockAddress, BlockyPlanetError, Structure
 from blocky_planet.structures.preview import Preview, preview_box, preview_placing
 from godot import InputEvent, Node, ProjectSettings, export, exposed
+from scenes.demo import settings
 from scenes.demo.builder import Builder
 from scenes.demo.ghost import Ghost
 
 # After drawing a preview, it rests for so many times as long: a huge one then lags, and the game does not.
 _REST_PER_WORK, _LONGEST_REST = 4.0, 2.0
-_HINT = "R turns it, V pastes it, B saves it and X cancels."
+_HINT = "{turn_structure} turns it, {paste} pastes it, {save_structure} saves it and {cancel} cancels."
 
 
 @exposed
@@ -74,18 +75,21 @@ class Blueprints(Node):
         if first is None:
             self._cancel()
             self._corner = target
-            self._say("Corner marked. Press C on the opposite corner to copy, or X to cancel.")
+            self._say(
+                _with_keys("Corner marked. Press {mark_corner} on the opposite one, or {cancel} to cancel.")
+            )
             return
         structure = self._planet().core.copy(first, target)
         self._hold(structure)
-        self._say(f"Copied {_describe(structure)}. Press V to preview it, or B to save it.")
+        advice = _with_keys("Press {paste} to preview it, or {save_structure} to save it.")
+        self._say(f"Copied {_describe(structure)}. {advice}")
 
     def _paste(self) -> None:
         structure, planet = self._held(), self._planet()
         if not self._is_pasting:
             self._cancel()
             self._is_pasting = True
-            self._say(_HINT)
+            self._say(_with_keys(_HINT))
             return
         changed = planet.core.place(structure, self._required_block("adjacent"), self._turns)
         self._cancel()
@@ -123,7 +127,7 @@ class Blueprints(Node):
         stand_ins = (
             f" Kinds of block with stand-ins: {len(structure.stand_ins)}." if structure.stand_ins else ""
         )
-        self._say(f"Loaded {path.name}: {_describe(structure)}.{stand_ins} {_HINT}")
+        self._say(f"Loaded {path.name}: {_describe(structure)}.{stand_ins} {_with_keys(_HINT)}")
 
     def _hold(self, structure: Structure) -> None:
         self._cancel()
@@ -131,7 +135,9 @@ class Blueprints(Node):
 
     def _held(self) -> Structure:
         if self.structure is None:
-            raise BlockyPlanetError("first mark two corners with C, or drop a .vox or .schem file here")
+            raise BlockyPlanetError(
+                _with_keys("first mark two corners with {mark_corner}, or drop a .vox or .schem file here")
+            )
         return self.structure
 
     def _aim(self) -> dict[str, Any]:
@@ -164,3 +170,9 @@ class Blueprints(Node):
 
 def _describe(structure: Structure) -> str:
     return f"{structure.block_count:,} blocks in a box of {' x '.join(map(str, structure.size))}"
+
+
+def _with_keys(text: str) -> str:
+    """Names each {action} as the player has bound it."""
+    bindings = settings.current().bindings
+    return text.format_map({action: bindings.describe(action) for action in bindings.names})

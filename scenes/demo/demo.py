@@ -15,7 +15,6 @@ from godot import (
     Input,
     InputEvent,
     Node3D,
-    Vector2,
     export,
     exposed,
     load,
@@ -165,7 +164,8 @@ class Demo(Node3D):
             front, back = self.planet.raycast(eye, way, 25), self.planet.raycast(eye, up * 0.3 - way, 6)
             return float(front.get("distance", 25) + 4 * back.get("distance", 6))
 
-        self.camera.look(Vector2(max(range(0, 360, 30), key=openness), 0))
+        turn = -math.radians(max(range(0, 360, 30), key=openness))
+        self.camera.update_camera(self.camera.ideal_distance, self.camera.get_direction().rotated(up, turn))
         self.camera.snap()
         self.face_the_view()
 

@@ -46,7 +46,7 @@ class FlatSkirmish(Node3D):
     def _unhandled_input(self, event: InputEvent) -> None:
         if event.is_action_pressed("skirmish"):
             self._toggle_fight()
-        elif event.is_action_pressed("release_mouse"):
+        elif event.is_action_pressed("pause"):
             Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
         elif event.is_action_pressed("dig"):
             Input.mouse_mode = Input.MOUSE_MODE_CAPTURED

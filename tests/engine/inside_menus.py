@@ -339,7 +339,7 @@ async def test_settings_files_seeds_and_defaults(stage):
     names = [name for slots in defaults.values() for name in slots if name]
     assert len(names) == len(set(names)) and all(first and pad for first, _, pad in defaults.values())
     of_the_project = {action for action in InputMap.get_actions() if not action.startswith("ui_")}
-    assert of_the_project - set(defaults) <= {"pause", "release_mouse"}
+    assert of_the_project - set(defaults) == {"pause"}
     assert set(worlds.PRESETS) >= set(PRESETS)
 
     assert [worlds.seed_from(text) for text in (" 42 ", "-7", "\uff11\uff12", "abc")] == [

@@ -128,7 +128,8 @@ def _starter_files(project: Path) -> dict[Path, bytes]:
         newline = b"\r\n" if b"\r\n" in own else b"\n"
         missing = [line for line in files[ignored].splitlines() if line not in own.splitlines()]
         files[ignored] = newline.join([own.removesuffix(newline), *missing, b""])
-    settings = files.pop(project / "project.godot")
+    # Under its own name, Godot would warn of a project inside the checkout's.
+    settings = files.pop(project / "project.godot.in")
     name = project.name.replace("\\", "\\\\").replace('"', '\\"').encode(errors="replace")
     return files | {project / "project.godot": settings.replace(b'"Starter"', b'"' + name + b'"')}
 
