@@ -30,7 +30,7 @@ def check_loop(stream):
     assert bends[period - 20 : period + 20].max() < 4 * np.sqrt(np.mean(bends**2))
 
 
-async def check_buttons(stage):
+def test_buttons_click_and_quitting_at_once_leaks_nothing(stage):
     menu, stranger = stage.add(Control()), stage.add(Button())
     early = stage.add(Button(), menu)
     clicks = stage.add(ButtonSounds(), menu)
@@ -99,6 +99,5 @@ async def test_each_event_starts_its_sound(stage):
     demo.skirmish().toggle()
     demo.skirmish().fight.fire(np.array([0]), np.array([tuple(Vector3.UP)]))
     assert "shot" in news()
-    await check_buttons(stage)
     await hold(stage, "jump", 30)
     assert jetpack.playing

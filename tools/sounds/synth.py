@@ -67,7 +67,7 @@ def finished(samples: Samples) -> Samples:
     """Starts and ends at silence, and is as loud as every other sound."""
     time = np.arange(len(samples)) / RATE
     fade = np.minimum(time / _FADE_IN_SECONDS, (time[-1] - time) / (time[-1] * _FADE_OUT_SHARE)).clip(0, 1)
-    window = np.sin(fade * np.pi / 2) ** 2
+    window: Samples = np.sin(fade * np.pi / 2) ** 2
     samples = _levelled(samples * window)
     return samples - window * float(samples.sum() / window.sum())
 
