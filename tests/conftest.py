@@ -12,3 +12,8 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Nothing may be skipped in CI: {report.longrepr[-1]}"
     return report
+
+
+def pytest_collection_modifyitems(items):
+    """The long tests first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name in ("core", "art"))

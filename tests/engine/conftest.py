@@ -1,11 +1,13 @@
 import ast
-from functools import cache
+import re
+from functools import cache, cached_property
+from itertools import zip_longest
 
 import pytest
 
 from blocky_planet.cli.display import virtual_display
 from blocky_planet.cli.project import prepare
-from engine.harness import ROOT, Scratch, engine, run_godot
+from engine.harness import ROOT, Scratch, check_log, engine, godot_output
 
 
 @cache
@@ -50,15 +52,28 @@ class InsideFile(pytest.File):
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test_"):
                 yield InsideTest.from_parent(self, name=node.name)
 
+    @cached_property
+    def logs(self):
+        """Runs its chosen tests in one engine, since starting one is slow. Gives each one's log."""
+        prepare_once()
+        names = [item.name for item in self.session.items if item.parent is self]
+        arguments = ("tests/engine/stage.tscn", "--fixed-fps", "60", "--", self.path.stem, *names)
+        code, log = godot_output(*arguments, timeout=580)
+        start, *parts = re.split(r"^STARTED \w+$", log, flags=re.MULTILINE)
+        logs = [start + parts[0], *parts[1:]] if parts else [start]
+        if code:
+            logs[-1] += f"\nERROR: Godot exited with {code}"
+        return dict(zip_longest(names, logs, fillvalue="Godot ended before this test."))
+
 
 class InsideTest(pytest.Item):
-    """One test function, in an engine process of its own. Time is simulated: 60 frames are a second."""
+    """One test function. Time is simulated: 60 frames are a second."""
 
     def runtest(self):
-        prepare_once()
-        log = run_godot("tests/engine/stage.tscn", "--fixed-fps", "60", "--", self.path.stem, self.name)
+        log = self.parent.logs[self.name]
         print(log)
         assert f"PASSED {self.name}" in log, log
+        check_log(log)
 
     def repr_failure(self, failure):
         return str(failure.value) if failure.errisinstance(AssertionError) else super().repr_failure(failure)

@@ -2,6 +2,7 @@
 
 There are two kinds of engine test:
 - `async def test_*(stage)` in an `inside_*.py` file runs inside the engine, in this project (see stage.py).
+  The tests of a file run one after another in one engine.
   It imports its neighbours relatively, since an installed package may own the name `tests`.
 - An ordinary `test_*.py` calls `run_godot`, often on a project of its own from the `scratch` fixture.
 """
@@ -39,8 +40,15 @@ def check_log(log, expected=()):
         raise AssertionError("\n".join(summary[:12]) + f"\n\nThe end of Godot's log:\n{log[-3000:]}")
 
 
-def run_godot(*arguments, project=ROOT, expected=(), display=None, variables=None, timeout=300, code=0):
+def run_godot(*arguments, expected=(), code=0, **options):
     """Gives the log. Headless, unless `display` holds the variables from the fixture of that name."""
+    exit_code, log = godot_output(*arguments, **options)
+    check_log(log, expected)
+    assert exit_code == code, f"Godot exited with {exit_code}:\n{log[-5000:]}"
+    return log
+
+
+def godot_output(*arguments, project=ROOT, display=None, variables=None, timeout=300):
     command = [engine().path, "--path", project, *(WINDOW if display else ["--headless"]), *arguments]
     environment = (
         os.environ | (display or {}) | (engine().environment() if display else {}) | (variables or {})
@@ -53,10 +61,7 @@ def run_godot(*arguments, project=ROOT, expected=(), display=None, variables=Non
         raise AssertionError(
             f"Godot hung:\n{(hung.stdout or b'').decode(errors='replace')[-5000:]}"
         ) from None
-    log = re.sub(r"\x1b\[[\d;]*m", "", done.stdout.decode(errors="replace"))
-    check_log(log, expected)
-    assert done.returncode == code, f"Godot exited with {done.returncode}:\n{log[-5000:]}"
-    return log
+    return done.returncode, re.sub(r"\x1b\[[\d;]*m", "", done.stdout.decode(errors="replace"))
 
 
 class Scratch:

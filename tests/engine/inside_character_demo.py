@@ -50,7 +50,7 @@ async def camera_actions(stage, demo):
         if not camera.is_first_person():
             await tap(stage, action, "zoom_in")
             steps = zooms + 1
-    assert await facing_after("move_left") < 5 and not figure.visible
+    assert await facing_after("move_left") < 5 and figure.visible, "the camera hides it, and keeps its shadow"
     for _ in range(steps):
         await tap(stage, action, "zoom_out")
     action("crouch")

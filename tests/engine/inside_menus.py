@@ -1,5 +1,6 @@
 """The demo's menus, worked with a mouse, a keyboard alone and a gamepad alone."""
 
+import importlib
 import sqlite3
 from contextlib import closing
 
@@ -291,6 +292,8 @@ pause = none
 
 
 async def test_settings_files_seeds_and_defaults(stage):
+    settings.current.cache_clear()
+    importlib.reload(settings_file)  # It reads its file once in a run.
     with user_folder() as folder:
         path = folder / "settings.ini"
         for encoding in ("utf-8", "utf-8-sig", "utf-16"):

@@ -1,30 +1,12 @@
-"""The root node of the tests that run inside the engine. It is their `stage` argument."""
+"""The node under which a test inside the engine builds its scene. It is that test's `stage` argument."""
 
-import importlib
-import inspect
 import textwrap
-import traceback
 
-from godot import OS, GDScript, Node3D, exposed, printerr
+from godot import OS, GDScript, Node3D, exposed
 
 
 @exposed
 class Stage(Node3D):
-    async def _ready(self):
-        module, name = OS.get_cmdline_user_args()
-        await self.get_tree().process_frame
-        try:
-            result = getattr(importlib.import_module(f".{module}", __package__), name)(self)
-            if inspect.iscoroutine(result):
-                await result
-        except BaseException as error:
-            failure = traceback.TracebackException.from_exception(error, capture_locals=True, limit=-3)
-            printerr("".join(line[:1500] for line in failure.format()))
-            self.get_tree().quit(1)
-        else:
-            print(f"PASSED {name}")
-            self.get_tree().quit()
-
     def _physics_process(self, delta):
         # Steps with no rest between them starve Jolt's threads, and it warns that it has run out of jobs.
         OS.delay_usec(500)
