@@ -19,7 +19,7 @@ func _ready() -> void:
 
 
 func _physics_process(delta: float) -> void:
-	var body: PlanetCharacter = get_parent()
+	var body: CharacterBody3D = get_parent()
 	position.y = body.get_step_offset()
 	var velocity := body.velocity.slide(body.up_direction) * body.global_basis
 	if velocity.length() > 0.5:
