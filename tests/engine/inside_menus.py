@@ -1,5 +1,6 @@
 """The demo's menus, worked with a mouse, a keyboard alone and a gamepad alone."""
 
+import importlib
 import sqlite3
 from contextlib import closing
 
@@ -291,6 +292,8 @@ pause = none
 
 
 async def test_settings_files_seeds_and_defaults(stage):
+    settings.current.cache_clear()
+    importlib.reload(settings_file)  # It reads its file once in a run.
     with user_folder() as folder:
         path = folder / "settings.ini"
         for encoding in ("utf-8", "utf-8-sig", "utf-16"):
@@ -339,7 +342,7 @@ async def test_settings_files_seeds_and_defaults(stage):
     names = [name for slots in defaults.values() for name in slots if name]
     assert len(names) == len(set(names)) and all(first and pad for first, _, pad in defaults.values())
     of_the_project = {action for action in InputMap.get_actions() if not action.startswith("ui_")}
-    assert of_the_project - set(defaults) <= {"pause", "release_mouse"}
+    assert of_the_project - set(defaults) == {"pause"}
     assert set(worlds.PRESETS) >= set(PRESETS)
 
     assert [worlds.seed_from(text) for text in (" 42 ", "-7", "\uff11\uff12", "abc")] == [
