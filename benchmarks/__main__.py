@@ -6,7 +6,17 @@ import json
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import cover_bake, cover_query, meshing, npcs, radius, scripting, streaming, warm_start
+from benchmarks import (
+    cover_bake,
+    cover_query,
+    first_compile,
+    meshing,
+    npcs,
+    radius,
+    scripting,
+    streaming,
+    warm_start,
+)
 from benchmarks.figures import Figure
 from blocky_planet.warmup import compile_kernels
 
@@ -20,6 +30,8 @@ _BENCHMARKS = {
     "radius": radius.measure,
     "warm_start": warm_start.measure,
 }
+# Too slow for every run.
+_ON_REQUEST = {"compile": first_compile.measure}
 
 
 def _as_table(figures: list[Figure]) -> Table:
@@ -38,14 +50,15 @@ def _as_json(figures: list[Figure]) -> str:
 
 
 def main() -> None:
+    known = _BENCHMARKS | _ON_REQUEST
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
     parser.add_argument(
         "--only",
         action="append",
-        choices=_BENCHMARKS,
+        choices=known,
         metavar="NAME",
-        help=f"run only this one, and any others so named: {', '.join(_BENCHMARKS)}",
+        help=f"run only this one, and any others so named: {', '.join(known)}",
     )
     arguments = parser.parse_args()
     figures = []
@@ -53,7 +66,7 @@ def main() -> None:
         compile_kernels(status.update)
         for name in dict.fromkeys(arguments.only or _BENCHMARKS):
             status.update(f"Measuring {name}")
-            figures += _BENCHMARKS[name]()
+            figures += known[name]()
     if arguments.json:
         print(_as_json(figures))
     else:

@@ -9,7 +9,9 @@ import json
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +25,7 @@ from blocky_planet.processor import Processor, this_processor
 SHIPPED_FOLDER, SHIPPED_MANIFEST = "blocky_planet_kernels", "kernels.json"
 
 _PACKAGE = Path(__file__).parent
+_SECONDS_BETWEEN_NOTES = 24 * 3600
 _COMPILED_AGAINST = ("numba", "numpy", "opensimplex")
 # They decide how kernels are made and where they are kept, not what they compute.
 _NOT_COMPILED = ("kernel_cache.py", "numba_cache.py", "numba_compiler.py", "numba_functions.py")
@@ -124,3 +127,21 @@ def completion_marker() -> Path:
         return shipped.folder / SHIPPED_MANIFEST
     processor = hashlib.sha256(repr(this_processor()).encode()).hexdigest()[:8]
     return user_folder() / f"complete-{complete_fingerprint()}-{processor}"
+
+
+def mark_complete() -> None:
+    """Also shows set-up, which prunes the cache by age, that these kernels are in use."""
+    if shipped_kernels():
+        return
+    for file in kernel_files():
+        with suppress(OSError):  # Some files have only functions for other files' kernels, and no folder.
+            os.utime(cache_folder(file))
+    with suppress(OSError):  # Then nothing was cached either.
+        completion_marker().touch()
+
+
+def note_use() -> None:
+    """Keeps complete kernels from being pruned. All but the day's first call cost next to nothing."""
+    with suppress(OSError):
+        if time.time() - completion_marker().stat().st_mtime > _SECONDS_BETWEEN_NOTES:
+            mark_complete()

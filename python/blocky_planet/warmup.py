@@ -1,10 +1,10 @@
 """Compiles the kernels ahead of play, where compiling would stall frames."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from blocky_planet.kernel_cache import completion_marker
+from blocky_planet.compile_workers import share_out
+from blocky_planet.kernel_cache import completion_marker, mark_complete
 from blocky_planet.settings import MIN_RADIUS, PlanetSettings
 
 if TYPE_CHECKING:
@@ -22,15 +22,12 @@ def kernels_are_compiled() -> bool:
 
 def compile_kernels(report: Callable[[str], None] = lambda step: None) -> None:
     """Compiles or loads every kernel, by playing on a tiny planet. `report` is told of each step."""
-    from blocky_planet.compile_workers import share_out
-
     if not kernels_are_compiled():
         share_out(list(_STEPS), report)
     for name, step in _STEPS.items():
         report(f"Preparing {name}")
         step()
-    with suppress(OSError):  # Then nothing was cached either.
-        completion_marker().touch()
+    mark_complete()
 
 
 def _plain_planet() -> "Planet":

@@ -199,6 +199,8 @@ def test_bench_prints_only_json(tmp_path, monkeypatch, capfd):
     (tmp_path / "benchmarks").mkdir()
     (tmp_path / "benchmarks/__main__.py").write_text("import json, sys; print(json.dumps(sys.argv[1:]))")
     monkeypatch.setattr(checks, "checkout_folder", lambda: tmp_path)
+    assert main(["bench", "--only", "a", "--only", "b"]) == 0
+    assert json.loads(capfd.readouterr().out) == ["--only=a", "--only=b"]
     assert main(["bench", "--json"]) == 0
     assert json.loads(capfd.readouterr().out) == ["--json"]
 

@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 
+from blocky_planet.kernel_cache import note_use
 from blocky_planet.numba_functions import Kernel
 from blocky_planet.warmup import compile_kernels, kernels_are_compiled
 from godot import (
@@ -40,6 +41,7 @@ def load_kernels() -> None:
         print(_MESSAGE)
         _compile_behind_a_screen()
         gc.collect()
+    note_use()
     load_cached_kernels()
     # numba leaves so many objects that each full garbage collection in play would take a tenth of a second.
     gc.freeze()

@@ -10,6 +10,7 @@ from blocky_planet.cli.engine import Engine
 from blocky_planet.cli.folders import cache_folder, exclusive
 from blocky_planet.cli.processes import Outcome, capture, python_module
 from blocky_planet.cli.progress import Step, console, step
+from blocky_planet.cli.pruning import prune_hosts, prune_kernels
 from blocky_planet.errors import BlockyPlanetError
 
 _IMPORT_STAMP = ".godot/blocky_planet_import.json"
@@ -45,18 +46,22 @@ def install_host(project: Path, engine: Engine) -> None:
             if outcome.output.strip() != outcome.last_line:
                 console.print(outcome.output.rstrip())
             raise BlockyPlanetError(f"Could not build Godot's Python host: {outcome.last_line}")
+        if shown:
+            prune_hosts(cache_folder() / "host")
 
 
 def compile_kernels() -> None:
     """Compiles the numba kernels now, since compiling inside the game stalls its frames."""
-    from blocky_planet import warmup
+    from blocky_planet import kernel_cache, warmup
 
     if warmup.kernels_are_compiled():
+        kernel_cache.note_use()
         return
     with exclusive(cache_folder() / "kernels.lock"):
         if not warmup.kernels_are_compiled():
             with step("Compiling the planet's kernels") as progress:
                 warmup.compile_kernels(progress.report)
+            prune_kernels(cache_folder() / "kernels")
 
 
 def import_assets(project: Path, engine: Engine) -> None:
