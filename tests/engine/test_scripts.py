@@ -345,7 +345,7 @@ def test_the_editor_runs_only_tool_scripts_and_keeps_values(zoo):
     assert (zoo.folder / "zoo/dog.py").read_bytes() == before
 
 
-def test_kept_bytecode_serves_until_the_source_changes_or_it_is_damaged(project):
+def test_kept_bytecode_serves_until_the_source_changes_or_it_is_damaged(scratch):
     script = """
         from godot import Node, exposed
 
@@ -354,14 +354,14 @@ def test_kept_bytecode_serves_until_the_source_changes_or_it_is_damaged(project)
             def _ready(self):
                 print(">", "{}")
     """
-    project.write({"main.py": script.format("one")})
-    assert project.play("main.py") == ["one"]
-    kept = list((project.folder / ".godot/python_cache").iterdir())
+    scratch.write({"main.py": script.format("one")})
+    assert scratch.play("main.py") == ["one"]
+    kept = list((scratch.folder / ".godot/python_cache").iterdir())
     for file in kept:
         file.write_bytes(file.read_bytes().replace(b"one", b"ONE"))
-    assert project.play("main.py") == ["ONE"]
-    project.write({"main.py": script.format("two")})
-    assert project.play("main.py") == ["two"]
+    assert scratch.play("main.py") == ["ONE"]
+    scratch.write({"main.py": script.format("two")})
+    assert scratch.play("main.py") == ["two"]
     for file in kept:
         file.write_bytes(file.read_bytes()[:-1])
-    assert project.play("main.py") == ["two"]
+    assert scratch.play("main.py") == ["two"]
