@@ -15,7 +15,7 @@ from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from blocky_planet.lighting import light_at
 from blocky_planet.saves import SaveFile
 from blocky_planet.tactics.walking import PlanetGround
-from blocky_planet.world import pool, spill
+from blocky_planet.world import pool, spill, store
 from blocky_planet.world.water import WaterFlow
 from core.reference import all_keys
 from core.saves_support import SMALL, edits_of, files_in, in_child, scatter
@@ -208,13 +208,26 @@ def test_the_pool_grows_in_steps_and_keeps_what_is_written_meanwhile():
     chunks, keys = pool.ChunkPool(planet.terrain, 8, 300), np.arange(280)
     blocks = rng.integers(0, 8, (280, 4096), np.uint16)
     chunks.write(keys, blocks, edited=True)
-    steps = 0
-    while not chunks.grow_towards(100):
+    steps, larger = 0, pool.new_rows(500, 0)
+    while not chunks.move_into(larger):
         steps += 1
         blocks[:5] = rng.integers(0, 8, (5, 4096))
         chunks.write(keys[:5], blocks[:5], edited=True)
     assert steps > 280 / pool.CHUNKS_PER_LOCK
     assert np.array_equal(chunks.table.pool[chunks.look_up(keys)[:, pool.ROW]], blocks)
+
+
+def test_one_read_may_be_larger_than_the_pool(monkeypatch):
+    monkeypatch.setattr(store, "_HEADROOM_ROWS", 8)
+    small = Planet(SMALL)
+    small.store = store.ChunkStore(small.grid, small.terrain, len(small.library.names), capacity=4)
+    keys = all_keys(small)
+    blocks = np.random.default_rng(5).integers(0, 8, (len(keys), 4096), np.uint16)
+    with small.store.lock:
+        small.store.write(keys[:100], blocks[:100])
+    small.store.write(keys[100:], blocks[100:])
+    with ThreadPoolExecutor(3) as threads:
+        assert all(np.array_equal(read, blocks) for read in threads.map(small.store.read, [keys] * 3))
 
 
 def test_entries_are_found_after_any_others_are_dropped():

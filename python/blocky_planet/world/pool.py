@@ -30,33 +30,42 @@ ENTRIES_PER_ROW = 2
 _MOST_MISSES = 4096
 
 
-def _descending(rows: int) -> Ints:
-    """As a stack of free rows it hands out the low ones first, so that the pool's far end stays untouched."""
-    return np.arange(rows - 1, -1, -1, dtype=np.int64)
+def new_rows(count: int, touched: int) -> Blocks:
+    """Rows take no memory until they are first written, and that write can take milliseconds."""
+    rows = np.empty((count, CHUNK_VOLUME), np.uint16)
+    rows[:touched] = 0
+    return rows
 
 
 class ChunkPool:
-    """For one thread at a time. No call takes long, except when the table of entries doubles."""
+    """For one thread at a time. No call takes long if room was made first, except when the entries double.
+
+    A row is first `claim`ed, so that its memory can be touched with no lock held, and then `offer`ed.
+    """
 
     def __init__(self, terrain: Terrain, block_count: int, rows: int) -> None:
-        # Rows take no memory until they are written.
-        pool = np.empty((block_count + rows, CHUNK_VOLUME), np.uint16)
+        pool = new_rows(block_count + rows, 0)
         pool[:block_count] = np.arange(block_count)[:, None]
-        free_rows = _descending(len(pool))
         entries, misses = np.empty((0, COLUMNS), np.int64), np.empty(_MOST_MISSES, np.int64)
         self.counts = np.zeros(EDITED_ENTRIES + 1, np.int64)
-        self.counts[FREE_ROWS] = rows
         limits = terrain.bottom, terrain.top, terrain.core_block
-        self.table = tables.ChunkTable(entries, pool, free_rows, misses, self.counts, block_count, *limits)
+        self.table = tables.ChunkTable(
+            entries, pool, np.empty(len(pool), np.int64), misses, self.counts, block_count, *limits
+        )
+        self.claimed_rows = self._offered_rows = block_count
         self._larger: Blocks | None = None
-        self._copied_rows, self._touched_rows = 0, block_count
+        self._copied_rows = 0
         self._make_entries(rows // 2)
         # Loads its kernels now, rather than in the middle of play.
         self.drop(entries)
 
     @property
+    def free_rows(self) -> int:
+        return int(self.counts[FREE_ROWS])
+
+    @property
     def used_rows(self) -> int:
-        return len(self.table.pool) - self.table.uniform_rows - int(self.counts[FREE_ROWS])
+        return self._offered_rows - self.table.uniform_rows - self.free_rows
 
     @property
     def load(self) -> int:
@@ -75,31 +84,40 @@ class ChunkPool:
         ]
         return same
 
-    def grow_towards(self, free_rows: int) -> bool:
-        """Whether so many rows are free. If not, it copies a few more rows into a larger pool."""
+    def claim(self, count: int) -> range:
+        """So many rows that have never been used, or none if the pool has to grow first."""
+        first = self.claimed_rows
+        if first + count <= len(self.table.pool):
+            self.claimed_rows += count
+        return range(first, self.claimed_rows)
+
+    def offer(self, rows: range) -> None:
+        self._offered_rows += len(rows)
+        self._free(np.arange(rows.start, rows.stop))
+
+    def move_into(self, larger: Blocks) -> bool:
+        """Copies a few more rows, and returns whether the pool is now at least that large."""
         pool = self.table.pool
+        if len(pool) >= len(larger):
+            return True
         if self._larger is None:
-            if self.counts[FREE_ROWS] >= free_rows:
-                return True
-            size = len(pool) + max(free_rows - int(self.counts[FREE_ROWS]), len(pool) // 2)
-            self._larger, self._copied_rows = np.empty((size, CHUNK_VOLUME), np.uint16), 0
-        part = slice(self._copied_rows, min(self._copied_rows + CHUNKS_PER_LOCK, self._touched_rows))
+            self._larger, self._copied_rows = larger, 0
+        part = slice(self._copied_rows, min(self._copied_rows + CHUNKS_PER_LOCK, self.claimed_rows))
         self._larger[part], self._copied_rows = pool[part], part.stop
-        if part.stop == self._touched_rows:
-            added = _descending(len(self._larger))[: -len(pool)]
-            self.table = self.table._replace(
-                pool=self._larger, free_rows=np.concatenate([added, self.table.free_rows])
-            )
-            self.counts[FREE_ROWS] += len(added)
-            self._larger = None
+        if part.stop == self.claimed_rows:
+            free_rows = np.resize(self.table.free_rows, len(self._larger))
+            self.table, self._larger = self.table._replace(pool=self._larger, free_rows=free_rows), None
         return False
 
     def write(self, keys: Keys, blocks: Blocks, *, edited: bool) -> None:
-        while self.counts[FREE_ROWS] < len(keys):
-            self.grow_towards(len(keys))
+        if (lacking := len(keys) - self.free_rows) > 0:
+            if self.claimed_rows + lacking > len(self.table.pool):
+                larger = new_rows(2 * len(self.table.pool) + lacking, 0)
+                while not self.move_into(larger):
+                    pass
+            self.offer(self.claim(lacking))
         self._make_entries(len(keys))
         tables.write_chunks(self.table, keys, blocks, edited)
-        self._touched_rows = max(self._touched_rows, self.table.uniform_rows + self.used_rows)
         if self._larger is not None:
             rows = np.maximum(self.look_up(keys)[:, ROW], 0)
             self._larger[rows] = self.table.pool[rows]
@@ -125,9 +143,7 @@ class ChunkPool:
     def drop(self, chosen: Ints) -> None:
         """Frees those entries' rows that have not been used since. The spill must have the edited ones."""
         chosen = self.unchanged(chosen)
-        rows, free = chosen[chosen[:, ROW] >= self.table.uniform_rows, ROW], self.counts[FREE_ROWS]
-        self.table.free_rows[free : free + len(rows)] = rows
-        self.counts[FREE_ROWS] += len(rows)
+        self._free(chosen[chosen[:, ROW] >= self.table.uniform_rows, ROW])
         is_generated = chosen[:, VERSION] == GENERATED
         entry_kernels.remove(self.table.entries, chosen[is_generated, KEY])
         self.counts[ENTRIES] -= np.count_nonzero(is_generated)
@@ -138,11 +154,16 @@ class ChunkPool:
 
     def renew_if_empty(self) -> None:
         """Swaps the pool for one whose rows have never been written, and so take no memory."""
-        if not self.used_rows:
-            pool, uniform_rows = np.empty_like(self.table.pool), self.table.uniform_rows
+        if not self.used_rows and self.claimed_rows == self._offered_rows:
+            pool, uniform_rows = new_rows(len(self.table.pool), 0), self.table.uniform_rows
             pool[:uniform_rows] = self.table.pool[:uniform_rows]
-            self.table = self.table._replace(pool=pool, free_rows=_descending(len(pool)))
-            self._larger, self._touched_rows = None, uniform_rows
+            self.table, self._larger = self.table._replace(pool=pool), None
+            self.claimed_rows = self._offered_rows = uniform_rows
+            self.counts[FREE_ROWS] = 0
+
+    def _free(self, rows: Ints) -> None:
+        self.table.free_rows[self.free_rows : self.free_rows + len(rows)] = rows
+        self.counts[FREE_ROWS] += len(rows)
 
     def _make_entries(self, room: int) -> None:
         needed = 2 * (int(self.counts[ENTRIES]) + room)

@@ -14,7 +14,7 @@ from blocky_planet.grid import Grid
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, KEY_Y_MASK
 from blocky_planet.terrain import Terrain
 from blocky_planet.world import table as tables
-from blocky_planet.world.pool import CHUNKS_PER_LOCK, ChunkPool, least_used
+from blocky_planet.world.pool import CHUNKS_PER_LOCK, ChunkPool, least_used, new_rows
 from blocky_planet.world.spill import Spill, pack
 from blocky_planet.world.table import CLOCK, GENERATED, KEY, LAST_USED, MISSES, MISSING, ROW, SPILLED, VERSION
 
@@ -25,7 +25,7 @@ CACHED_CHUNKS = 8192
 # Shares of the capacity: where a trim starts in the background, and what it keeps.
 _TRIM_AT, _TRIM_TO = 7 / 8, 3 / 4
 # Rows that are kept free for those who write with the lock held, and so cannot wait for the pool to grow.
-_SPARE_ROWS = 256
+_SPARE_ROWS = 128
 # Room in the pool for the calls that are under way when the store is full.
 _HEADROOM_ROWS = 4096
 # Long enough for a thread that waits for the lock to wake and take it.
@@ -67,7 +67,7 @@ class ChunkStore:
 
     def set_capacity(self, capacity: int) -> None:
         # Now, while there may be little to copy.
-        self._make_rows(capacity + _HEADROOM_ROWS - _SPARE_ROWS - self.stored_chunks())
+        self._grow(self._pool.table.uniform_rows + capacity + _HEADROOM_ROWS)
         self._capacity = capacity
         self._keep_to_capacity()
 
@@ -192,12 +192,28 @@ class ChunkStore:
         self.write(keys, self._terrain.generate(keys), edited=False)
 
     def _make_rows(self, count: int) -> None:
-        while not self._is_locked_here():
+        pool = self._pool
+        while pool.free_rows < count + _SPARE_ROWS and not self._is_locked_here():
             with self.lock:
-                old = self._pool.table
-                if self._pool.grow_towards(count + _SPARE_ROWS):
+                rows, blocks = pool.claim(_SPARE_ROWS), pool.table.pool
+            if not rows:
+                self._grow(len(blocks) * 3 // 2)
+                continue
+            blocks[rows.start : rows.stop] = 0
+            with self.lock:
+                pool.offer(rows)
+
+    def _grow(self, rows: int) -> None:
+        """A few rows at a time, with the lock free in between."""
+        # Kept until the end, because freeing it takes milliseconds too.
+        outgrown = self._pool.table.pool
+        if rows <= len(outgrown):
+            return
+        larger = new_rows(rows, min(self._pool.claimed_rows, rows))
+        while True:
+            with self.lock:
+                if self._pool.move_into(larger):
                     return
-            del old  # Freeing an outgrown pool takes milliseconds, so it must not happen under the lock.
             time.sleep(_TURN_SECONDS)
 
     def _keep_to_capacity(self) -> None:
