@@ -18,7 +18,9 @@ _SEEDS = 1, 2
 
 def _land(command: list[str], radius: int, seed: int) -> tuple[float, float]:
     launched_at = time.time()
-    done = subprocess.run([*command, f"--radius={radius}", f"--seed={seed}"], capture_output=True, text=True)
+    done = subprocess.run(
+        [*command, f"--radius={radius}", f"--seed={seed}"], capture_output=True, text=True, timeout=120
+    )
     if "RESULT " not in done.stdout or done.stderr:
         raise BlockyPlanetError(f"The demo did not start at radius {radius}:\n{done.stderr}")
     result = json.loads(done.stdout.partition("RESULT ")[2].splitlines()[0])

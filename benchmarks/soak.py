@@ -17,13 +17,17 @@ from blocky_planet.cli.project import prepare
 Sample = dict[str, float]
 
 _RADIUS = 2000
-_LEAST_MINUTES = 3
+_LEAST_MINUTES = 6
 _SECONDS_TO_START_AND_QUIT = 300
-# By how much the peak of the last third may pass that of the third before it. The first third fills caches.
-_ALLOWED_GROWTH = {"MiB": 1.03, "objects": 1.1, "nodes": 1.1, "Python objects": 1.1, "threads": 1.15}
+# By how much the peak of the last third may pass that of the rest of the run, in which the caches fill.
+_ALLOWED_GROWTH = {"MiB": 1.03, "objects": 1.03, "nodes": 1.03, "Python objects": 1.05, "threads": 1.15}
 # Each must go up in every third, or the soak has not done its work.
 _WORK = ("km flown", "blasts", "shots", "saves")
 _SHOWN = (*_ALLOWED_GROWTH, "chunks", "edited", *_WORK)
+
+
+def _peak(samples: list[Sample], name: str) -> float | None:
+    return max((it[name] for it in samples if name in it), default=None)
 
 
 def faults_of(samples: list[Sample], minutes: float) -> list[str]:
@@ -37,8 +41,10 @@ def faults_of(samples: list[Sample], minutes: float) -> list[str]:
         if any(third[-1][name] <= third[0][name] for third in thirds)
     ]
     for name, allowed in _ALLOWED_GROWTH.items():
-        before, last = (max(it[name] for it in third) for third in thirds[1:])
-        if last > before * allowed:
+        before, last = _peak(thirds[0] + thirds[1], name), _peak(thirds[2], name)
+        if before is None or last is None:
+            faults.append(f"too few counts of {name}")
+        elif last > before * allowed:
             faults.append(f"{name} grew from {before:,.0f} to {last:,.0f}, by more than {allowed - 1:.0%}")
     return faults
 
@@ -68,7 +74,8 @@ def _as_table(samples: list[Sample]) -> Table:
     table = Table("Minute", *_SHOWN, title="The peak of each minute", box=None)
     for minute in sorted({int(it["seconds"] // 60) for it in samples}):
         within = [it for it in samples if it["seconds"] // 60 == minute]
-        table.add_row(str(minute + 1), *(f"{round(max(it[name] for it in within), 1):,}" for name in _SHOWN))
+        peaks = (_peak(within, name) for name in _SHOWN)
+        table.add_row(str(minute + 1), *("" if peak is None else f"{round(peak, 1):,}" for peak in peaks))
     return table
 
 

@@ -1,8 +1,10 @@
-"""Plays the demo in rounds of a minute, and prints a sample of its memory every two seconds."""
+"""Plays the demo in rounds of about a minute, and prints samples of its memory."""
 
 import argparse
 import gc
+import itertools
 import json
+import math
 import random
 import time
 from collections import Counter
@@ -10,13 +12,12 @@ from collections import Counter
 from benchmarks import process
 from godot import OS, Input, InputEventAction, Node, Performance, Vector3, exposed, load, start
 
-# The second of each round at which flying, blasting and fighting end.
-_FLYING_ENDS, _BLASTING_ENDS, _ROUND_SECONDS = 25, 40, 60
+_FLYING_SECONDS, _BLASTING_SECONDS, _FIGHTING_SECONDS, _RESTING_SECONDS = 25, 12, 15, 2
 _SAMPLE_SECONDS = 2.0
 _FLYING_SPEED, _FLYING_HEIGHT = 50.0, 25.0
 _BLAST_SECONDS, _BLAST_REACH, _BLAST_RADII = 0.25, 100.0, (4, 7, 7, 10, 16)
-# The flight circles this axis, which turns a little in each round so that no lap repeats another.
-_FIRST_AXIS, _AXIS_TURN = Vector3(0.2, 1, 0.2).normalized(), 0.05
+# Each flight leaves home on a heading that is far from all the earlier ones.
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 def _send(action: str, pressed: bool) -> None:
@@ -38,17 +39,21 @@ class Soaker(Node):
         self._random = random.Random(7)
         self._done: Counter[str] = Counter(dict.fromkeys(("metres", "blasts", "shots", "saves"), 0))
         self._planet.saved.connect(lambda: self._done.update(["saves"]))
-        start(self._play(minutes))
+        self._last_second = 60 * minutes
+        start(self._play())
 
-    async def _play(self, minutes: int) -> None:
+    async def _play(self) -> None:
         try:
             await self._demo.loaded
             self._started, self._sampled_at = time.monotonic(), 0.0
-            for minute in range(minutes):
-                begun = minute * _ROUND_SECONDS
-                await self._fly(_FIRST_AXIS.rotated(Vector3.RIGHT, _AXIS_TURN * minute), begun + _FLYING_ENDS)
-                await self._blast(begun + _BLASTING_ENDS)
-                await self._fight(begun + _ROUND_SECONDS)
+            home = self._player.global_position
+            across = home.cross(Vector3.UP).normalized()
+            for turn in itertools.count():
+                axis = across.rotated(home.normalized(), _GOLDEN_ANGLE * turn)
+                await self._fly(axis, self._seconds() + _FLYING_SECONDS)
+                await self._blast(self._seconds() + _BLASTING_SECONDS)
+                await self._fight(self._seconds() + _FIGHTING_SECONDS)
+                await self._count_at(home)
         finally:
             self.get_tree().quit()
 
@@ -57,24 +62,37 @@ class Soaker(Node):
 
     async def _step(self) -> None:
         await self.get_tree().physics_frame
-        if self._sampled_at + _SAMPLE_SECONDS <= self._seconds() and self._seconds() % _ROUND_SECONDS > 1:
-            self._sampled_at = self._seconds()
-            print("SAMPLE", json.dumps(self._sample()), flush=True)
+        if self._seconds() >= self._last_second:
+            self.get_tree().quit()
+        elif self._seconds() >= self._sampled_at + _SAMPLE_SECONDS:
+            self._sample({})
 
-    def _sample(self) -> dict[str, float]:
-        store = self._planet.core.store
-        return {
+    def _sample(self, counts: dict[str, int]) -> None:
+        store, self._sampled_at = self._planet.core.store, self._seconds()
+        sample = {
             "seconds": self._sampled_at,
             "MiB": process.status("VmRSS") / 1024,
             "threads": process.status("Threads"),
-            "objects": int(Performance.get_monitor(Performance.OBJECT_COUNT)),
-            "nodes": int(Performance.get_monitor(Performance.OBJECT_NODE_COUNT)),
-            "Python objects": len(gc.get_objects()),
             "chunks": store.stored_chunks(),
             "edited": len(store.edited_keys()),
             "km flown": self._done["metres"] / 1000,
-            **self._done,
         }
+        print("SAMPLE", json.dumps({**sample, **self._done, **counts}), flush=True)
+
+    async def _count_at(self, home: Vector3) -> None:
+        """The counts follow the hills in view, so only those taken at one place can be compared."""
+        self._player.teleport(home)
+        self._demo.camera.snap()
+        until = self._seconds() + _RESTING_SECONDS
+        while self._seconds() < until:
+            await self._step()
+            if self._planet.load_progress() < 1:
+                until = self._seconds() + _RESTING_SECONDS
+        gc.collect()
+        objects, nodes = map(
+            Performance.get_monitor, (Performance.OBJECT_COUNT, Performance.OBJECT_NODE_COUNT)
+        )
+        self._sample({"objects": int(objects), "nodes": int(nodes), "Python objects": len(gc.get_objects())})
 
     async def _fly(self, axis: Vector3, until: float) -> None:
         """On the jetpack, hovering, with the velocity set so as to follow the hills."""
