@@ -20,7 +20,15 @@ _RADIUS = 2000
 _LEAST_MINUTES = 6
 _SECONDS_TO_START_AND_QUIT = 300
 # By how much the peak of the last third may pass that of the rest of the run, in which the caches fill.
-_ALLOWED_GROWTH = {"MiB": 1.03, "objects": 1.03, "nodes": 1.03, "Python objects": 1.05, "threads": 1.15}
+# Resident memory gets more room than the heap, since it keeps the mark of the roughest ground flown over.
+_ALLOWED_GROWTH = {
+    "MiB": 1.08,
+    "heap MiB": 1.02,
+    "objects": 1.03,
+    "nodes": 1.03,
+    "Python objects": 1.05,
+    "threads": 1.15,
+}
 # Each must go up in every third, or the soak has not done its work.
 _WORK = ("km flown", "blasts", "shots", "saves")
 _SHOWN = (*_ALLOWED_GROWTH, "chunks", "edited", *_WORK)

@@ -92,7 +92,8 @@ class Soaker(Node):
         objects, nodes = map(
             Performance.get_monitor, (Performance.OBJECT_COUNT, Performance.OBJECT_NODE_COUNT)
         )
-        self._sample({"objects": int(objects), "nodes": int(nodes), "Python objects": len(gc.get_objects())})
+        counts = {"objects": int(objects), "nodes": int(nodes), "Python objects": len(gc.get_objects())}
+        self._sample({"heap MiB": process.heap_bytes() >> 20, **counts})
 
     async def _fly(self, axis: Vector3, until: float) -> None:
         """On the jetpack, hovering, with the velocity set so as to follow the hills."""

@@ -9,6 +9,7 @@ def run(minutes=20, **changes):
     def sample(seconds):
         level = {
             "MiB": 300 + min(seconds, 240),
+            "heap MiB": 400,
             "objects": 900,
             "nodes": 90,
             "Python objects": 9000,
@@ -28,7 +29,8 @@ def test_caches_may_fill_at_first():
 @pytest.mark.parametrize(
     ("samples", "fault"),
     [
-        (run(MiB=lambda level, minute: level + 3 * minute), "MiB grew"),
+        (run(MiB=lambda level, minute: level + 10 * minute), "MiB grew"),
+        (run(**{"heap MiB": lambda level, minute: level + 2 * minute}), "heap MiB grew"),
         (run(threads=lambda level, minute: level + minute), "threads grew"),
         (run(shots=lambda shots, _: min(shots, 700)), "no shots"),
         (run(minutes=19), "did not run to the end"),
