@@ -14,7 +14,7 @@ from godot import OS, Input, InputEventAction, Node, Performance, Vector3, expos
 
 _FLYING_SECONDS, _BLASTING_SECONDS, _FIGHTING_SECONDS, _RESTING_SECONDS = 25, 12, 15, 2
 _SAMPLE_SECONDS = 2.0
-_FLYING_SPEED, _FLYING_HEIGHT = 50.0, 25.0
+_FLYING_SPEED, _FLYING_HEIGHT, _LEAST_HEIGHT = 50.0, 25.0, 3.0
 _BLAST_SECONDS, _BLAST_REACH, _BLAST_RADII = 0.25, 100.0, (4, 7, 7, 10, 16)
 # Each flight leaves home on a heading that is far from all the earlier ones.
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
@@ -106,6 +106,9 @@ class Soaker(Node):
             up = here.normalized()
             ground = max(self._planet.surface_point(up).length(), self._planet.radius)
             climb = ground + _FLYING_HEIGHT - here.length()
+            if climb > _FLYING_HEIGHT - _LEAST_HEIGHT:  # On take-off, or at a cliff: trees would catch it.
+                player.teleport(here + up * climb)
+                climb = 0.0
             player.velocity = axis.cross(up).normalized() * _FLYING_SPEED + up * 2 * climb
             self._done["metres"] += round(here.distance_to(last))
             last = here
