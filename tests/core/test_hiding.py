@@ -63,7 +63,12 @@ def cave_points(planet, random, count):
 def test_no_ray_ends_on_a_hidden_chunk():
     planet, random = Planet(), np.random.default_rng(3)
     ground = [planet.surface_point(way) for way in (CUBE_CORNERS[0], (1, 1, 0), *random.normal(size=(2, 3)))]
-    eyes = [*(point * 1.012 for point in ground), ground[0] * 1.3, ground[2] * 3, *cave_points(planet, random, 6)]
+    eyes = [
+        *(point * 1.012 for point in ground),
+        ground[0] * 1.3,
+        ground[2] * 3,
+        *cave_points(planet, random, 6),
+    ]
     with ChunkStreamer(planet) as streamer:
         for eye in eyes:
             load(streamer, [eye])
@@ -85,7 +90,7 @@ def test_the_far_side_is_hidden_until_an_eye_or_a_shaft_leads_there():
         assert far_side in hidden_from(streamer, [here])
         planet.fill_box((0, 0, 0), (30, 260, 30), "air", np.eye(3))
         load(streamer, [here])
-        hidden = set(streamer.hidden_from([tuple(here)], has_time=False).tolist())
+        hidden = set(streamer.hidden_from([tuple(here)]).tolist())
         assert far_side not in hidden and not hidden & chunks_hit(planet, here, random)
 
 
@@ -100,7 +105,7 @@ def test_a_sealed_room_is_hidden_until_it_is_dug_open():
         assert {floor, lawn} & hidden_from(streamer, [eye]) == {floor}
         planet.fill_box((eye + room) / 2, (2, 64, 2), "air")
         streamer.next_update()
-        assert floor not in streamer.hidden_from([tuple(eye)], has_time=False)
+        assert floor not in streamer.hidden_from([tuple(eye)])
 
 
 @pytest.mark.parametrize("radius", [160, 8192])

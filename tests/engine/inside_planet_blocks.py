@@ -97,7 +97,7 @@ def test_bad_input_from_gdscript_is_logged_and_changes_nothing(stage):
         stage.gdscript(f"static func run(planet, ground):\n    {statement}\n    return ground").run(
             planet, ground
         )
-    assert (planet.seed, planet.radius, planet.view_distance, planet.frame_budget_ms) == (7, 160, 320, 2)
+    assert (planet.seed, planet.radius, planet.view_distance, planet.frame_budget_ms) == (7, 160, 192, 2)
     assert planet.get_block(ground) == "lamp"
 
 

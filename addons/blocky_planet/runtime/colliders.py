@@ -1,5 +1,6 @@
 """The chunk colliders that exist: one StaticBody3D each, so that changing one rebuilds no other."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,11 +9,13 @@ import numpy as np
 
 from blocky_planet import Planet
 from blocky_planet.arrays import Floats32
-from blocky_planet.meshing import Mesher
+from blocky_planet.meshing.solids import Solids
 from godot import ConcavePolygonShape3D, Node3D, StaticBody3D, Vector3
 
 # Jolt takes about a microsecond for each triangle, so what can wait is given to it in pieces.
-_PIECE_VERTICES = 3 * 256
+_PIECE_VERTICES = 3 * 192
+# With this much time in hand there is no need to wait for the worker that finds faces.
+_AMPLE_SECONDS = 0.004
 
 
 class _Collider(NamedTuple):
@@ -35,7 +38,7 @@ class _Unfinished:
 class ChunkColliders:
     def __init__(self, planet: Planet, parent: Node3D) -> None:
         self._parent = parent
-        self._mesher = Mesher(planet)
+        self._solids = Solids(planet)
         self._stale = planet.changes.watch(solid_only=True)
         self._built: dict[int, _Collider] = {}
         self._outdated: set[int] = set()
@@ -47,40 +50,61 @@ class ChunkColliders:
 
     def ensure(self, keys: Iterable[int]) -> set[int]:
         """Builds those that are missing or outdated, and returns the keys of those that changed."""
-        return {key for key in keys if key not in self and self._build(key)}
+        lacking = [key for key in dict.fromkeys(keys) if key not in self]
+        if lacking:
+            self._solids.find_now(key for key in lacking if not self._is_under_way(key))
+        return {key for key in lacking if self._build(key)}
 
     def any_ground(self, keys: Iterable[int]) -> bool:
         return any(self._built[key].body is not None for key in keys)
 
     def note_edits(self) -> bool:
-        """Marks the colliders that edits have touched as outdated, and returns whether there were any."""
+        """Marks the colliders that edits have touched as outdated, and returns whether there were edits."""
         if not self._stale:
             return False
         stale = self._stale.take().tolist()
-        touched = self._built.keys() & stale
-        self._outdated |= touched
+        self._outdated |= self._built.keys() & stale
+        self._solids.forget(stale)
         if self._unfinished and self._unfinished.key in stale:
             self._discard(self._unfinished.body)
             self._unfinished = None
-            return True
-        return bool(touched)
+        return True
 
     def is_up_to_date(self) -> bool:
         return not (self._stale or self._outdated)
 
-    def any_outdated(self) -> int | None:
-        return next(iter(self._outdated), None)
+    def work_ahead(self, wanted: list[int], deadline: float) -> list[int]:
+        """Builds these in order, and then the outdated ones, a piece at a time. Returns those still lacking.
 
-    def work_towards(self, key: int) -> None:
-        """Does a small part of building a collider: of the one that is under way, or else of this one."""
-        if self._unfinished is None:
-            self._unfinished = self._begin(key)[1]
-        elif self._add_faces(self._unfinished, _PIECE_VERTICES):
-            self._unfinished = None
+        It does one piece whatever the time, so that none is lacking for good.
+        """
+        lacking = [key for key in dict.fromkeys((*wanted, *self._outdated)) if key not in self]
+        unbegun = [key for key in lacking if not self._is_under_way(key)]
+        has_ample_time = deadline - time.perf_counter() > _AMPLE_SECONDS
+        if not has_ample_time:
+            self._solids.find_soon(unbegun)
+        for key in lacking:
+            if has_ample_time and key not in self and not self._is_under_way(key):
+                self._solids.find_now([key])
+            while key not in self and (self._unfinished or key in self._solids):
+                if self._unfinished is None:
+                    self._unfinished = self._begin(key)[1]
+                elif self._add_faces(self._unfinished, _PIECE_VERTICES):
+                    self._unfinished = None
+                if time.perf_counter() >= deadline:
+                    return lacking
+        return [key for key in lacking if key not in self]
+
+    def close(self) -> None:
+        self._solids.close()
+
+    def _is_under_way(self, key: int) -> bool:
+        return self._unfinished is not None and self._unfinished.key == key
 
     def keep_only(self, keys: set[int]) -> None:
         for key in self._built.keys() - keys:
             self._remove(key)
+        self._solids.keep_only(keys)
         if self._unfinished and self._unfinished.key not in keys:
             self._discard(self._unfinished.body)
             self._unfinished = None
@@ -108,7 +132,7 @@ class ChunkColliders:
 
     def _begin(self, key: int) -> tuple[bool, _Unfinished | None]:
         """Whether the faces have changed, and what is left to do. It is Jolt's part that costs."""
-        origin, faces = self._mesher.collider(key)
+        origin, faces = self._solids.take(key)
         if key in self._built and np.array_equal(faces, self._built[key].faces):
             self._outdated.discard(key)
             return False, None

@@ -14,7 +14,7 @@ _TIDY_EVERY = 30
 _KEEP_AFTER_USE = 60
 _KEEP_PREPARED = 300
 # Of the budget, for each body. It keeps ahead of one in fast flight.
-_SHARE_PER_BODY = 0.2
+_SHARE_PER_BODY = 0.15
 
 
 class Ground:
@@ -60,12 +60,10 @@ class Ground:
         deadline = time.perf_counter() + budget_seconds * share
         self._secure(self._rigid_bodies)
         if self._has_work_ahead:
-            self._build_ahead(deadline)
-        # A little in each step whatever the time, so that none stays outdated for good.
-        while (outdated := self._colliders.any_outdated()) is not None:
-            self._colliders.work_towards(outdated)
-            if time.perf_counter() >= deadline:
-                break
+            # The bodies take turns, so that each gets its nearest chunks first.
+            turns = zip_longest(*(body.ahead for body in self._bodies()))
+            wanted = [key for turn in turns for key in turn if key is not None]
+            self._has_work_ahead = bool(self._colliders.work_ahead(wanted, deadline))
         self._steps += 1
         if self._steps % _TIDY_EVERY == 0:
             for body in self._bodies():
@@ -73,7 +71,8 @@ class Ground:
             self._kept_until = {key: until for key, until in self._kept_until.items() if until > self._steps}
             self._colliders.keep_only(set(self._kept_until))
 
-    def release_bodies(self) -> None:
+    def close(self) -> None:
+        self._colliders.close()
         for body in self._bodies():
             body.set_swept(False)
             body.wake()
@@ -109,13 +108,3 @@ class Ground:
                 self._colliders.ensure(body.needed)
                 body.set_swept(self._colliders.any_ground(body.needed))
                 self._has_work_ahead = True
-
-    def _build_ahead(self, deadline: float) -> None:
-        """The bodies take turns, so that each gets its nearest chunks first."""
-        for turn in zip_longest(*(body.ahead for body in self._bodies())):
-            for key in turn:
-                while key is not None and key not in self._colliders:
-                    if time.perf_counter() >= deadline:
-                        return
-                    self._colliders.work_towards(key)
-        self._has_work_ahead = False

@@ -21,7 +21,7 @@ _FORMAT |= Mesh.ARRAY_CUSTOM_R_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM0_SHIFT
 _MOST_SHORT_INDEX_QUADS = 1 << 14
 _SHORT_INDEX_BYTES_PER_QUAD = 12
 # Of the budget. It is enough to keep up with a moving viewer, and spreads each batch over a few frames.
-_STEADY_SHARE = 0.2
+_STEADY_SHARE = 0.15
 
 
 class ChunkMeshes:
@@ -35,11 +35,8 @@ class ChunkMeshes:
         self._uploaded: dict[int, ArrayMesh] = {}
         self._short_indices = PackedByteArray(quad_indices(_MOST_SHORT_INDEX_QUADS).tobytes())
 
-    def update(self, budget_seconds: float) -> bool:
-        """Applies whole updates until the time is up, and returns whether any is left.
-
-        Small edits come first, so they never wait.
-        """
+    def update(self, budget_seconds: float) -> None:
+        """Applies whole updates until the time is up. Small edits come first, so they never wait."""
         start = time.perf_counter()
         is_urgent = self.streamer.is_behind()
         while update := self.streamer.next_update():
@@ -55,12 +52,11 @@ class ChunkMeshes:
                 self._uploaded.clear()
             is_urgent |= update.upcoming is not None
             if time.perf_counter() - start >= budget_seconds * (1.0 if is_urgent else _STEADY_SHARE):
-                return False
-        return time.perf_counter() - start < budget_seconds * _STEADY_SHARE
+                return
 
-    def hide_from(self, eyes: list[Triple], *, has_time: bool) -> None:
+    def hide_from(self, eyes: list[Triple]) -> None:
         """Draws only what these eyes may see, or everything if there are none."""
-        hidden = self.streamer.hidden_from(eyes, has_time=has_time)
+        hidden = self.streamer.hidden_from(eyes)
         if hidden is None:
             return
         changed = {*hidden[~is_among(hidden, self._hidden)].tolist()}

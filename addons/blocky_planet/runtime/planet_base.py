@@ -15,7 +15,7 @@ from addons.blocky_planet.runtime.preview import Preview
 from addons.blocky_planet.runtime.surroundings import PLANET_GROUP
 from addons.blocky_planet.runtime.world import World
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings, checks
-from blocky_planet.meshing.streamer import DEFAULT_VIEW_DISTANCE, MAX_VIEW_DISTANCE, MIN_VIEW_DISTANCE
+from blocky_planet.meshing.streamer import MAX_VIEW_DISTANCE, MIN_VIEW_DISTANCE
 from blocky_planet.settings import MAX_RADIUS, MIN_RADIUS, PRESETS
 from blocky_planet.world.planet import DEFAULT_MEMORY_MB, MAX_MEMORY_MB, MIN_MEMORY_MB
 from godot import (
@@ -101,7 +101,7 @@ class PlanetBase(Node3D):
     )
     view_distance = export(
         float,
-        default=DEFAULT_VIEW_DISTANCE,
+        default=192.0,
         range=(MIN_VIEW_DISTANCE, MAX_VIEW_DISTANCE, 1),
         unit="m",
         group="Streaming",

@@ -68,16 +68,17 @@ class Presence:
     def draw(self, budget_seconds: float, *, hides: bool) -> None:
         """A game's frame, after `watch_from`. The editor hides nothing, since its cameras go through rock."""
         self._hides = hides
-        self._hide_unseen(self.meshes.update(budget_seconds))
+        self.meshes.update(budget_seconds)
+        self._hide_unseen()
 
-    def _hide_unseen(self, has_time: bool = False) -> None:
+    def _hide_unseen(self) -> None:
         camera = self._root.get_viewport().get_camera_3d()
         nodes = [node for node in self._eyes if node and node != camera and node.is_inside_tree()]
         nodes += [camera] if camera else []
         # The rays of an orthogonal camera do not start where it is.
         is_flat = any(isinstance(it, Camera3D) and it.projection == it.PROJECTION_ORTHOGONAL for it in nodes)
         points = [self._root.to_local(node.global_position) for node in nodes if self._hides and not is_flat]
-        self.meshes.hide_from([(it.x, it.y, it.z) for it in points if it.is_finite()], has_time=has_time)
+        self.meshes.hide_from([(it.x, it.y, it.z) for it in points if it.is_finite()])
 
     def draw_far_terrain(self, is_wanted: bool, budget_seconds: float) -> None:
         """For the current camera and those among the viewers, or the editor's. It follows the blocks."""
@@ -101,6 +102,6 @@ class Presence:
         self._drop_far_terrain()
         self.meshes.streamer.close()
         if "ground" in vars(self):
-            self.ground.release_bodies()
+            self.ground.close()
         self._holder.remove_child(self._root)
         self._root.queue_free()

@@ -4,7 +4,6 @@ All the bookkeeping happens on the thread that calls it. Workers only turn keys 
 they share no state but the chunk store, and run next to no Python.
 """
 
-import math
 import os
 import threading
 from collections import deque
@@ -17,12 +16,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from blocky_planet import checks
-from blocky_planet.arrays import Ints, Keys
+from blocky_planet.arrays import Flags, Ints, Keys
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid.grid import sorted_unique
-from blocky_planet.meshing.hiding import SLACK, Hiding
+from blocky_planet.meshing.hiding import Hiding
 from blocky_planet.meshing.mesher import BATCH_CHUNKS, ChunkMesh, MeshBatch, Mesher
+from blocky_planet.meshing.planner import BUILT, QUEUED, Planner
 from blocky_planet.meshing.rebuilds import Rebuilds
 from blocky_planet.meshing.sight import ALL_OPEN
 from blocky_planet.meshing.view import View, is_among
@@ -31,9 +31,6 @@ from blocky_planet.world import Planet
 DEFAULT_VIEW_DISTANCE = 320.0
 MIN_VIEW_DISTANCE = 32.0
 MAX_VIEW_DISTANCE = 1024.0
-_REPLAN_AFTER = 8.0
-# Chunks stay this far beyond the view, so that pacing to and fro loads nothing twice.
-_KEEP_MARGIN = 24.0
 _READY_RADIUS = 8.0
 # Enough to keep a worker busy through a slow frame, since jobs are only handed out between frames.
 _BATCHES_PER_WORKER = 16
@@ -42,10 +39,6 @@ _REMOVALS_PER_UPDATE = 8
 _MOST_IMMEDIATE_CHUNKS = 27
 # A viewer that moves leaves less than this share of the view to load. A new or teleported one leaves more.
 _SHARE_WHEN_BEHIND = 0.15
-_CALLS_BETWEEN_HIDING = 20
-
-# A chunk's state is one of these, or else the ticket of the job that is building it.
-_QUEUED, _BUILT = 0, -1
 
 
 class MeshUpdate(NamedTuple):
@@ -67,8 +60,10 @@ class _Job(NamedTuple):
     result: Future[tuple[list[MeshBatch], Ints]]
 
 
-def _has_moved(now: list[Triple], before: list[Triple], distance: float) -> bool:
-    return len(now) != len(before) or any(step > distance for step in map(math.dist, now, before))
+def _merged(old: Ints, new: Ints | int, is_old: Flags) -> Ints:
+    merged = np.empty(len(is_old), np.int64)
+    merged[is_old], merged[~is_old] = old, new
+    return merged
 
 
 def _own_mesher(per_thread: threading.local, planet: Planet) -> Mesher:
@@ -90,17 +85,14 @@ class ChunkStreamer:
         if workers is None:
             workers = min(max((os.cpu_count() or 2) - 1, 1), 8)
         workers = checks.whole_number("workers", workers, 1, 256)
-        self._viewers: list[Triple] = []
-        self._needs_plan = True
         self.view_distance = view_distance
         self._planet = planet
         with planet.store.lock:
             self._stale = planet.changes.watch()
             self._view = View(planet)
-        self._hiding = Hiding(planet, self._view)
-        self._eyes: list[Triple] = []
-        self._may_hide_more = self._may_hide_too_much = False
-        self._calls_since_hiding = 0
+        self._thinker = ThreadPoolExecutor(1, thread_name_prefix="blocky-planet-plans")
+        self._planner = Planner(self._view, self._thinker)
+        self._hiding = Hiding(planet, self._view, self._thinker)
         self._mesher = Mesher(planet)
         self._per_worker = threading.local()
         self._pool = ThreadPoolExecutor(workers, thread_name_prefix="blocky-planet")
@@ -133,13 +125,9 @@ class ChunkStreamer:
     @view_distance.setter
     def view_distance(self, distance: float) -> None:
         self._view_distance = checks.number("view_distance", distance, MIN_VIEW_DISTANCE, MAX_VIEW_DISTANCE)
-        self._needs_plan = True
 
     def set_viewers(self, positions: Iterable[Iterable[float]]) -> None:
-        viewers = [checks.point("a viewer's position", position) for position in positions]
-        if _has_moved(viewers, self._viewers, _REPLAN_AFTER):
-            self._viewers = viewers
-            self._needs_plan = True
+        self._planner.follow([checks.point("a viewer's position", position) for position in positions])
 
     def next_update(self, *, wait: bool = False) -> MeshUpdate | None:
         """Small edits first, then large ones and new light, then removals, then one new chunk, nearest first.
@@ -148,7 +136,7 @@ class ChunkStreamer:
         """
         if self._closed:
             raise BlockyPlanetError("this streamer has been closed")
-        self._plan_if_needed()
+        self._plan_if_needed(wait)
         if self._stale and (update := self._take_edits()):
             return update
         if update := self._advance_rebuilds(wait):
@@ -175,8 +163,8 @@ class ChunkStreamer:
         """The share of the chunks in view that have been delivered; 0 while there is no viewer."""
         self._plan_if_needed()
         if not len(self._keys):
-            return 1.0 if self._viewers else 0.0
-        return (int(np.count_nonzero(self._states == _BUILT)) - len(self._undelivered)) / len(self._keys)
+            return 1.0 if self._planner.viewers else 0.0
+        return (int(np.count_nonzero(self._states == BUILT)) - len(self._undelivered)) / len(self._keys)
 
     def is_up_to_date(self) -> bool:
         """Whether every edit so far has been delivered, with its light."""
@@ -188,19 +176,12 @@ class ChunkStreamer:
             _SHARE_WHEN_BEHIND * len(self._keys), BATCH_CHUNKS
         )
 
-    def hidden_from(self, eyes: list[Triple], *, has_time: bool = True) -> Keys | None:
+    def hidden_from(self, eyes: list[Triple]) -> Keys | None:
         """The sorted keys of the chunks that none of these eyes can see, or None if the last answer holds.
 
-        Call it after the updates of each frame. Without `has_time`, it works only if it must.
+        Call it after the updates of each frame.
         """
-        self._calls_since_hiding += 1
-        is_due = self._may_hide_more and self._calls_since_hiding >= _CALLS_BETWEEN_HIDING
-        has_moved = _has_moved(eyes, self._eyes, SLACK * (0.7 if has_time else 1.0))
-        if not (has_moved or self._may_hide_too_much or (has_time and is_due)):
-            return None
-        self._eyes, self._calls_since_hiding = eyes, 0
-        self._may_hide_more = self._may_hide_too_much = False
-        return self._hiding.hidden(self._keys, self._openings, eyes)
+        return self._hiding.update(self._keys, self._openings, eyes)
 
     def is_deep(self, key: int) -> bool:
         """Whether a chunk is under the surface, whose shadow covers its own."""
@@ -213,15 +194,15 @@ class ChunkStreamer:
         """
         self._plan_if_needed()
         undelivered = np.fromiter(self._undelivered, np.int64, len(self._undelivered))
-        missing = np.concatenate([self._keys[self._states != _BUILT], undelivered])
-        return [self._view.covered(missing, viewer, self._view_distance) for viewer in self._viewers]
+        missing = np.concatenate([self._keys[self._states != BUILT], undelivered])
+        return [self._view.covered(missing, viewer, self._view_distance) for viewer in self._planner.viewers]
 
     def is_ready_at(self, position: Iterable[float]) -> bool:
         """Whether every mesh within 8 m of a point has been delivered."""
         keys = self._view.around(checks.point("position", position), _READY_RADIUS)
         return bool(
             is_among(keys, self._keys).all()
-            and (self._states[self._keys.searchsorted(keys)] == _BUILT).all()
+            and (self._states[self._keys.searchsorted(keys)] == BUILT).all()
             and self._undelivered.keys().isdisjoint(keys.tolist())
         )
 
@@ -229,50 +210,47 @@ class ChunkStreamer:
         """Drops the queue, and returns once the workers have ended."""
         self._closed = True
         self._pool.shutdown(cancel_futures=True)
+        self._thinker.shutdown(cancel_futures=True)
         self._rebuilds.close()
         self._jobs.clear()
         self._undelivered.clear()
 
-    def _plan_if_needed(self) -> None:
-        if not self._needs_plan:
+    def _plan_if_needed(self, wait: bool = False) -> None:
+        plan = self._planner.next_plan(self._keys, self._states, self._view_distance, wait=wait)
+        if plan is None:
             return
-        self._needs_plan = False
         self._withdraw_waiting_jobs()
-        keys = self._view.candidates(self._viewers, self._view_distance)
-        keys = keys[self._view.ground_distances(keys, self._viewers) <= self._view_distance]
-        started = self._keys[self._states != _QUEUED]
-        kept = self._view.ground_distances(started, self._viewers) <= self._view_distance + _KEEP_MARGIN
-        places = np.flatnonzero(self._states != _QUEUED)[kept]
-        for key in started[~kept].tolist():
-            self._undelivered.pop(key, None)
-            if key in self._shown:
-                self._to_remove.add(key)
-        self._keys, self._states, self._openings = started[kept], self._states[places], self._openings[places]
-        self._queue = self._view.nearest_first(self._add_keys(keys), self._viewers)
+        dropped = set(plan.dropped.tolist())
+        for key in dropped & self._undelivered.keys():
+            del self._undelivered[key]
+        self._to_remove |= dropped & self._shown.keys()
+        kept = np.ones(len(self._keys), np.bool_)
+        kept[self._keys.searchsorted(plan.dropped)] = False
+        self._keys, self._states, self._openings = self._keys[kept], self._states[kept], self._openings[kept]
+        self._add_keys(plan.unbuilt)
+        self._queue = plan.queue[self._states[self._keys.searchsorted(plan.queue)] == QUEUED]
         self._rebuilds.keep_only(self._keys)
 
-    def _add_keys(self, keys: Keys) -> Keys:
-        """Adds those of some sorted keys that are new, as queued, and returns them."""
+    def _add_keys(self, keys: Keys) -> None:
+        """Adds those of some sorted keys that are new, as queued."""
         new = keys[~is_among(keys, self._keys)]
         if len(new):
-            places = self._keys.searchsorted(new)
-            self._keys, self._states = (
-                np.insert(self._keys, places, new),
-                np.insert(self._states, places, _QUEUED),
-            )
-            self._openings = np.insert(self._openings, places, ALL_OPEN)
-        return new
+            is_old = np.ones(len(self._keys) + len(new), np.bool_)
+            is_old[self._keys.searchsorted(new) + np.arange(len(new))] = False
+            self._keys = _merged(self._keys, new, is_old)
+            self._states = _merged(self._states, QUEUED, is_old)
+            self._openings = _merged(self._openings, ALL_OPEN, is_old)
 
     def _withdraw_waiting_jobs(self) -> None:
         """Takes back the jobs that no worker has begun: what is nearest may have changed."""
         while self._jobs and self._jobs[-1].result.cancel():
-            self._states[self._states == self._jobs.pop().ticket] = _QUEUED
+            self._states[self._states == self._jobs.pop().ticket] = QUEUED
 
     def _start_jobs(self) -> None:
         while len(self._queue) and len(self._jobs) < self._most_jobs:
             keys, self._queue = self._queue[:BATCH_CHUNKS], self._queue[BATCH_CHUNKS:]
             places = self._keys.searchsorted(keys)
-            unbuilt = self._states[places] == _QUEUED
+            unbuilt = self._states[places] == QUEUED
             self._last_ticket += 1
             self._states[places[unbuilt]] = self._last_ticket
             keys = keys[unbuilt]
@@ -289,10 +267,10 @@ class ChunkStreamer:
         # Chunks near edits count as open for good, which spares each edit a look at their blocks.
         untouched = is_among(job.keys, held) & ~self._view.is_near_edit(job.keys)
         self._openings[self._keys.searchsorted(job.keys[untouched])] = openings[untouched]
-        self._may_hide_more = True
+        self._hiding.note_loaded()
         for batch in batches:
             current = is_among(batch.keys, held)
-            self._states[self._keys.searchsorted(batch.keys[current])] = _BUILT
+            self._states[self._keys.searchsorted(batch.keys[current])] = BUILT
             chunks = np.flatnonzero(current & batch.quad_counts.any(axis=1))
             for key, chunk in zip(batch.keys[chunks].tolist(), chunks.tolist(), strict=True):
                 self._undelivered[key] = batch, chunk
@@ -301,11 +279,13 @@ class ChunkStreamer:
         stale = self._stale.take()
         is_new_ground = not self._view.is_near_edit(stale).all()
         self._view.note_edit(stale)
-        in_view = self._view.ground_distances(stale, self._viewers) <= self._view_distance
+        in_view = self._view.ground_distances(stale, self._planner.viewers) <= self._view_distance
         keys = stale[in_view | is_among(stale, self._keys)]
         self._add_keys(keys)
         self._openings[self._keys.searchsorted(keys)] = ALL_OPEN
-        self._may_hide_too_much |= is_new_ground
+        if is_new_ground:
+            self._planner.discard_coming()
+            self._hiding.note_opened()
         together = self._rebuilds.entangled_with(keys)
         if len(together) > _MOST_IMMEDIATE_CHUNKS:
             self._rebuilds.add(stale, keys)
@@ -319,7 +299,7 @@ class ChunkStreamer:
     def _advance_rebuilds(self, wait: bool) -> MeshUpdate | None:
         while True:
             if self._rebuilds.can_start():
-                self._rebuilds.start(self._keys, self._keys[self._states != _QUEUED])
+                self._rebuilds.start(self._keys, self._keys[self._states != QUEUED])
             current = self._rebuilds.current
             if current is None or not (wait or current.result.done()):
                 return None
@@ -353,7 +333,8 @@ class ChunkStreamer:
 
     def _replace(self, keys: Keys, meshes: list[ChunkMesh]) -> MeshUpdate:
         """Makes these the meshes of some chunks, of which the rest have no faces."""
-        self._states[self._keys.searchsorted(keys)] = _BUILT
+        self._states[self._keys.searchsorted(keys)] = BUILT
+        self._hiding.note_shown()
         replaced = set(keys.tolist())
         for key in replaced & self._undelivered.keys():
             del self._undelivered[key]
