@@ -54,10 +54,12 @@ def _terrain() -> None:
 def _meshes() -> None:
     from blocky_planet.meshing import ChunkStreamer, Mesher
     from blocky_planet.meshing.solids import Solids
+    from blocky_planet.world.peeking import Peeker
 
     planet = _plain_planet()
     for key in planet.grid.chunks_near(_POSITION, 2):
         Mesher(planet).collider(int(key))
+    Peeker(planet).block_at(_POSITION)
     Solids(planet).find_now(planet.grid.chunks_near(_POSITION, 2).tolist())
     Mesher(planet).light.affected_by(planet.grid.chunks_near(_POSITION, 0))
     with ChunkStreamer(planet, workers=1) as streamer:

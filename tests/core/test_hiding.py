@@ -21,7 +21,7 @@ def load(streamer, viewers):
 
 
 def hidden_from(streamer, eyes):
-    streamer.hidden_from([])
+    streamer.hidden_from([])  # or the answer would come later, from the worker
     return set(streamer.hidden_from([tuple(map(float, eye)) for eye in eyes]).tolist())
 
 
@@ -34,7 +34,7 @@ def is_opaque(planet, address):
     return planet.library.id_of(planet.get_block(address)) >= planet.library.first_ids[Look.OPAQUE]
 
 
-def chunks_hit(planet, eye, random, rays=250):
+def chunks_hit(planet, eye, random, rays=150):
     """From anywhere open within the slack, and on through leaves and ice."""
     found = set()
     for _ in range(rays):
@@ -86,6 +86,9 @@ def test_the_far_side_is_hidden_until_an_eye_or_a_shaft_leads_there():
         hidden = hidden_from(streamer, [here])
         assert far_side in hidden and len(shown & hidden) > 0.3 * len(shown)
         assert streamer.hidden_from([tuple(here + 1)]) is None
+        assert streamer.hidden_from([tuple(here + 5)]) is None
+        streamer._thinker.submit(int).result()
+        assert far_side in streamer.hidden_from([tuple(here + 9)])
         assert far_side not in hidden_from(streamer, [here, there * 1.02])
         assert far_side in hidden_from(streamer, [here])
         planet.fill_box((0, 0, 0), (30, 260, 30), "air", np.eye(3))

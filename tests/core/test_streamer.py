@@ -207,6 +207,27 @@ def test_no_stale_mesh_survives_edits_and_jumps_during_loading(seed):
     screen.assert_shows(planet)
 
 
+def test_after_a_steady_flight_planned_on_the_worker_nothing_is_missing_or_left_behind():
+    planet, random = Planet(PlanetSettings(radius=400)), np.random.default_rng(1)
+    with ChunkStreamer(planet, 64) as streamer, ChunkStreamer(planet, 64) as fresh:
+        screen, expected = Screen(streamer), Screen(fresh)
+        for step in range(200):
+            place = unit((1.0, 1.0, 0.6 + step / 250)) * 410
+            streamer.set_viewers([place])
+            if step % 17 == 0:
+                planet.fill_sphere(place + random.uniform(-40, 40, 3), 4, "lamp")
+            for _ in range(3):
+                if update := streamer.next_update():
+                    screen.apply(update)
+            streamer._thinker.submit(int).result()
+        screen.load()
+        fresh.set_viewers(streamer._planner.viewers)
+        expected.load()
+        assert streamer.progress() == 1 and streamer.covered()[0][1] == 64
+    assert contents(expected.meshes.values()).items() <= contents(screen.meshes.values()).items()
+    assert screen.distances(place).max() < 140
+
+
 def test_closing_ends_the_workers():
     before = set(threading.enumerate())
     streamer = ChunkStreamer(Planet(), workers=2)

@@ -33,12 +33,8 @@ class BlockyPlanet(PlanetBase):
 
     def get_block(self, position: Vector3) -> str:
         """The name of the block round a point. Above the ceiling that is "air"."""
-        point, planet = self._local("position", position), self.core
-        return (
-            planet.get_block(planet.grid.address_at(point))
-            if math.hypot(*point) < planet.grid.ceiling
-            else "air"
-        )
+        point = self._local("position", position)
+        return self._world().peeker.block_at(point)
 
     def get_light(self, position: Vector3) -> Vector2i:
         """The sky light and the block light at a point, each from 0 to 15."""

@@ -17,6 +17,7 @@ from blocky_planet.saves import SaveFile
 from blocky_planet.terrain import TerrainFunction
 from blocky_planet.world.background import BackgroundEdits
 from blocky_planet.world.changes import StaleChunks
+from blocky_planet.world.peeking import Peeker
 from blocky_planet.world.water import WaterFlow
 from godot import ProjectSettings, Script, import_script
 
@@ -88,6 +89,10 @@ class World:
     @cached_property
     def textures(self) -> BlockTextures:
         return BlockTextures(self.planet.library, self._images)
+
+    @cached_property
+    def peeker(self) -> Peeker:
+        return Peeker(self.planet)
 
     @cached_property
     def brushwork(self) -> Brushwork:

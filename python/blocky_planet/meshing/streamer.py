@@ -38,7 +38,7 @@ _REMOVALS_PER_UPDATE = 8
 # An edit of up to so many chunks is meshed at once, which takes less time than a worker's round trip.
 _MOST_IMMEDIATE_CHUNKS = 27
 # A viewer that moves leaves less than this share of the view to load. A new or teleported one leaves more.
-_SHARE_WHEN_BEHIND = 0.15
+_SHARE_WHEN_BEHIND = 0.25
 
 
 class MeshUpdate(NamedTuple):
@@ -172,9 +172,8 @@ class ChunkStreamer:
 
     def is_behind(self) -> bool:
         """Whether more is missing than the edge of a moving view."""
-        return len(self._queue) + BATCH_CHUNKS * len(self._jobs) + len(self._undelivered) > max(
-            _SHARE_WHEN_BEHIND * len(self._keys), BATCH_CHUNKS
-        )
+        missing = len(self._queue) + sum(len(job.keys) for job in self._jobs) + len(self._undelivered)
+        return missing > _SHARE_WHEN_BEHIND * len(self._keys)
 
     def hidden_from(self, eyes: list[Triple]) -> Keys | None:
         """The sorted keys of the chunks that none of these eyes can see, or None if the last answer holds.
