@@ -10,6 +10,7 @@ from benchmarks import (
     cover_bake,
     cover_query,
     first_compile,
+    frames,
     meshing,
     npcs,
     radius,
@@ -27,6 +28,7 @@ _BENCHMARKS = {
     "cover_query": cover_query.measure,
     "cover_bake": cover_bake.measure,
     "npcs": npcs.measure,
+    "frames": frames.measure,
     "radius": radius.measure,
     "warm_start": warm_start.measure,
 }

@@ -54,7 +54,7 @@ class Settings:
     field_of_view: float = 65.0
     occlusion_mode: str = "pull_in"
     shake: float = 1.0
-    view_distance: float = 320.0
+    view_distance: float = 192.0
     shadows: bool = True
     volume: float = 1.0
     fullscreen: bool = False

@@ -155,7 +155,7 @@ async def change_settings(player, game):
     numbers = camera.fov, camera.dead_zone, camera.shake_scale, game.player.mouse_sensitivity
     assert numbers == pytest.approx((75, 0.15, 0.9, 0.13))
     assert InputMap.action_get_deadzone("move_left") == pytest.approx(0.15)
-    assert game.planet.view_distance == 288 and AudioServer.get_bus_volume_linear(0) == pytest.approx(0.95)
+    assert game.planet.view_distance == 160 and AudioServer.get_bus_volume_linear(0) == pytest.approx(0.95)
     assert [sun.shadow_enabled for sun in game.find_children("*", "DirectionalLight3D", True, False)] == [
         False
     ]

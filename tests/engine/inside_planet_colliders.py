@@ -175,6 +175,26 @@ async def test_after_a_large_edit_only_what_a_body_needs_is_rebuilt_at_once(stag
         assert wall["position"].distance_to(center) > 31.5
 
 
+async def test_after_a_background_blast_what_a_body_touches_changes_first_and_the_rest_follows(stage):
+    planet = add_planet(stage)
+    up = DIRECTIONS[3]
+    center = planet.position + up * 300
+    planet.fill_sphere(center, 50, "stone")
+    planet.fill_sphere(center, 3, "air")
+    planet.fill_sphere(center + up * 40, 3, "air")
+    stage.add(with_sphere(CharacterBody3D(), 0.4), position=center - up * 2, collision_layer=2)
+    stage.add(with_sphere(CharacterBody3D(), 0.4), position=center + up * 40, collision_layer=2)
+    await stage.frames(2)
+    assert physics_ray(stage, center, center - up * 4)
+    planet.blast(center, 32, 1000.0, True)
+    planet.finish_edits()
+    await stage.frames(2)
+    assert not physics_ray(stage, center, center - up * 4)
+    await stage.until(planet._presence().ground.is_up_to_date, pause_ms=2)
+    rim = physics_ray(stage, center, center + up * 36)["position"]
+    assert rim.distance_to(planet.raycast(center, up, 36)["position"]) < 0.05
+
+
 async def test_water_rebuilds_no_collider_and_wakes_no_body(stage):
     planet = add_planet(stage)
     up = DIRECTIONS[3]

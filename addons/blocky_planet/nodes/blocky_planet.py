@@ -7,14 +7,25 @@ from addons.blocky_planet.runtime.bodies import MAX_GROUND_RADIUS
 from addons.blocky_planet.runtime.character_blocks import CHARACTER_GROUP
 from addons.blocky_planet.runtime.planet_base import PlanetBase
 from addons.blocky_planet.runtime.surroundings import members_of
-from blocky_planet import BlockAddress, checks
+from blocky_planet import BlockAddress, BlockyPlanetError, checks
 from blocky_planet.arrays import Floats
 from blocky_planet.blocks import FULL_WATER, MAX_LIGHT, WATER_LEVELS
 from blocky_planet.checks import Triple
 from blocky_planet.lighting import light_at
 from blocky_planet.motion.occupancy import capsule_enters_block
 from blocky_planet.world.shapes import DEFAULT_POWER
-from godot import Basis, PackedStringArray, PackedVector3Array, Texture2D, Vector2i, Vector3, exposed, signal
+from godot import (
+    Basis,
+    Engine,
+    Node3D,
+    PackedStringArray,
+    PackedVector3Array,
+    Texture2D,
+    Vector2i,
+    Vector3,
+    exposed,
+    signal,
+)
 
 
 @exposed(global_name=True, icon="../icons/blocky_planet.svg", tool=True)
@@ -166,6 +177,17 @@ class BlockyPlanet(PlanetBase):
         """The texture of a block's "side", "top" or "bottom"."""
         return self._world().textures.by_name[self.core.library.texture_name(name, face)]
 
+    def add_viewer(self, node: Node3D) -> None:
+        """Draws the ground round one more node, while that is in the tree: a second player's camera, say."""
+        if not (isinstance(node, Node3D) and node):
+            raise BlockyPlanetError(f"a viewer must be a Node3D, not {node!r}")
+        self.remove_viewer(node)
+        self._set_added_viewers([*self._added_viewers, node])
+
+    def remove_viewer(self, node: Node3D) -> None:
+        """Undoes add_viewer. Freeing the node does so too."""
+        self._set_added_viewers([other for other in self._added_viewers if other and other != node])
+
     def is_ready_at(self, position: Vector3) -> bool:
         """Whether the ground within 8 m of a point is drawn; with no viewer, whether it has colliders."""
         point, presence = self._local("position", position), self._presence()
@@ -197,10 +219,17 @@ class BlockyPlanet(PlanetBase):
         if self._made_presence:
             self._made_presence.meshes.materials.set_parameters(parameters)
 
+    def _set_added_viewers(self, nodes: list[Node3D]) -> None:
+        self._added_viewers = nodes
+        if self._made_presence:
+            self._made_presence.added_viewers = nodes
+
     def _edit(self, background: bool, method: str, *arguments: Any) -> int:
         if not background:
             return self._announce(getattr(self.core, method)(*arguments))
         self._world().edit_in_background(method, *arguments)
+        if not Engine.is_editor_hint():
+            self._presence().ground.expect_background_edits()
         return 0
 
     def _local(self, name: str, position: Vector3) -> Triple:

@@ -28,11 +28,15 @@ def _bounding_radius(node: RigidBody3D | CharacterBody3D) -> float:
 
 
 class TrackedBody:
-    """`needed` must have colliders before it moves again. `ahead` should have them soon, nearest first."""
+    """`needed` must have colliders before it moves again. `ahead` should have them soon, nearest first.
+
+    Of those needed, it can itself reach only the `touched`.
+    """
 
     def __init__(self, node: RigidBody3D | CharacterBody3D) -> None:
         self.node = node
         self.needed: list[int] = []
+        self.touched: list[int] = []
         self.ahead: list[int] = []
         self._size = 0.0
         self._shape_count = -1
@@ -46,11 +50,14 @@ class TrackedBody:
         if not (position.is_finite() and math.isfinite(speed)):
             return False
         center = position.x, position.y, position.z
-        radius = min(self._reach() + 2 * speed * step_seconds, MAX_GROUND_RADIUS)
+        own_radius = min(self._reach() + 2 * speed * step_seconds, MAX_GROUND_RADIUS)
+        has_camera = isinstance(self.node, CharacterBody3D)
+        radius = min(own_radius + has_camera * _CAMERA_REACH, MAX_GROUND_RADIUS)
         if math.dist(center, self._covered[0]) + radius < self._covered[1]:
             return False
         self._covered = center, radius + _SLACK
         self.needed = grid.chunks_near(*self._covered).tolist()
+        self.touched = grid.chunks_near(center, own_radius + _SLACK).tolist() if has_camera else self.needed
         heading = (planet_from_world.basis * velocity).normalized()
         strides = min(math.ceil(speed * _LOOK_AHEAD_SECONDS / _LOOK_AHEAD_STRIDE), _LOOK_AHEAD_STRIDES)
         stride = min(speed * _LOOK_AHEAD_SECONDS, _LOOK_AHEAD_STRIDE)
@@ -84,4 +91,4 @@ class TrackedBody:
         self._steps += 1
         if shape_count != self._shape_count or self._steps % _STEPS_BETWEEN_MEASURING == 0:
             self._size, self._shape_count = _bounding_radius(self.node), shape_count
-        return self._size + (_CAMERA_REACH if isinstance(self.node, CharacterBody3D) else 0.0)
+        return self._size

@@ -1,7 +1,7 @@
 """The chunk colliders that exist: one StaticBody3D each, so that changing one rebuilds no other."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from godot import ConcavePolygonShape3D, Node3D, StaticBody3D, Vector3
 _PIECE_VERTICES = 3 * 192
 # With this much time in hand there is no need to wait for the worker that finds faces.
 _AMPLE_SECONDS = 0.004
+_MOST_CHUNKS_OF_A_SMALL_EDIT = 18
 
 
 class _Collider(NamedTuple):
@@ -42,14 +43,19 @@ class ChunkColliders:
         self._stale = planet.changes.watch(solid_only=True)
         self._built: dict[int, _Collider] = {}
         self._outdated: set[int] = set()
+        self._tolerated: set[int] = set()  # Outdated, but good enough for what no body touches.
         self._unfinished: _Unfinished | None = None
 
     def __contains__(self, key: int) -> bool:
         """Whether the chunk's collider is up to date, as of the last `note_edits`."""
         return key in self._built and key not in self._outdated
 
-    def ensure(self, keys: Iterable[int]) -> set[int]:
-        """Builds those that are missing or outdated, and returns the keys of those that changed."""
+    def ensure(self, keys: Iterable[int], touched: Container[int] = ()) -> set[int]:
+        """Builds those that are missing or outdated, and returns the keys of those that changed.
+
+        It leaves those that `note_edits` has let wait, unless they are `touched`.
+        """
+        keys = (key for key in keys if key not in self._tolerated or key in touched)
         lacking = [key for key in dict.fromkeys(keys) if key not in self]
         if lacking:
             self._solids.find_now(key for key in lacking if not self._is_under_way(key))
@@ -58,12 +64,17 @@ class ChunkColliders:
     def any_ground(self, keys: Iterable[int]) -> bool:
         return any(self._built[key].body is not None for key in keys)
 
-    def note_edits(self) -> bool:
+    def note_edits(self, *, in_background: bool) -> bool:
         """Marks the colliders that edits have touched as outdated, and returns whether there were edits."""
         if not self._stale:
             return False
         stale = self._stale.take().tolist()
-        self._outdated |= self._built.keys() & stale
+        changed = self._built.keys() & stale
+        if in_background and len(stale) > _MOST_CHUNKS_OF_A_SMALL_EDIT:
+            self._tolerated |= changed - self._outdated
+        else:
+            self._tolerated -= changed
+        self._outdated |= changed
         self._solids.forget(stale)
         if self._unfinished and self._unfinished.key in stale:
             self._discard(self._unfinished.body)
@@ -72,6 +83,9 @@ class ChunkColliders:
 
     def is_up_to_date(self) -> bool:
         return not (self._stale or self._outdated)
+
+    def has_outdated(self) -> bool:
+        return bool(self._outdated)
 
     def work_ahead(self, wanted: list[int], deadline: float) -> list[int]:
         """Builds these in order, and then the outdated ones, a piece at a time. Returns those still lacking.
@@ -109,8 +123,12 @@ class ChunkColliders:
             self._discard(self._unfinished.body)
             self._unfinished = None
 
-    def _remove(self, key: int) -> None:
+    def _note_current(self, key: int) -> None:
         self._outdated.discard(key)
+        self._tolerated.discard(key)
+
+    def _remove(self, key: int) -> None:
+        self._note_current(key)
         if key in self._built and (body := self._built.pop(key).body) is not None:
             self._discard(body)
 
@@ -134,7 +152,7 @@ class ChunkColliders:
         """Whether the faces have changed, and what is left to do. It is Jolt's part that costs."""
         origin, faces = self._solids.take(key)
         if key in self._built and np.array_equal(faces, self._built[key].faces):
-            self._outdated.discard(key)
+            self._note_current(key)
             return False, None
         if not len(faces):
             self._remove(key)

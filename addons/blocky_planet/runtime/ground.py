@@ -15,6 +15,7 @@ _KEEP_AFTER_USE = 60
 _KEEP_PREPARED = 300
 # Of the budget, for each body. It keeps ahead of one in fast flight.
 _SHARE_PER_BODY = 0.15
+_SHARE_AFTER_EDITS = 0.4
 
 
 class Ground:
@@ -27,6 +28,7 @@ class Ground:
         self._kept_until: dict[int, int] = {}
         self._steps = 0
         self._has_work_ahead = False
+        self._background_until = -1
         for node in parent.get_tree().root.find_children("*", "PhysicsBody3D", True, False):
             self.notice(node)
 
@@ -43,6 +45,10 @@ class Ground:
         self._colliders.ensure(keys)
         self._keep(keys, _KEEP_PREPARED)
 
+    def expect_background_edits(self) -> None:
+        """Call it in each step while they last. They take frames to be drawn, so their colliders may too."""
+        self._background_until = self._steps + 2
+
     def exists_at(self, position: Triple) -> bool:
         return all(key in self._colliders for key in self._grid.chunks_near(position, 1.0).tolist())
 
@@ -57,11 +63,12 @@ class Ground:
     def before_step(self, budget_seconds: float) -> None:
         """Rigid bodies move in the step, from wherever scripts have just put them."""
         share = min(_SHARE_PER_BODY * max(len(self._characters) + len(self._rigid_bodies), 1), 1.0)
+        share = max(share, _SHARE_AFTER_EDITS * self._colliders.has_outdated())
         deadline = time.perf_counter() + budget_seconds * share
         self._secure(self._rigid_bodies)
         if self._has_work_ahead:
             # The bodies take turns, so that each gets its nearest chunks first.
-            turns = zip_longest(*(body.ahead for body in self._bodies()))
+            turns = zip_longest(*(body.needed + body.ahead for body in self._bodies()))
             wanted = [key for turn in turns for key in turn if key is not None]
             self._has_work_ahead = bool(self._colliders.work_ahead(wanted, deadline))
         self._steps += 1
@@ -86,10 +93,11 @@ class Ground:
 
     def _apply_edits(self) -> None:
         """Rebuilds only what bodies need now. The rest waits for time in a step's budget."""
-        if not self._colliders.note_edits():
+        if not self._colliders.note_edits(in_background=self._steps <= self._background_until):
             return
         bodies = self._bodies()
-        changed = self._colliders.ensure(key for body in bodies for key in body.needed)
+        touched = {key for body in bodies for key in body.touched}
+        changed = self._colliders.ensure((key for body in bodies for key in body.needed), touched)
         for body in bodies:
             if not changed.isdisjoint(body.needed):
                 body.set_swept(self._colliders.any_ground(body.needed))
@@ -105,6 +113,6 @@ class Ground:
             if not (body.node and body.node.is_inside_tree()):
                 del bodies[identity]
             elif body.look_around(self._grid, planet_from_world, step_seconds):
-                self._colliders.ensure(body.needed)
+                self._colliders.ensure(body.needed, body.touched)
                 body.set_swept(self._colliders.any_ground(body.needed))
                 self._has_work_ahead = True

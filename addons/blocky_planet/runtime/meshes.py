@@ -20,8 +20,8 @@ _FORMAT = int(
 _FORMAT |= Mesh.ARRAY_CUSTOM_R_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM0_SHIFT
 _MOST_SHORT_INDEX_QUADS = 1 << 14
 _SHORT_INDEX_BYTES_PER_QUAD = 12
-# Of the budget. It is enough to keep up with a moving viewer, and spreads each batch over a few frames.
-_STEADY_SHARE = 0.15
+# Shares of the budget. It is spent in full only when much is missing, so a moving view loads at an even pace.
+_LEAST_SHARE, _SHARE_PER_BACKLOG = 0.1, 2.0
 
 
 class ChunkMeshes:
@@ -38,7 +38,7 @@ class ChunkMeshes:
     def update(self, budget_seconds: float) -> None:
         """Applies whole updates until the time is up. Small edits come first, so they never wait."""
         start = time.perf_counter()
-        is_urgent = self.streamer.is_behind()
+        share = min(max(_SHARE_PER_BACKLOG * self.streamer.backlog(), _LEAST_SHARE), 1.0)
         while update := self.streamer.next_update():
             for key in update.removed:
                 self._instances.pop(key).free()
@@ -50,8 +50,8 @@ class ChunkMeshes:
                 )
             if update.ends_upcoming:
                 self._uploaded.clear()
-            is_urgent |= update.upcoming is not None
-            if time.perf_counter() - start >= budget_seconds * (1.0 if is_urgent else _STEADY_SHARE):
+            share = 1.0 if update.upcoming else share
+            if time.perf_counter() - start >= budget_seconds * share:
                 return
 
     def hide_from(self, eyes: list[Triple]) -> None:

@@ -171,22 +171,6 @@ class PlanetBase(Node3D):
         self._world()
         self._state = Dictionary(value)
 
-    def add_viewer(self, node: Node3D) -> None:
-        """Draws the ground round one more node, while that is in the tree: a second player's camera, say."""
-        if not (isinstance(node, Node3D) and node):
-            raise BlockyPlanetError(f"a viewer must be a Node3D, not {node!r}")
-        self.remove_viewer(node)
-        self._set_added_viewers([*self._added_viewers, node])
-
-    def remove_viewer(self, node: Node3D) -> None:
-        """Undoes add_viewer. Freeing the node does so too."""
-        self._set_added_viewers([other for other in self._added_viewers if other and other != node])
-
-    def _set_added_viewers(self, nodes: list[Node3D]) -> None:
-        self._added_viewers = nodes
-        if self._made_presence:
-            self._made_presence.added_viewers = nodes
-
     def is_far_terrain_ready(self) -> bool:
         """Whether far terrain has all the detail that the camera needs, or is switched off."""
         far = self._made_presence and self._made_presence.far
@@ -257,6 +241,8 @@ class PlanetBase(Node3D):
     def _begin_physics_frame(self) -> None:
         if self._failure:
             return
+        if self._world().is_editing:
+            self._presence().ground.expect_background_edits()
         self._presence().ground.before_scripts()
         self.call_deferred("_end_physics_frame")
 

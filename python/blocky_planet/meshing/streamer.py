@@ -37,8 +37,8 @@ _BATCHES_PER_WORKER = 16
 _REMOVALS_PER_UPDATE = 8
 # An edit of up to so many chunks is meshed at once, which takes less time than a worker's round trip.
 _MOST_IMMEDIATE_CHUNKS = 27
-# A viewer that moves leaves less than this share of the view to load. A new or teleported one leaves more.
-_SHARE_WHEN_BEHIND = 0.25
+# Coverage only grows between plans, so an old answer is safe.
+_CALLS_BETWEEN_COVERAGES = 12
 
 
 class MeshUpdate(NamedTuple):
@@ -103,6 +103,8 @@ class ChunkStreamer:
         self._jobs: deque[_Job] = deque()
         self._last_ticket = 0
         self._closed = False
+        self._coverage: list[tuple[Triple, float]] | None = None
+        self._coverage_age, self._was_loading = 0, False
         self._keys = np.empty(0, np.int64)
         self._states = np.empty(0, np.int64)
         self._openings = np.empty(0, np.int64)
@@ -170,10 +172,10 @@ class ChunkStreamer:
         """Whether every edit so far has been delivered, with its light."""
         return not (self._stale or self._rebuilds.current or self._rebuilds.can_start())
 
-    def is_behind(self) -> bool:
-        """Whether more is missing than the edge of a moving view."""
+    def backlog(self) -> float:
+        """Roughly the share of the view that is still to be delivered. Quicker than `progress`."""
         missing = len(self._queue) + sum(len(job.keys) for job in self._jobs) + len(self._undelivered)
-        return missing > _SHARE_WHEN_BEHIND * len(self._keys)
+        return missing / max(len(self._keys), 1)
 
     def hidden_from(self, eyes: list[Triple]) -> Keys | None:
         """The sorted keys of the chunks that none of these eyes can see, or None if the last answer holds.
@@ -192,9 +194,18 @@ class ChunkStreamer:
         The distance is to chunks' centres, as `View.ground_distances` measures it.
         """
         self._plan_if_needed()
-        undelivered = np.fromiter(self._undelivered, np.int64, len(self._undelivered))
-        missing = np.concatenate([self._keys[self._states != BUILT], undelivered])
-        return [self._view.covered(missing, viewer, self._view_distance) for viewer in self._planner.viewers]
+        self._coverage_age += 1
+        is_loading = bool(self._jobs or self._undelivered)
+        if self._coverage is None or (
+            self._was_loading and (not is_loading or self._coverage_age >= _CALLS_BETWEEN_COVERAGES)
+        ):
+            undelivered = np.fromiter(self._undelivered, np.int64, len(self._undelivered))
+            missing = np.concatenate([self._keys[self._states != BUILT], undelivered])
+            self._coverage = [
+                self._view.covered(missing, at, self._view_distance) for at in self._planner.viewers
+            ]
+            self._coverage_age, self._was_loading = 0, bool(len(missing))
+        return self._coverage
 
     def is_ready_at(self, position: Iterable[float]) -> bool:
         """Whether every mesh within 8 m of a point has been delivered."""
@@ -218,6 +229,7 @@ class ChunkStreamer:
         plan = self._planner.next_plan(self._keys, self._states, self._view_distance, wait=wait)
         if plan is None:
             return
+        self._coverage = None
         self._withdraw_waiting_jobs()
         dropped = set(plan.dropped.tolist())
         for key in dropped & self._undelivered.keys():
