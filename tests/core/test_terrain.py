@@ -62,11 +62,14 @@ def test_terrain_follows_the_seed_and_not_the_block_ids():
     assert checksum(Planet(dataclasses.replace(settings, seed=8))) != checksum(Planet(settings))
 
 
-def test_the_private_noise_function_is_the_public_one():
-    _, permutation, gradients = noise.seeded_noise(7)
+def test_our_noise_is_the_opensimplex_package_to_the_last_bit():
+    random = np.random.default_rng(0)
+    # Twelfths lie on the borders between the lattice's cases.
+    points = np.concatenate([random.uniform(-300, 300, (4000, 3)), random.integers(-24, 24, (4000, 3)) / 12])
+    values = np.empty(len(points))
+    noise.sample_fractal(noise.seeded_noise(7), points, 1.0, noise.Field(0.0, 1), values)
     public = opensimplex.OpenSimplex(7)
-    for x, y, z in np.random.default_rng(0).uniform(-300, 300, (200, 3)):
-        assert noise._noise3(x, y, z, permutation, gradients) == public.noise3(x, y, z)
+    assert values.tolist() == [0.75 * public.noise3(*point) for point in points.tolist()]
 
 
 def test_a_preset_brings_its_radius_unless_one_is_given():

@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
-from opensimplex.internals import _init, _noise3
+import numpy as np
+from opensimplex.constants import GRADIENTS3
+from opensimplex.internals import _init
 
 from blocky_planet.arrays import Floats, Ints
 from blocky_planet.checks import Triple
 from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.terrain.simplex import pack_gradients, simplex
 
 
 class Noise(NamedTuple):
@@ -23,7 +26,8 @@ class Field(NamedTuple):
 
 
 def seeded_noise(seed: int) -> Noise:
-    return Noise(seed, *_init(seed))
+    permutation, starts = _init(seed)
+    return Noise(seed, permutation, pack_gradients(GRADIENTS3[starts[:, None] + np.arange(3)]))
 
 
 @inner
@@ -33,7 +37,7 @@ def fractal(noise: Noise, point: Triple, frequency: float, field: Field) -> floa
     for octave in range(field.octaves):
         shift = field.shift + 5.77 * octave
         x, y, z = point[0] * frequency, point[1] * frequency, point[2] * frequency
-        total += weight * _noise3(x + shift, y - shift, z + 0.5 * shift, noise.permutation, noise.gradients)
+        total += weight * simplex((noise.permutation, noise.gradients), x + shift, y - shift, z + 0.5 * shift)
         frequency *= 2.03
         weight *= 0.47
     return total

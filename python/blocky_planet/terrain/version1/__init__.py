@@ -19,7 +19,7 @@ from blocky_planet.grid.sectors import moved, scaled
 from blocky_planet.jit import inner, kernel
 from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain.version1.biomes import survey
-from blocky_planet.terrain.version1.carving import LATTICE_SIDE, UNKNOWN_SEAL, carve, is_near_cave
+from blocky_planet.terrain.version1.carving import CARVING_ROOM, UNKNOWN_SEAL, carve, is_near_cave
 from blocky_planet.terrain.version1.presets import SOIL_DEPTH, World, plan_world
 from blocky_planet.terrain.version1.relief import relief
 from blocky_planet.terrain.version1.rock import (
@@ -58,7 +58,7 @@ class _Scratch(NamedTuple):
     cubes: Ints
     shapes: Floats
     trees: Ints
-    lattice: Floats
+    carving: Floats
 
 
 class TerrainVersion1:
@@ -86,7 +86,7 @@ class TerrainVersion1:
             np.empty((MOST_JUNCTIONS, 3), np.int64),
             np.empty((MOST_SHAPES, SHAPE_LENGTH)),
             np.empty((MOST_TREES, TREE_LENGTH), np.int64),
-            np.empty((LATTICE_SIDE,) * 3),
+            np.empty(CARVING_ROOM),
         )
         _generate(self.grid.layout, self._world, self._caves, self._species, keys, scratch, blocks)
         return blocks
@@ -172,7 +172,7 @@ def _generate(
         if floor < highest_ground:
             cone = _cone_round(layout, key, 0, float(floor), float(roof))
             count = list_caves(world, caves, shapes, entrances, scratch.cubes, cone)
-            carve(layout, world, key, shapes[:count], columns, scratch.lattice, blocks[chunk])
+            carve(layout, world, key, shapes[:count], columns, scratch.carving, blocks[chunk])
 
 
 @kernel

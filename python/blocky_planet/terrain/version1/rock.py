@@ -1,11 +1,14 @@
 """Fills a chunk with rock, soil and sea, and sows ores in it."""
 
+from numba.cpython.unsafe.numbers import trailing_zeros
+
 from blocky_planet.arrays import Blocks, Ints
 from blocky_planet.blocks import AIR
 from blocky_planet.grid.chunks import CHUNK
 from blocky_planet.jit import inline, inner
 from blocky_planet.terrain.noise import chance, mix
 from blocky_planet.terrain.version1.presets import SOIL_DEPTH, World
+from blocky_planet.vectors import copy_run, fill_where
 
 # The items of a surveyed column.
 GROUND, COVER, SOIL, ABOVE, SEAL = range(5)
@@ -34,9 +37,9 @@ def bedrock(world: World, layer: int) -> int:
 @inner
 def fill_rock(world: World, floor: int, blocks: Blocks) -> None:
     for y in range(CHUNK):
-        rock = bedrock(world, floor + y)
-        for index in range(CHUNK * CHUNK):
-            blocks[index * CHUNK + y] = rock
+        blocks[y] = bedrock(world, floor + y)
+    for index in range(1, CHUNK * CHUNK):
+        copy_run(blocks, 0, blocks, index * CHUNK)
 
 
 @inner
@@ -46,6 +49,9 @@ def lay_surface(world: World, columns: Ints, floor: int, blocks: Blocks) -> None
     for index in range(CHUNK * CHUNK):
         column = columns[index]
         ground = column[GROUND] - floor
+        if ground < 0 and not 0 < sea <= CHUNK:
+            fill_where(blocks, index * CHUNK, -1, world.palette.water if sea > 0 else AIR)
+            continue
         has_soil = not (world.climate.mesas and column[SOIL] == world.palette.sandstone)
         for y in range(max(ground - (SOIL_DEPTH if has_soil else 1), 0), CHUNK):
             block = AIR
@@ -81,6 +87,7 @@ def sow_ores(world: World, key: int, floor: int, blocks: Blocks) -> None:
         if ore == AIR:
             continue
         vein = _VEIN_HEART & (mix(luck, 1) | mix(luck, 2)) | _VEIN_FRINGE & mix(luck, 3) & mix(luck, 4)
-        for bit in range(64):
-            if vein >> bit & 1:
-                blocks[(x + (bit >> 4)) << 8 | (z + (bit >> 2 & 3)) << 4 | y + (bit & 3)] = ore
+        while vein:
+            bit = trailing_zeros(vein)
+            vein &= vein - 1
+            blocks[(x + (bit >> 4)) << 8 | (z + (bit >> 2 & 3)) << 4 | y + (bit & 3)] = ore
