@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks import (
+    chunks,
     cover_bake,
     cover_query,
     first_compile,
@@ -14,6 +15,7 @@ from benchmarks import (
     meshing,
     npcs,
     radius,
+    rays,
     scripting,
     streaming,
     warm_start,
@@ -23,6 +25,8 @@ from blocky_planet.warmup import compile_kernels
 
 _BENCHMARKS = {
     "meshing": meshing.measure,
+    "chunks": chunks.measure,
+    "rays": rays.measure,
     "streaming": streaming.measure,
     "scripting": scripting.measure,
     "cover_query": cover_query.measure,

@@ -12,4 +12,6 @@ def measure() -> list[Figure]:
     if result["agreeing"] < _LEAST_AGREEMENT * rays:
         raise RuntimeError(f"the answers must agree, but only {result['agreeing']} of {rays} do")
     ours, jolt = (rays / result[side] / 1e6 for side in ("ours", "jolt"))
-    return [Figure("rays_vs_jolt", "Batched rays, over Jolt's on the same ground", ours, jolt, "million rays/s")]
+    return [
+        Figure("rays_vs_jolt", "Batched rays, over Jolt's on the same ground", ours, jolt, "million rays/s")
+    ]

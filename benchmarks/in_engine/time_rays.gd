@@ -8,7 +8,7 @@ const ROUNDS := 9
 const SHORT := 8.0
 const LONG := 64.0
 const SPREAD := 24.0
-const GROUND_RADIUS := 48.0
+const GROUND_RADIUS := 64.0
 ## Colliders are flat where the blocks' tops are curved.
 const TOLERANCE := 0.05
 
@@ -26,7 +26,7 @@ func _initialize() -> void:
 	for x in range(-1, 2):
 		for y in range(-1, 2):
 			for z in range(-1, 2):
-				planet.prepare_ground(site + Vector3(x, y, z) * GROUND_RADIUS * 1.1, GROUND_RADIUS)
+				planet.prepare_ground(site + Vector3(x, y, z) * GROUND_RADIUS * 0.5, GROUND_RADIUS)
 	await physics_frame
 	await physics_frame
 	var result := {"rays": RAYS, "ours": INF, "jolt": INF, "hits": 0, "agreeing": 0}

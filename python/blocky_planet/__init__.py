@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from blocky_planet.grid import BlockAddress, Direction
     from blocky_planet.settings import PlanetSettings
     from blocky_planet.structures import Structure
-    from blocky_planet.world import Planet, RayHit
+    from blocky_planet.world import Planet, RayHit, RayHits
 
 __all__ = [
     "BlockAddress",
@@ -20,6 +20,7 @@ __all__ = [
     "Planet",
     "PlanetSettings",
     "RayHit",
+    "RayHits",
     "Structure",
 ]
 
@@ -31,6 +32,7 @@ _MODULES = {
     "Planet": "world",
     "PlanetSettings": "settings",
     "RayHit": "world",
+    "RayHits": "world",
     "BlockType": "blocks",
     "Look": "blocks",
     "Structure": "structures",

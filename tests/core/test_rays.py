@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from blocky_planet import Planet, PlanetSettings
+from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from core.edits_support import stone_ball
 from core.reference import CUBE_CORNERS, CUBE_EDGES, SMALL_RADII, cheese, depth_inside, unit
 
@@ -124,3 +124,54 @@ def test_restored_chunks_raise_the_rays_sky_only_as_far_as_they_reach():
         loaded.restore(key.copy(), built.store.read(key.copy()))
     assert loaded.surface_point(up) == pytest.approx(up * 301)
     assert 301 < loaded._empty_above <= 301 + 16
+
+
+def test_long_rays_through_empty_chunks_agree_with_small_steps():
+    planet, random = Planet(PlanetSettings(radius=48)), np.random.default_rng(6)
+    planet.fill_sphere((0, 100, 0), 9, "glass")
+    hits = 0
+    for target in [*(50 * CUBE_CORNERS[:4]), *random.normal((0, 100, 0), 4, (4, 3))]:
+        heading = unit(unit(random.normal(size=3)) - 0.7 * unit(target))
+        hits += check_against_small_steps(planet, target - 50 * heading, heading, 60)
+    assert hits > 5
+
+
+def test_many_rays_are_the_same_as_single_ones():
+    planet, random = Planet(PlanetSettings(radius=48)), np.random.default_rng(7)
+    origins, directions = random.normal(0, 35, (2500, 3)), random.normal(0, 5, (2500, 3))
+    reaches = random.choice([0, 8, 64, math.inf], 2500)
+    hits = planet.raycast_many(origins, directions, reaches)
+    assert 500 < np.isfinite(hits.distances).sum() < 2000
+    for ray in range(0, 2500, 5):
+        hit = planet.raycast(origins[ray], directions[ray], reaches[ray])
+        expected = [*hit.position, *hit.normal, hit.distance] if hit else [0] * 6 + [math.inf]
+        assert [*hits.positions[ray], *hits.normals[ray], hits.distances[ray]] == pytest.approx(expected)
+
+
+def test_one_origin_or_distance_serves_many_rays_and_none_is_fine():
+    planet = stone_ball(16, 17)
+    hits = planet.raycast_many((0, 20, 0), [(0, -1e-300, 0), (0, 1, 0), (0, -1e300, 0)], 9)
+    assert hits.distances.tolist() == [3, math.inf, 3]
+    assert planet.raycast_many([], [], 9).positions.shape == (0, 3)
+
+
+@pytest.mark.parametrize(
+    ("rays", "message"),
+    [
+        (([(0, 0, 0), (math.nan, 0, 0)], (1, 0, 0), 5), "origin of ray 1"),
+        (((1e13, 0, 0), (1, 0, 0), 5), "origin of ray 0"),
+        (((0, 0, 0), [(1, 0, 0), (0, 0, 0)], 5), "direction of ray 1 must not be zero"),
+        (((0, 0, 0), (1, math.inf, 0), 5), "direction of ray 0"),
+        (((0, 0, 0), (1, math.nan, 0), 5), "direction of ray 0"),
+        (((0, 0, 0), (1, 0, 0), [5, -1]), "distance of ray 1"),
+        (((0, 0, 0), (1, 0, 0), math.nan), "distance of ray 0"),
+        (((0, 0, 0), (1, 0, 0), [[5]]), "max_distances must have the shape"),
+        ((np.zeros((2, 3)), np.ones((3, 3)), 5), "2 origins, 3 directions"),
+        ((np.zeros((3, 2)), (1, 0, 0), 5), "origins must have the shape"),
+        (([(0, 0, 0), (0, 0)], (1, 0, 0), 5), "origins must hold only numbers"),
+        (((0, 0, 0), "up", 5), "directions must hold only numbers"),
+    ],
+)
+def test_bad_rays_in_a_batch_are_named(rays, message):
+    with pytest.raises(BlockyPlanetError, match=message):
+        Planet(PlanetSettings(radius=16)).raycast_many(*rays)

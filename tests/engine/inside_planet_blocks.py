@@ -48,6 +48,25 @@ def test_a_ray_says_where_to_dig_and_where_to_place(stage):
     assert len(edits) == 2
 
 
+def test_many_rays_from_gdscript_match_single_ones_on_a_moved_planet(stage):
+    planet = add_planet(stage)
+    planet.position, planet.rotation = Vector3(30, -7, 12), Vector3(0.4, 1.1, -0.3)
+    ground = planet.spawn_point(Vector3.RIGHT)
+    up = up_at(planet, ground)
+    directions = [-up, up, Vector3(0.2, 0.3, 0.4) - up * 2]
+    hits = stage.gdscript("""
+        static func run(planet, origin, directions):
+            return planet.raycast_many([origin], directions, [9.0])
+    """).run(planet, ground + up * 1.5, directions)
+    assert hits["distances"][1] == math.inf
+    assert hits["positions"][1] == hits["normals"][1] == Vector3.ZERO
+    for ray in (0, 2):
+        single = planet.raycast(ground + up * 1.5, directions[ray], 9)
+        assert hits["distances"][ray] == pytest.approx(single["distance"], abs=1e-3)
+        assert hits["positions"][ray].distance_to(single["position"]) < 1e-3
+        assert hits["normals"][ray].distance_to(single["normal"]) < 1e-3
+
+
 def test_gdscript_can_use_it_from_a_childs_ready(stage):
     child = Node()
     child.set_script(

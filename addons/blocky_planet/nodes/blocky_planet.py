@@ -5,6 +5,7 @@ from typing import Any
 
 from addons.blocky_planet.runtime.bodies import MAX_GROUND_RADIUS
 from addons.blocky_planet.runtime.character_blocks import CHARACTER_GROUP
+from addons.blocky_planet.runtime.many_rays import cast_in_scene
 from addons.blocky_planet.runtime.planet_base import PlanetBase
 from addons.blocky_planet.runtime.surroundings import members_of
 from blocky_planet import BlockAddress, BlockyPlanetError, checks
@@ -18,6 +19,7 @@ from godot import (
     Basis,
     Engine,
     Node3D,
+    PackedFloat32Array,
     PackedStringArray,
     PackedVector3Array,
     Texture2D,
@@ -157,6 +159,17 @@ class BlockyPlanet(PlanetBase):
             "center": self._global(planet.grid.center(hit.address)),
             "adjacent": self._global(planet.grid.center(before)),
         }
+
+    def raycast_many(
+        self, origins: PackedVector3Array, directions: PackedVector3Array, max_distances: PackedFloat32Array
+    ) -> dict[str, Any]:
+        """Casts many rays at once, far faster than one by one. An array of one item serves every ray.
+
+        The keys are positions, normals and distances: packed arrays with an item for each ray. A ray that
+        missed has an infinite distance, and zero vectors.
+        """
+        self._placed_holder()
+        return cast_in_scene(self.core, self.global_transform, (origins, directions, max_distances))
 
     def block_corners(self, position: Vector3) -> PackedVector3Array:
         """The four lower corners of the block round a point, in ring order, then those above them."""

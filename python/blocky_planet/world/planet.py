@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from blocky_planet import checks
 from blocky_planet.arrays import Blocks, Floats, Keys
@@ -19,6 +20,7 @@ from blocky_planet.terrain import TerrainFunction, make_terrain
 from blocky_planet.world import rays
 from blocky_planet.world.editor import Editor
 from blocky_planet.world.history import MAX_HISTORY_BYTES
+from blocky_planet.world.many_rays import RayHits, cast_many, checked_rays
 from blocky_planet.world.pool import CHUNK_BYTES
 from blocky_planet.world.shapes import DEFAULT_POWER, Axes, Edit, Paint, Shapes
 from blocky_planet.world.spawn import dry_directions
@@ -185,6 +187,11 @@ class Planet:
     ) -> RayHit | None:
         """The first solid block within `max_distance`, which may be infinite. Rays pass through water."""
         return self.trace(origin, direction, max_distance)[0]
+
+    def raycast_many(self, origins: ArrayLike, directions: ArrayLike, max_distances: ArrayLike) -> RayHits:
+        """`raycast` for (rays, 3) arrays, and far faster. One origin, direction or distance may serve all."""
+        checked = checked_rays(origins, directions, max_distances)
+        return cast_many(self.store, self.grid.layout, self.library.solid, self._empty_above, checked)
 
     def surface_point(self, direction: Iterable[float]) -> Floats:
         """The top of the highest solid block that way, or the centre if all of them are dug away."""

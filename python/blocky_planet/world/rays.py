@@ -22,9 +22,11 @@ from blocky_planet.grid.walk import (
     make_ray,
 )
 from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.world.skipping import skip_blocks, skip_chunk
 from blocky_planet.world.table import MISSING, ChunkTable, find_row
 
 NEW, WAITING, HIT, MISSED = range(4)
+_LEAST_LAYER_TO_SKIP = 16
 
 
 class RayBatch(NamedTuple):
@@ -106,6 +108,13 @@ def advance_rays(layout: Layout, table: ChunkTable, stops: Flags, top: int, rays
                 if face >= 0:
                     _note_step(layout, rays, index, ray, (before, cell, face, distance))
                 break
+            # Near the centre, a chunk is too far from a box for these short cuts.
+            if cell[3] >= _LEAST_LAYER_TO_SKIP:
+                span = distance, rays.max_distances[index]
+                if row < table.uniform_rows:
+                    cell, distance = skip_chunk(layout, ray, cell, span)
+                else:
+                    cell, distance = skip_blocks(layout, ray, table.pool[row], stops, cell, span)
             distance, face = find_exit(layout, ray, cell, distance)
             if distance > rays.max_distances[index] or (face == ROOF and cell[3] + 1 >= top):
                 rays.states[index] = MISSED
