@@ -9,20 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from blocky_planet.arrays import Blocks, Ints, Keys
+from blocky_planet.arrays import Blocks, Flags, Ints, Keys
 from blocky_planet.blocks import MAX_LIGHT
 from blocky_planet.grid.chunks import CHUNK, chunk_size, first_cell, index_of_cell, key_of_cell
 from blocky_planet.grid.layout import Layout, shell_floor, shell_side
 from blocky_planet.grid.sectors import NO_SECTOR, wrap
-from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.jit import inline, inner, kernel, unsigned
 
 CHUNK_COLUMNS = CHUNK * CHUNK
 # A block's light has the sky's level in its low byte, and that of glowing blocks in its high byte.
 SKY_BYTE, GLOW_SHIFT = 0xFF, 8
 # Two slots come before the chunks: closed darkness for whatever is not in the field, and the open sky.
 VOID, SKY, FIRST_SLOT = range(3)
-# The states of a column. A SHINING one is queued too, and wakes its neighbours even if it gains nothing.
-SETTLED, QUEUED, SHINING = range(3)
+# How a column starts. A SHORT one has a clear block without full sky light, so it may gain some.
+SETTLED, SHORT, GLOWING = range(3)
 # The items of a slot's links. UNDER, the four from OVER and the 64 from BESIDE are columns.
 SIZE_X, SIZE_Y, SIZE_Z, UNDER, UNDER_Y, COARSER, FINER, OVER = range(8)
 BESIDE = OVER + 4
@@ -40,7 +40,8 @@ class Field(NamedTuple):
     light: Blocks
     clear: Blocks
     fallen: NDArray[np.uint8]
-    states: NDArray[np.uint8]
+    starts: Blocks
+    queued: Flags
     queue: NDArray[np.int32]
 
 
@@ -53,12 +54,12 @@ def new_field(chunks: int) -> Field:
         np.zeros(columns * CHUNK, np.uint16),
         np.zeros(columns, np.uint16),
         np.zeros(columns, np.uint8),
-        np.zeros(columns, np.uint8),
+        np.zeros(columns, np.uint16),
+        np.zeros(columns, np.bool_),
         np.zeros(1 << columns.bit_length(), np.int32),
     )
     field.light.reshape(slots, -1)[SKY] = field.fallen.reshape(slots, -1)[SKY] = MAX_LIGHT
     field.clear.reshape(slots, -1)[SKY] = 0xFFFF
-    field.states.reshape(slots, -1)[SKY] = QUEUED  # So that it never really is.
     return field
 
 
@@ -98,26 +99,26 @@ def size_of(links: Ints, slot: int) -> tuple[int, int, int]:
 
 @inline
 def column_under(links: Ints, column: int) -> int:
-    slot = column >> 8
+    slot = unsigned(column >> 8)
     shift = links[slot, COARSER]
     return int(links[slot, UNDER] + ((column >> 4 & 15) >> shift << 4) + ((column & 15) >> shift))
 
 
 @inline
 def count_over(links: Ints, column: int) -> int:
-    return int(1 + 3 * links[column >> 8, FINER])
+    return int(1 + 3 * links[unsigned(column >> 8), FINER])
 
 
 @inline
 def column_over(links: Ints, column: int, which: int) -> int:
-    slot, shift = column >> 8, links[column >> 8, FINER]
+    slot, shift = unsigned(column >> 8), links[unsigned(column >> 8), FINER]
     x, z = ((column >> 4 & 15) << shift) + (which >> 1), ((column & 15) << shift) + (which & 1)
     return int(links[slot, OVER + 2 * (x >> 4) + (z >> 4)] + ((x & 15) << 4) + (z & 15))
 
 
 @inline
 def columns_beside(links: Ints, column: int) -> tuple[int, int, int, int]:
-    slot, x, z = column >> 8, column >> 4 & 15, column & 15
+    slot, x, z = unsigned(column >> 8), column >> 4 & 15, column & 15
     return (
         column - CHUNK if x > 0 else links[slot, BESIDE + z],
         column + CHUNK if x + 1 < links[slot, SIZE_X] else links[slot, BESIDE + CHUNK + z],

@@ -12,20 +12,21 @@ from blocky_planet.grid.layout import Layout, shell_floor, shell_side
 from blocky_planet.jit import inline, inner, kernel, unsigned
 from blocky_planet.lighting import field as fields
 from blocky_planet.lighting.field import CHUNK_COLUMNS, FIRST_SLOT, GLOW_SHIFT, SKY, VOID, Field
-from blocky_planet.vectors import at_least, fill_where
+from blocky_planet.vectors import at_least, copy_run, differing, fill_where
 from blocky_planet.world.table import MISSING, ChunkTable, find_row
 
 
 class Optics(NamedTuple):
     """By block id: the levels that falling sky light loses, and the block's own light.
 
-    Only ids in `glowing` shine. `stack` is room for following a column up through the shells.
+    Only ids in `glowing` shine, and none in `plants` dims. `stack` is room for following a column upwards.
     """
 
     dimming: Ints
     glow: Ints
     first_opaque: int
     glowing: tuple[int, int]
+    plants: tuple[int, int]
     stack: Ints
 
 
@@ -36,7 +37,8 @@ def new_optics(library: BlockLibrary) -> Optics:
     dimming[first_opaque:] = MAX_LIGHT
     ids = np.flatnonzero(library.light).tolist() or [len(dimming)]
     glow, stack = library.light.astype(np.int64), np.zeros((64, 4), np.int64)
-    return Optics(dimming, glow, first_opaque, (ids[0], ids[-1] + 1), stack)
+    plants = library.first_ids[Look.CUTOUT], library.first_ids[Look.CUTOUT] + int(library.plant.sum())
+    return Optics(dimming, glow, first_opaque, (ids[0], ids[-1] + 1), plants, stack)
 
 
 @inner
@@ -91,21 +93,40 @@ def _sky_over(layout: Layout, table: ChunkTable, optics: Optics, raised: Keys, k
     return best
 
 
-@inline
-def _let_fall(blocks: Blocks, dimming: Ints, field: Field, column: int, size_y: int) -> None:
-    """Lights a column from its top, and queues it if that leaves a clear block short of full sky light."""
-    run, whole = (column & 255) * CHUNK, (1 << size_y) - 1
-    clear, level = int(field.clear[unsigned(column)]), int(field.fallen[unsigned(column)])
-    stop = 64 - leading_zeros(whole & ~clear)
-    exposed = whole >> stop << stop
-    fill_where(field.light, column * CHUNK, exposed, level)
-    if level and at_least(blocks, run, AIR + 1) & exposed:
-        for y in range(size_y - 1, stop - 1, -1):
-            level = max(level - dimming[unsigned(blocks[unsigned(run + y)])], 0)
-            field.light[unsigned(column * CHUNK + y)] = level
-    field.fallen[unsigned(column)] = 0 if stop else level
-    is_short = clear != (exposed if level == MAX_LIGHT else 0)
-    field.states[unsigned(column)] = fields.QUEUED if is_short else fields.SETTLED
+@inner
+def _let_fall(blocks: Blocks, optics: Optics, field: Field, slot: int) -> None:
+    """Lights a chunk's columns from their tops, and notes those that this leaves short of full sky light."""
+    whole, dimmed, dimmed_from = (1 << field.links[slot, fields.SIZE_Y]) - 1, -1, 0
+    for column in range(slot * CHUNK_COLUMNS, (slot + 1) * CHUNK_COLUMNS):
+        run, clear = (column & 255) * CHUNK, int(field.clear[unsigned(column)])
+        level, stop = int(field.fallen[unsigned(column)]), 64 - leading_zeros(whole & ~clear)
+        exposed = whole >> stop << stop
+        fill_where(field.light, column * CHUNK, exposed, level)
+        plants = at_least(blocks, run, optics.plants[0]) & ~at_least(blocks, run, optics.plants[1])
+        if at_least(blocks, run, AIR + 1) & ~plants & exposed and level:
+            # In the sea, most columns are like the last.
+            if level == dimmed_from and not differing(blocks, run, blocks, (dimmed & 255) * CHUNK):
+                copy_run(field.light, dimmed * CHUNK, field.light, column * CHUNK)
+                field.fallen[unsigned(column)] = field.fallen[unsigned(dimmed)]
+                field.starts[unsigned(column)] = field.starts[unsigned(dimmed)]
+                continue
+            dimmed, dimmed_from = column, level
+            for y in range(63 - leading_zeros(whole), stop - 1, -1):
+                level = max(level - optics.dimming[unsigned(blocks[unsigned(run + y)])], 0)
+                field.light[unsigned(column * CHUNK + y)] = level
+        field.fallen[unsigned(column)] = level * (stop == 0)
+        field.starts[unsigned(column)] = fields.SHORT * (clear != exposed * (level == MAX_LIGHT))
+
+
+@inner
+def _fill_plain(field: Field, slot: int, clear: int, level: int) -> None:
+    """For a chunk of nothing but rock, or of air under the open sky."""
+    first = slot * CHUNK_COLUMNS
+    for index in range(CHUNK_VOLUME):
+        field.light[unsigned(first * CHUNK + index)] = level
+    for index in range(CHUNK_COLUMNS):
+        column = unsigned(first + index)
+        field.clear[column], field.fallen[column], field.starts[column] = clear, level, fields.SETTLED
 
 
 @inner
@@ -168,7 +189,15 @@ def _light_glowing(blocks: Blocks, optics: Optics, field: Field, slot: int) -> N
                 glowing &= glowing - 1
                 if optics.glow[blocks[index]]:
                     field.light[slot * CHUNK_VOLUME + index] |= optics.glow[blocks[index]] << GLOW_SHIFT
-                    field.states[slot * CHUNK_COLUMNS + (index >> 4)] = fields.SHINING
+                    field.starts[slot * CHUNK_COLUMNS + (index >> 4)] = fields.GLOWING
+
+
+@inline
+def _is_all_sky(field: Field, slot: int) -> bool:
+    shade = 0
+    for index in range(CHUNK_COLUMNS):
+        shade |= field.fallen[unsigned(slot * CHUNK_COLUMNS + index)] ^ MAX_LIGHT
+    return shade == 0
 
 
 @kernel
@@ -183,12 +212,18 @@ def seed_chunks(
         row = find_row(layout, table, field.keys[slot - FIRST_SLOT])
         blocks, first = table.pool[optics.first_opaque if row == MISSING else row], slot * CHUNK_COLUMNS
         size_x, size_y, size_z = fields.size_of(field.links, slot)
+        if optics.first_opaque <= row < table.uniform_rows and not optics.glow[row]:
+            _fill_plain(field, slot, 0, 0)
+            continue
+        glowing = 0
         for index in range(CHUNK_COLUMNS):
-            whole = (1 << size_y) - 1 if index >> 4 < size_x and index & 15 < size_z else 0
-            field.clear[unsigned(first + index)] = whole & ~at_least(
-                blocks, index * CHUNK, optics.first_opaque
-            )
+            run, whole = index * CHUNK, ((1 << size_y) - 1) * ((index >> 4 < size_x) & (index & 15 < size_z))
+            field.clear[unsigned(first + index)] = whole & ~at_least(blocks, run, optics.first_opaque)
+            glowing |= at_least(blocks, run, optics.glowing[0]) & ~at_least(blocks, run, optics.glowing[1])
         _find_sky(layout, table, optics, raised, field, slot)
-        for column in range(first, first + CHUNK_COLUMNS):
-            _let_fall(blocks, optics.dimming, field, column, size_y)
-        _light_glowing(blocks, optics, field, slot)
+        if row == AIR and size_x * size_y * size_z == CHUNK_VOLUME and _is_all_sky(field, slot):
+            _fill_plain(field, slot, (1 << CHUNK) - 1, MAX_LIGHT)
+            continue
+        _let_fall(blocks, optics, field, slot)
+        if glowing:
+            _light_glowing(blocks, optics, field, slot)

@@ -12,7 +12,7 @@ from blocky_planet.lighting.field import CHUNK_COLUMNS, GLOW_SHIFT, Field
 from blocky_planet.meshing.culling import SIDE_STEPS
 from blocky_planet.meshing.gather import LID, LID_SIDE, PADDED, has_lid
 from blocky_planet.meshing.vertices import FACE_CORNERS, LIGHT_SHIFT, QUARTER, Vertices, uv_of
-from blocky_planet.vectors import copy_where
+from blocky_planet.vectors import copy_where, store_merged
 
 # In a box of light, a clear block has this bit and any other is 0. Adding up four levels leaves the bit's
 # place free, so one sum gives both kinds of light and how many blocks they came from.
@@ -54,15 +54,20 @@ def _gather_light(layout: Layout, field: Field, key: int, box: Blocks) -> None:
         for z in range(-1, size_z + 1):
             if 0 <= x < size_x and 0 <= z < size_z:
                 column = first + x * CHUNK + z
+            elif 0 <= z < size_z:
+                column = links[first >> 8, fields.BESIDE + CHUNK * (x > 0) + z]
+            elif 0 <= x < size_x:
+                column = links[first >> 8, fields.BESIDE + CHUNK * (2 + (z > 0)) + x]
             else:
                 column = fields.column_at(layout, field.keys, sector, shell, first_x + x, floor, first_z + z)
             run = ((x + 1) * PADDED + z + 1) * PADDED
-            copy_where(field.light, column * CHUNK, field.clear[column], _CLEAR, box, run + 1)
-            box[run] = _marked(field, fields.column_under(links, column), links[column >> 8, fields.UNDER_Y])
-            over = 0
-            for which in range(fields.count_over(links, column)):
+            copy_where(field.light, column * CHUNK, field.clear[unsigned(column)], _CLEAR, box, run + 1)
+            under = fields.column_under(links, column), links[unsigned(column >> 8), fields.UNDER_Y]
+            box[unsigned(run)] = _marked(field, *under)
+            over = _marked(field, fields.column_over(links, column, 0), 0)
+            for which in range(1, fields.count_over(links, column)):
                 over = fields.brighter(over, _marked(field, fields.column_over(links, column, which), 0))
-            box[run + size_y + 1] = over
+            box[unsigned(run + size_y + 1)] = over
     if has_lid(layout, key):
         for x in range(2 * size_x + 2):
             for z in range(2 * size_z + 2):
@@ -95,6 +100,18 @@ def _shade_quad(blocks: Blocks, glow: Ints, box: Blocks, out: Vertices, quad: in
     if not box[unsigned(front)]:  # The top of low water, under a roof.
         front, right, down = own, 0, 0
     least_glow = glow[unsigned(blocks[unsigned(own)])] * _PER_LEVEL
+    # In the open and in the dark, all the clear blocks in front are alike, and there is nothing to smooth.
+    lit = dimmest = int(box[unsigned(front)])
+    for row in range(-1, 2):
+        for place in range(-1, 2):
+            other = int(box[unsigned(front + place * right + row * down)])
+            lit, dimmest = max(lit, other), min(dimmest, (other - 1 & 0xFFFF) + 1)
+    if lit == dimmest:
+        light = (lit & MAX_LIGHT) * _PER_LEVEL | max(
+            (lit >> GLOW_SHIFT) * _PER_LEVEL, least_glow
+        ) << GLOW_SHIFT
+        store_merged(out.attributes, 4 * quad, light << LIGHT_SHIFT, out.attributes, 4 * quad)
+        return light * 0x0001_0001_0001_0001
     corners = 0
     for corner in range(4):
         across, along = right if corner & 1 else -right, down if corner & 2 else -down

@@ -8,46 +8,119 @@ from opensimplex.internals import _init
 
 from blocky_planet.arrays import Floats, Ints
 from blocky_planet.checks import Triple
-from blocky_planet.jit import inline, inner, kernel
-from blocky_planet.terrain.simplex import pack_gradients, simplex
+from blocky_planet.jit import inline, inner, kernel, unsigned
+from blocky_planet.terrain.simplex import (
+    BATCH,
+    SIMPLEX_ROOM,
+    Tables,
+    pack_gradients,
+    read_point,
+    simplex,
+    simplex_batch,
+    stay_out_of_line,
+    write_point,
+)
+
+_FIRST_WEIGHT, _WEAKER, _FINER = 0.75, 0.47, 2.03
+# The room for a batch: what `simplex_batch` needs, the points, each field's values, and which are known.
+_FIELDS = 9
+POINTS, _VALUES = SIMPLEX_ROOM, SIMPLEX_ROOM + 3 * BATCH
+_KNOWN = _VALUES + _FIELDS * BATCH
+BATCH_ROOM = _KNOWN + _FIELDS
+_ALONE = -1
 
 
 class Noise(NamedTuple):
+    """`in_batch` makes one that serves a single point of a batch."""
+
     seed: int
     permutation: Ints
     gradients: Ints
+    room: Floats
+    member: int
 
 
 class Field(NamedTuple):
-    """One use of the noise. Its shift makes it unrelated to the others."""
+    """One use of the noise. Its shift makes it unrelated to the others, and `row` is its place in a batch."""
 
     shift: float
     octaves: int
+    row: int = 0
 
 
 def seeded_noise(seed: int) -> Noise:
     permutation, starts = _init(seed)
-    return Noise(seed, permutation, pack_gradients(GRADIENTS3[starts[:, None] + np.arange(3)]))
+    gradients = pack_gradients(GRADIENTS3[starts[:, None] + np.arange(3)])
+    return Noise(seed, permutation, gradients, np.empty(0), _ALONE)
+
+
+@inline
+def _in_octave(point: Triple, frequency: float, field: Field, octave: int) -> Triple:
+    shift = field.shift + 5.77 * octave
+    return point[0] * frequency + shift, point[1] * frequency - shift, point[2] * frequency + 0.5 * shift
 
 
 @inner
+def _fractal_alone(tables: Tables, point: Triple, frequency: float, field: Field) -> float:
+    stay_out_of_line()
+    total, weight = 0.0, _FIRST_WEIGHT
+    for octave in range(field.octaves):
+        total += weight * simplex(tables, _in_octave(point, frequency, field, octave))
+        frequency *= _FINER
+        weight *= _WEAKER
+    return total
+
+
+@inner
+def fractal_batch(noise: Noise, room: Floats, count: int, frequency: float, field: Field) -> int:
+    """Works out `fractal` for the first points at room[POINTS], and returns where the values are."""
+    stay_out_of_line()
+    values, weight = _VALUES + field.row * BATCH, _FIRST_WEIGHT
+    for index in range(count):
+        room[unsigned(values + index)] = 0.0
+    for octave in range(field.octaves):
+        for index in range(count):
+            write_point(room, index, _in_octave(read_point(room, POINTS + index), frequency, field, octave))
+        simplex_batch((noise.permutation, noise.gradients), room, count)
+        for index in range(count):
+            room[unsigned(values + index)] += weight * room[index]
+        frequency *= _FINER
+        weight *= _WEAKER
+    return values
+
+
+@inline
+def begin_batch(room: Floats) -> None:
+    """Call it whenever room[POINTS] has been filled anew."""
+    for row in range(_FIELDS):
+        room[_KNOWN + row] = 0.0
+
+
+@inline
+def in_batch(noise: Noise, room: Floats, member: int) -> Noise:
+    """The same noise, for use at one point of a full batch only, and with one frequency for each field.
+
+    The first point that asks for a field has it worked out for all, which is many times quicker for each.
+    """
+    return Noise(noise.seed, noise.permutation, noise.gradients, room, member)
+
+
+@inline
 def fractal(noise: Noise, point: Triple, frequency: float, field: Field) -> float:
     """OpenSimplex noise, mostly within 0.6 of zero. Each octave is twice as fine and half as strong."""
-    total, weight = 0.0, 0.75
-    for octave in range(field.octaves):
-        shift = field.shift + 5.77 * octave
-        x, y, z = point[0] * frequency, point[1] * frequency, point[2] * frequency
-        total += weight * simplex((noise.permutation, noise.gradients), x + shift, y - shift, z + 0.5 * shift)
-        frequency *= 2.03
-        weight *= 0.47
-    return total
+    if noise.member == _ALONE:
+        return _fractal_alone((noise.permutation, noise.gradients), point, frequency, field)
+    if not noise.room[unsigned(_KNOWN + field.row)]:
+        fractal_batch(noise, noise.room, BATCH, frequency, field)
+        noise.room[unsigned(_KNOWN + field.row)] = 1.0
+    return float(noise.room[unsigned(_VALUES + field.row * BATCH + noise.member)])
 
 
 @kernel
 def sample_fractal(noise: Noise, points: Floats, frequency: float, field: Field, values: Floats) -> None:
     for index in range(len(points)):
         point = points[index, 0], points[index, 1], points[index, 2]
-        values[index] = fractal(noise, point, frequency, field)
+        values[index] = _fractal_alone((noise.permutation, noise.gradients), point, frequency, field)
 
 
 @inline

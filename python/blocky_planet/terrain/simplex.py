@@ -4,7 +4,6 @@ It equals the `opensimplex` package's to the last bit, which terrain rests on, a
 the order of every sum is that package's. A corner of a lattice cell is three bits, with x in the lowest.
 """
 
-import math
 from collections.abc import Callable
 from itertools import product
 from typing import Any, cast
@@ -16,10 +15,15 @@ from numba.extending import intrinsic
 
 from blocky_planet.arrays import Floats, Ints
 from blocky_planet.checks import Triple
-from blocky_planet.jit import inline, unsigned
+from blocky_planet.jit import inline, inner, unsigned
 
 _STRETCH, _SQUISH, _NORM = -1.0 / 6, 1.0 / 3, 103
 _LANES = 8
+# A permutation of 256 numbers, and a packed gradient for each.
+Tables = tuple[Ints, Ints]
+# The room for a batch is rows of this length. Points take three: x, y and z.
+BATCH = 256
+_CELLS, _NEAREST, _ENDS_RUN, SIMPLEX_ROOM = (rows * BATCH for rows in (3, 6, 7, 8))
 # A cell is a tetrahedron at each end, and an octahedron between them. These are their corners.
 _LOW, _MIDDLE, _HIGH = range(3)
 _CORNERS = ((0, 1, 2, 4), (1, 2, 4, 3, 5, 6), (3, 5, 6, 7))
@@ -110,6 +114,18 @@ def _sum_lanes(_typing: Any, steps: Any, case: Any, offset: Any, gradients: Any)
 _sum_shares = cast(Callable[[Floats, int, Triple, tuple[int, ...]], float], intrinsic(_sum_lanes))
 
 
+def _mark_out_of_line(_typing: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, _values: Any) -> Any:
+        builder.function.attributes.add("noinline")
+        return context.get_dummy_value()
+
+    return types.void(), build
+
+
+# Stops LLVM from copying the function that calls this into its callers, which only costs compile time.
+stay_out_of_line = cast(Callable[[], None], intrinsic(_mark_out_of_line))
+
+
 def pack_gradients(gradients: Ints) -> Ints:
     """Each of (n, 3) gradients as three signed bytes of one number."""
     packed: Ints = (gradients & 0xFF) @ (1, 1 << 8, 1 << 16)
@@ -137,34 +153,39 @@ def _nearest_in_octahedron(x: float, y: float, z: float) -> int:
 
 
 @inline
-def _case_at(x: float, y: float, z: float) -> int:
+def _corners_near(x: float, y: float, z: float) -> int:
     """It works out all three regions and then picks one, since a branch would often be guessed wrong."""
     total = x + y + z
     is_high = total >= 2
     sign, tip = (-1.0, total - 3) if is_high else (1.0, 1 - total)
     at_an_end = _nearest_in_tetrahedron(sign * x, sign * y, sign * z, tip) ^ (_HIGH << 6 | 63) * is_high
     between = _MIDDLE << 6 | _nearest_in_octahedron(x, y, z)
-    return int(_CASES[unsigned(at_an_end if is_high | (total <= 1) else between)])
+    return at_an_end if is_high | (total <= 1) else between
 
 
 @inline
-def _gradient(tables: tuple[Ints, Ints], cell: tuple[int, int, int], point: int) -> int:
-    permutation, gradients = tables
-    index = permutation[unsigned(cell[0] + _POINTS[unsigned(point)] & 255)]
-    index = permutation[unsigned(index + cell[1] + _POINTS[unsigned(point + _LANES)] & 255)]
-    return int(gradients[unsigned(index + cell[2] + _POINTS[unsigned(point + 2 * _LANES)] & 255)])
-
-
-@inline
-def simplex(tables: tuple[Ints, Ints], x: float, y: float, z: float) -> float:
-    """`tables` is a permutation of 256 numbers, and a packed gradient for each."""
+def _locate(x: float, y: float, z: float) -> tuple[Triple, int, Triple]:
+    """A point's cell, its region and nearest corners there, and its offset from the cell's first corner."""
     stretch = (x + y + z) * _STRETCH
     skewed_x, skewed_y, skewed_z = x + stretch, y + stretch, z + stretch
-    cell = math.floor(skewed_x), math.floor(skewed_y), math.floor(skewed_z)
+    cell = np.floor(skewed_x), np.floor(skewed_y), np.floor(skewed_z)
     squish = (cell[0] + cell[1] + cell[2]) * _SQUISH
-    case = _case_at(skewed_x - cell[0], skewed_y - cell[1], skewed_z - cell[2])
+    corners = _corners_near(skewed_x - cell[0], skewed_y - cell[1], skewed_z - cell[2])
+    return cell, corners, (x - (cell[0] + squish), y - (cell[1] + squish), z - (cell[2] + squish))
+
+
+@inline
+def _gradient(tables: Tables, cell: Triple, point: int) -> int:
+    permutation, gradients = tables
+    index = permutation[unsigned(int(cell[0]) + _POINTS[unsigned(point)] & 255)]
+    index = permutation[unsigned(index + int(cell[1]) + _POINTS[unsigned(point + _LANES)] & 255)]
+    return int(gradients[unsigned(index + int(cell[2]) + _POINTS[unsigned(point + 2 * _LANES)] & 255)])
+
+
+@inline
+def _gradients(tables: Tables, cell: Triple, case: int) -> tuple[int, ...]:
     first = 3 * _LANES * case
-    gradients = (
+    return (
         _gradient(tables, cell, first),
         _gradient(tables, cell, first + 1),
         _gradient(tables, cell, first + 2),
@@ -174,5 +195,50 @@ def simplex(tables: tuple[Ints, Ints], x: float, y: float, z: float) -> float:
         _gradient(tables, cell, first + 6),
         _gradient(tables, cell, first + 7),
     )
-    offset = x - (cell[0] + squish), y - (cell[1] + squish), z - (cell[2] + squish)
-    return _sum_shares(_STEPS, case, offset, gradients) / _NORM
+
+
+@inline
+def simplex(tables: Tables, point: Triple) -> float:
+    cell, corners, offset = _locate(*point)
+    case = _CASES[unsigned(corners)]
+    return _sum_shares(_STEPS, case, offset, _gradients(tables, cell, case)) / _NORM
+
+
+@inline
+def read_point(room: Floats, index: int) -> Triple:
+    return room[unsigned(index)], room[unsigned(index + BATCH)], room[unsigned(index + 2 * BATCH)]
+
+
+@inline
+def write_point(room: Floats, index: int, point: Triple) -> None:
+    room[unsigned(index)], room[unsigned(index + BATCH)], room[unsigned(index + 2 * BATCH)] = point
+
+
+@inner
+def simplex_batch(tables: Tables, room: Floats, count: int) -> None:
+    """Turns the points at the start of `room` into their values, which replace their x.
+
+    Neighbours mostly share their lattice points, and these are looked up once for each such run.
+    """
+    for index in range(count):
+        cell, corners, offset = _locate(*read_point(room, index))
+        write_point(room, index, offset)
+        write_point(room, _CELLS + index, cell)
+        room[_NEAREST + index] = np.int32(corners)
+    for index in range(count):
+        change = abs(room[_NEAREST + index + 1] - room[_NEAREST + index])
+        for axis in range(3):
+            change += abs(room[_CELLS + axis * BATCH + index + 1] - room[_CELLS + axis * BATCH + index])
+        room[_ENDS_RUN + index] = change
+    room[_ENDS_RUN + count - 1] = 1.0
+    index = 0
+    while index < count:
+        case = _CASES[unsigned(int(room[unsigned(_NEAREST + index)]))]
+        gradients = _gradients(tables, read_point(room, _CELLS + index), case)
+        while True:
+            room[unsigned(index)] = _sum_shares(_STEPS, case, read_point(room, index), gradients)
+            index += 1
+            if room[unsigned(_ENDS_RUN + index - 1)]:
+                break
+    for index in range(count):
+        room[index] /= _NORM

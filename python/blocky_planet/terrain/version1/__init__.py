@@ -12,15 +12,23 @@ import numpy as np
 from blocky_planet.arrays import Blocks, Floats, Ints, Keys
 from blocky_planet.blocks import AIR, BlockLibrary
 from blocky_planet.grid import Grid
-from blocky_planet.grid.cells import column_direction, corner_direction
+from blocky_planet.grid.cells import corner_direction
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, KEY_Y_MASK, chunk_size, first_cell
 from blocky_planet.grid.layout import Layout, shell_side
 from blocky_planet.grid.sectors import moved, scaled
 from blocky_planet.jit import inner, kernel
 from blocky_planet.settings import PlanetSettings
-from blocky_planet.terrain.version1.biomes import survey
-from blocky_planet.terrain.version1.carving import CARVING_ROOM, UNKNOWN_SEAL, carve, is_near_cave
-from blocky_planet.terrain.version1.presets import SOIL_DEPTH, World, plan_world
+from blocky_planet.terrain.noise import BATCH_ROOM, POINTS, begin_batch, in_batch
+from blocky_planet.terrain.simplex import read_point
+from blocky_planet.terrain.version1.biomes import survey_towards
+from blocky_planet.terrain.version1.carving import (
+    CARVING_ROOM,
+    UNKNOWN_SEAL,
+    carve,
+    is_near_cave,
+    list_directions,
+)
+from blocky_planet.terrain.version1.presets import SOIL_DEPTH, World, plan_world, with_noise
 from blocky_planet.terrain.version1.relief import relief
 from blocky_planet.terrain.version1.rock import (
     ABOVE,
@@ -41,6 +49,7 @@ from blocky_planet.terrain.version1.trees import (
     find_trees,
 )
 from blocky_planet.terrain.version1.tunnels import (
+    KEPT_MOUTHS,
     MOST_JUNCTIONS,
     MOST_SHAPES,
     SHAPE_LENGTH,
@@ -59,6 +68,8 @@ class _Scratch(NamedTuple):
     shapes: Floats
     trees: Ints
     carving: Floats
+    noise: Floats
+    mouths: Ints
 
 
 class TerrainVersion1:
@@ -87,6 +98,8 @@ class TerrainVersion1:
             np.empty((MOST_SHAPES, SHAPE_LENGTH)),
             np.empty((MOST_TREES, TREE_LENGTH), np.int64),
             np.empty(CARVING_ROOM),
+            np.empty(BATCH_ROOM),
+            np.zeros((KEPT_MOUTHS, 2), np.int64),
         )
         _generate(self.grid.layout, self._world, self._caves, self._species, keys, scratch, blocks)
         return blocks
@@ -112,17 +125,22 @@ def _cone_round(layout: Layout, key: int, margin: int, low: float, high: float) 
 
 
 @inner
-def _survey_columns(layout: Layout, world: World, key: int, entrances: Floats, columns: Ints) -> None:
+def _survey_columns(layout: Layout, world: World, key: int, entrances: Floats, scratch: _Scratch) -> None:
     sector, shell, first_x, _, first_z = first_cell(layout, key)
     size_x, _, size_z = chunk_size(layout, key)
+    room = scratch.noise
+    list_directions(layout, key, room, POINTS)
+    begin_batch(room)
     for index in range(CHUNK * CHUNK):
         # Columns past the sector's edge repeat the last one, so a uniform chunk stays uniform.
         x, z = first_x + min(index >> 4, size_x - 1), first_z + min(index & 15, size_z - 1)
-        found, column = survey(layout, world, (sector, shell, x, z)), columns[index]
+        batched = with_noise(world, in_batch(world.noise, room, index))
+        up, column = read_point(room, POINTS + index), scratch.columns[index]
+        found = survey_towards(batched, (sector, shell, x, z), up)
         column[GROUND], column[COVER], column[SOIL], column[ABOVE], _ = found
         column[SEAL] = UNKNOWN_SEAL
         if found.ground >= world.sea_level and found.above != AIR:
-            soil = scaled(column_direction(layout, sector, shell, x, z), found.ground - 0.5)
+            soil = scaled(up, found.ground - 0.5)
             column[ABOVE] = AIR if is_near_cave(entrances, soil) else found.above
 
 
@@ -149,7 +167,10 @@ def _generate(
             entered, entrances = -1, 0
         elif entered != stack:
             cone = _cone_round(layout, key, WIDEST_SEARCH, 0.0, np.inf)
-            entered, entrances = stack, list_entrances(world, caves, shapes, scratch.cubes, cone)
+            entered, entrances = (
+                stack,
+                list_entrances(world, caves, shapes, (scratch.cubes, scratch.mouths), cone),
+            )
 
         is_deep = roof <= world.sea_level - world.deepest - SOIL_DEPTH
         if is_deep:
@@ -157,7 +178,7 @@ def _generate(
             for index in range(CHUNK * CHUNK):
                 columns[index, GROUND] = world.sea_level
         elif surveyed != stack:
-            _survey_columns(layout, world, key, shapes[:entrances], columns)
+            _survey_columns(layout, world, key, shapes[:entrances], scratch)
             surveyed, trees = stack, find_trees(layout, world, key, shapes[:entrances], scratch.trees)
             highest_ground = 0
             for index in range(CHUNK * CHUNK):
@@ -172,7 +193,9 @@ def _generate(
         if floor < highest_ground:
             cone = _cone_round(layout, key, 0, float(floor), float(roof))
             count = list_caves(world, caves, shapes, entrances, scratch.cubes, cone)
-            carve(layout, world, key, shapes[:count], columns, scratch.carving, blocks[chunk])
+            carve(
+                layout, world, key, shapes[:count], columns, (scratch.carving, scratch.noise), blocks[chunk]
+            )
 
 
 @kernel

@@ -22,8 +22,8 @@ from blocky_planet.terrain.version1.presets import (
 from blocky_planet.terrain.version1.relief import DESERT_MOISTURE, relief
 from blocky_planet.terrain.version1.rock import bedrock
 
-_ROUGHNESS = Field(69.24, 2)
-_ICE_EDGE = Field(86.55, 1)
+_ROUGHNESS = Field(69.24, 2, row=4)
+_ICE_EDGE = Field(86.55, 1, row=5)
 
 # Cold is the sine of the latitude, shifted by the climate, height and noise.
 _ARCTIC = 0.883
@@ -59,7 +59,7 @@ def _tree(kind: int, density: float, luck: int) -> int:
     return kind if chance(luck, 1) < density else NO_TREE
 
 
-@inner
+@inline
 def _meadow_plant(palette: Palette, weather: _Weather, luck: int) -> int:
     """Flowers gather in drifts of one colour."""
     draw = chance(luck, 2)
@@ -68,7 +68,7 @@ def _meadow_plant(palette: Palette, weather: _Weather, luck: int) -> int:
     return palette.tall_grass if draw > 0.89 else AIR
 
 
-@inner
+@inline
 def _land(world: World, weather: _Weather, luck: int) -> Column:
     palette, climate = world.palette, world.climate
     height, altitude, cold, moisture, roughness = weather
@@ -100,7 +100,7 @@ def _land(world: World, weather: _Weather, luck: int) -> Column:
     return Column(ground, palette.grass, palette.dirt, plant, _tree(kind, 0.025 + 0.7 * forest, luck))
 
 
-@inner
+@inline
 def _weather(world: World, up: Triple, luck: int) -> _Weather:
     height, moisture = relief(world, up)
     roughness = fractal(world.noise, up, 1.5 * world.hill_frequency, _ROUGHNESS)
@@ -114,12 +114,18 @@ def _weather(world: World, up: Triple, luck: int) -> _Weather:
     return _Weather(height, altitude + 0.03 * fray, cold + 0.025 * fray, moisture + 0.05 * fray, roughness)
 
 
-@inner
+@inline
 def survey(layout: Layout, world: World, place: tuple[int, int, int, int]) -> Column:
     """The column at (sector, shell, x, z)."""
-    sector, shell, x, z = place
+    return survey_towards(world, place, column_direction(layout, *place))
+
+
+@inner
+def survey_towards(world: World, place: tuple[int, int, int, int], up: Triple) -> Column:
+    """As `survey`, for a caller that has the column's direction."""
+    sector, _, x, z = place
     luck = mix(mix(world.noise.seed, sector), x << 20 | z)
-    weather = _weather(world, column_direction(layout, sector, shell, x, z), luck)
+    weather = _weather(world, up, luck)
     palette, ground = world.palette, world.sea_level + weather.height
     if world.climate.lunar:
         is_mare = weather.height < -1 or weather.moisture < -0.34

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from blocky_planet.blocks import BlockLibrary
+from blocky_planet.jit import inline
 from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain.noise import Noise, seeded_noise
 
@@ -76,6 +77,11 @@ class World(NamedTuple):
     mountain_frequency: float
     hill_frequency: float
     moisture_frequency: float
+
+
+@inline
+def with_noise(world: World, noise: Noise) -> World:
+    return World(noise, *world[1:])
 
 
 def plan_world(settings: PlanetSettings, library: BlockLibrary) -> World:

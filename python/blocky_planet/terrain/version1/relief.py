@@ -4,16 +4,16 @@ import math
 
 from blocky_planet.checks import Triple
 from blocky_planet.grid.sectors import dot, moved, scaled
-from blocky_planet.jit import inner
+from blocky_planet.jit import inline, inner
 from blocky_planet.terrain.noise import Field, chance, fractal, mix, ramp
 from blocky_planet.terrain.version1.presets import World
 
-_CONTINENTS = Field(0.0, 4)
-_HILLS = Field(17.31, 2)
-_RANGES = Field(34.62, 1)
-_RIDGES = Field(51.93, 3)
-_MOISTURE = Field(103.86, 2)
-_DUNES = Field(121.17, 1)
+_CONTINENTS = Field(0.0, 4, row=0)
+_HILLS = Field(17.31, 2, row=1)
+_RANGES = Field(34.62, 1, row=2)
+_RIDGES = Field(51.93, 3, row=3)
+_MOISTURE = Field(103.86, 2, row=6)
+_DUNES = Field(121.17, 1, row=7)
 
 DESERT_MOISTURE = -0.2
 _MESA_STEP = 6.0
@@ -52,7 +52,7 @@ def _lunar_relief(world: World, up: Triple) -> tuple[float, float]:
     return height, highlands
 
 
-@inner
+@inline
 def _earthly_relief(world: World, up: Triple) -> tuple[float, float]:
     noise, climate = world.noise, world.climate
     land = fractal(noise, up, world.continent_frequency, _CONTINENTS) + climate.land

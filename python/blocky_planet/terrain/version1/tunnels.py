@@ -27,6 +27,8 @@ ROOM, SPIKE, TUNNEL, HEART = range(4)
 MOST_SHAPES = 1024
 # More than the cubes that one search looks at.
 MOST_JUNCTIONS = 4096
+# Neighbouring stacks try the same spots for their entrances, so the last few answers are kept.
+KEPT_MOUTHS = 512
 # How far noise widens a cave, and how far crystal lies in its walls.
 SWELL = 1.3
 LINING = 1.1
@@ -231,12 +233,17 @@ def _mouth_radius(world: World, axis: Triple, luck: int) -> float:
 
 
 @inner
-def _add_entrance(world: World, caves: Caves, shapes: Floats, count: int, cone: Cone, top: _Junction) -> int:
+def _add_entrance(
+    world: World, caves: Caves, shapes: Floats, count: int, cone: Cone, top: _Junction, mouths: Ints
+) -> int:
     """A spiral down to a junction of the top level, from the first dry spot that it tries."""
     for attempt in range(caves.mouth_tries):
         luck = mix(top.luck, 16 + attempt)
         axis = _unit(moved(top.up, _tangent(top.up, mix(luck, -1)), caves.mouth_spread * chance(luck, 3)))
-        radius = _mouth_radius(world, axis, luck)
+        kept = mouths[luck % KEPT_MOUTHS]
+        if kept[0] != luck or not luck:
+            kept[0], kept[1] = luck, _mouth_radius(world, axis, luck)
+        radius = float(kept[1])
         if radius == 0:
             continue
         out, step = _tangent(axis, luck), 0
@@ -297,13 +304,14 @@ def _junctions_near(world: World, caves: Caves, level: int, cone: Cone, reach: f
 
 
 @inner
-def list_entrances(world: World, caves: Caves, shapes: Floats, cubes: Ints, cone: Cone) -> int:
+def list_entrances(world: World, caves: Caves, shapes: Floats, room: tuple[Ints, Ints], cone: Cone) -> int:
     """Lists the shapes of the entrances that may reach a cone, and returns how many there are."""
+    cubes, mouths = room
     level, count = caves.top_level, 0
     reach = caves.mouth_spread * (caves.lowest_radius + level * caves.level_spacing) + 2.4 * _SPIRAL_RADIUS
     for index in range(_junctions_near(world, caves, level, cone, reach, cubes)):
         junction = _junction(world, caves, level, (cubes[index, 0], cubes[index, 1], cubes[index, 2]))
-        count = _add_entrance(world, caves, shapes, count, cone, junction)
+        count = _add_entrance(world, caves, shapes, count, cone, junction, mouths)
     return count
 
 
