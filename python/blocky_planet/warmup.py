@@ -114,6 +114,7 @@ def _grid() -> None:
     planet.grid.corners(address)
     planet.grid.neighbors(address, Direction.LEFT)
     planet.surface_point(_POSITION)
+    planet.raycast_many(_POSITION, _POSITION, 1.0)
 
 
 # Each can run alone, in a process of its own. The slowest come first, so that all cores end together.

@@ -75,7 +75,10 @@ def test_chunks_arrive_nearest_first():
         assert streamer.is_ready_at(ground)
         screen.load()
         assert not streamer.is_ready_at(-ground)
-    assert np.diff(screen.distances(ground)).min() > -3.5  # Origins are centres rounded down.
+    distances = np.array(screen.distances(ground))
+    near = np.count_nonzero(distances < 44)
+    assert np.diff(distances[:near]).min() > -3.5  # Origins are centres rounded down.
+    assert distances[:near].max() < 48  # The rest come in tiles.
 
 
 def test_each_viewer_keeps_its_own_ground_and_the_rest_is_unloaded():

@@ -70,6 +70,12 @@ def find_in_reach(layout: Layout, keys: Keys, found: Keys) -> int:
 
 
 @kernel
+def ask_for(layout: Layout, table: ChunkTable, keys: Keys) -> None:
+    for key in keys:
+        find_row(layout, table, key)
+
+
+@kernel
 def find_beneath(
     layout: Layout, table: ChunkTable, first_opaque: int, keys: Keys, shafts: Flags, found: Keys
 ) -> int:

@@ -20,7 +20,7 @@ from blocky_planet.world import Planet
 from blocky_planet.world.table import ChunkTable
 
 # The store is locked for well under a millisecond at a time.
-_CHUNKS_PER_LOCK = 192
+_CHUNKS_PER_LOCK = 128
 
 
 def _listed(find: Callable[[Keys], int], guess: int) -> Keys:
@@ -57,6 +57,11 @@ class LightSolver:
             self._store.run(partial(self._seed, field, chunks), patient=self._patient)
         spread_light(field)
         return field
+
+    def fetch_around(self, keys: Keys) -> None:
+        """Has the store get all the chunks in reach at once, so that no slower kernel runs twice for them."""
+        region = self._in_reach(keys)
+        self._store.run(lambda table: reach.ask_for(self._layout, table, region), patient=self._patient)
 
     def affected_by(self, stale: Keys) -> Keys:
         """The chunks in or next to which light may have changed with an edit of some sorted ones."""

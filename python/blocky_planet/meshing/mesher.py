@@ -105,6 +105,8 @@ class Mesher:
     def batches(self, keys: Keys, *, lit: bool = True) -> Iterator[MeshBatch]:
         for start in range(0, len(keys), BATCH_CHUNKS):
             some = keys[start : start + BATCH_CHUNKS]
+            if lit:
+                self.light.fetch_around(some)
             yield from self.mesh_boxes(some, self.gather(some), lit=lit)
 
     def collider(self, key: int) -> tuple[Triple, Floats32]:

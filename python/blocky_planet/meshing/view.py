@@ -14,6 +14,9 @@ from blocky_planet.world.brushes import WHOLE_CHUNK
 # Caves are drawn this far from a viewer. Their tunnels wind, so little can be seen beyond it.
 CAVE_DISTANCE = 80.0
 _CAVE_KEEP_MARGIN = 24.0
+# Beyond these distances, chunks load in tiles 4 and 8 stacks wide. A mask has the bits that vary in one.
+_TILE_DISTANCES = np.array([48.0, 128.0])
+_WITHIN_TILE = np.array([0, 3 << 32 | 3 << 16 | KEY_Y_MASK, 7 << 32 | 7 << 16 | KEY_Y_MASK])
 # This far beyond the view distance a block is about a pixel wide, and far terrain does as well.
 _HEIGHT_ALLOWANCE = 640.0
 
@@ -105,8 +108,15 @@ class View:
         return (x, y, z), max(float(distances.min(initial=reach)), 0.0)
 
     def nearest_first(self, keys: Keys, viewers: list[Triple]) -> Keys:
+        """Further off, whole tiles of stacks take their turn together.
+
+        Light is worked out all round each batch, so a compact one costs half as much as a ring.
+        """
         distances = self._nearest([self._grid.chunk_distances(keys, viewer) for viewer in viewers], keys)
-        return keys[np.argsort(distances)]
+        tiles = keys | _WITHIN_TILE[_TILE_DISTANCES.searchsorted(distances)]
+        order = np.argsort(distances)
+        _, first, members = np.unique(tiles[order], return_index=True, return_inverse=True)
+        return keys[order[np.lexsort((keys[order], first[members]))]]
 
     def _ground_distances(self, keys: Keys, viewer: Triple) -> Floats:
         distances = self._grid.chunk_distances(keys, viewer, self._sea_level)
