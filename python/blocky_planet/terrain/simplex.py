@@ -56,7 +56,8 @@ def _outer_points(region: int, first: int, second: int) -> list[tuple[Ints, Ints
 
 def _tabulate() -> tuple[Ints, Ints, Floats]:
     """The case for each region and pair of corners, then each case's lattice points, and steps to them."""
-    cases, points, steps = np.zeros(3 * 64, np.int64), [], []
+    cases, steps = np.zeros(3 * 64, np.int64), []
+    points: list[Ints] = []
     for region, corners in enumerate(_CORNERS):
         for first, second in product(corners, corners):
             if first < second:
@@ -116,6 +117,7 @@ _sum_shares = cast(Callable[[Floats, int, Triple, tuple[int, ...]], float], intr
 
 def _mark_out_of_line(_typing: Any) -> Any:
     def build(context: Any, builder: Any, _signature: Any, _values: Any) -> Any:
+        builder.function.attributes.discard("alwaysinline")  # numba hands that down from an @inline caller.
         builder.function.attributes.add("noinline")
         return context.get_dummy_value()
 

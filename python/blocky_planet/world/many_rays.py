@@ -64,7 +64,8 @@ def _vectors(name: str, values: ArrayLike) -> Floats:
 
 def _rows(array: Floats, count: int) -> Floats:
     """Always of one kind, or numba would compile the kernels again."""
-    return np.require(array if len(array) == count else array.repeat(count, axis=0), requirements="CWA")
+    rows = array if len(array) == count else array.repeat(count, axis=0)
+    return np.require(rows, requirements=("C_CONTIGUOUS", "WRITEABLE", "ALIGNED"))
 
 
 @kernel

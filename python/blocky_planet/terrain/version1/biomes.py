@@ -8,6 +8,7 @@ from blocky_planet.grid.cells import column_direction
 from blocky_planet.grid.layout import Layout
 from blocky_planet.jit import inline, inner
 from blocky_planet.terrain.noise import Field, chance, fractal, mix, ramp
+from blocky_planet.terrain.simplex import stay_out_of_line
 from blocky_planet.terrain.version1.presets import (
     CACTUS,
     ICE_SPIKE,
@@ -123,6 +124,7 @@ def survey(layout: Layout, world: World, place: tuple[int, int, int, int]) -> Co
 @inner
 def survey_towards(world: World, place: tuple[int, int, int, int], up: Triple) -> Column:
     """As `survey`, for a caller that has the column's direction."""
+    stay_out_of_line()
     sector, _, x, z = place
     luck = mix(mix(world.noise.seed, sector), x << 20 | z)
     weather = _weather(world, up, luck)

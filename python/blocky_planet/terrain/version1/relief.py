@@ -6,6 +6,7 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid.sectors import dot, moved, scaled
 from blocky_planet.jit import inline, inner
 from blocky_planet.terrain.noise import Field, chance, fractal, mix, ramp
+from blocky_planet.terrain.simplex import stay_out_of_line
 from blocky_planet.terrain.version1.presets import World
 
 _CONTINENTS = Field(0.0, 4, row=0)
@@ -85,5 +86,6 @@ def _earthly_relief(world: World, up: Triple) -> tuple[float, float]:
 @inner
 def relief(world: World, up: Triple) -> tuple[int, float]:
     """The ground's height above sea level, and the moisture that helped to shape it."""
+    stay_out_of_line()
     height, moisture = _lunar_relief(world, up) if world.climate.lunar else _earthly_relief(world, up)
     return min(max(math.floor(height + 0.75), -world.deepest), world.highest), moisture

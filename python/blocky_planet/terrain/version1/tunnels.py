@@ -188,6 +188,8 @@ def _add_winding_tunnel(shapes: Floats, count: int, cone: Cone, first: _Junction
 def _add_room(shapes: Floats, count: int, cone: Cone, junction: _Junction) -> int:
     """A long dome with a flat floor, and clusters of crystal spikes."""
     up, luck = junction.up, mix(junction.luck, 3)
+    if not _reaches(cone, scaled(up, junction.radius), 2 * _LARGEST_ROOM + SWELL + LINING):
+        return count
     radius = min(5.0 + (_LARGEST_ROOM - 6) * chance(luck, 3), 0.22 * junction.radius)
     center, floor = scaled(up, junction.radius - 1), junction.radius - _TUNNEL_RADIUS
     along = scaled(_tangent(up, luck), 0.7 * radius)
