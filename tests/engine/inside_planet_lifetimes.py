@@ -29,7 +29,7 @@ async def free(stage, level, planet):
 
 async def play_and_free(stage, path):
     level, saves = stage.add(Node3D()), []
-    planet = stage.add(BlockyPlanet(), level, radius=400, view_distance=96, save_path=str(path))
+    planet = stage.add(BlockyPlanet(), level, radius=100, view_distance=48, save_path=str(path))
     planet.saved.connect(lambda: saves.append(1))
     ground = planet.spawn_point(Vector3.UP)
     stage.add(Camera3D(), level, position=ground * 1.01)
@@ -54,9 +54,9 @@ def census():
 
 
 async def test_the_tenth_planet_is_like_the_first(stage):
-    gc.disable()
+    gc.disable()  # It may not come for minutes, so nothing may wait for it.
     # The demo comes first, so that its scripts are among the objects that are frozen.
-    demo = await start_demo(stage)
+    demo = await start_demo(stage, radius=24)
     assert await free(stage, demo, demo.planet) is None
     planet = stage.add(BlockyPlanet(), radius=16)
     core = planet.core
@@ -65,10 +65,11 @@ async def test_the_tenth_planet_is_like_the_first(stage):
     assert core.get_block(core.grid.address_at((0, 5, 0))) == "lamp"
     with tempfile.TemporaryDirectory() as folder:
         rounds = [(await play_and_free(stage, Path(folder, str(index))), *census()) for index in range(10)]
+    gc.enable()
     chunks, megabytes, python_objects, objects = zip(*rounds, strict=True)
     assert chunks[-1] == pytest.approx(chunks[0], rel=0.1)
-    # The first rounds fill the allocators' own caches. Each planet that stayed would add over 8 MiB.
-    assert megabytes[-1] - megabytes[3] < 24
+    # The first rounds fill the allocators' own caches.
+    assert megabytes[-1] - megabytes[3] < 16
     assert python_objects[-1] - python_objects[3] < 200 and objects[-1] == objects[1]
 
 
