@@ -302,7 +302,7 @@ class PlanetBase(Node3D):
         """Saves and drops the world. The next use makes one from the properties as they are then."""
         self._withdraw()
         if world := self._made_world:
-            if world.can_save and not self._is_saved_since_leaving(world):
+            if world.can_save and (self.is_inside_tree() or not world.is_saved(self._state)):
                 self.save()
             world.close()
             store = weakref.ref(world.planet.store)
@@ -313,12 +313,6 @@ class PlanetBase(Node3D):
         self._made_world = self._failure = None
         if self._preview:
             self._preview.start_over()
-
-    def _is_saved_since_leaving(self, world: World) -> bool:
-        try:
-            return not self.is_inside_tree() and world.is_saved(state.to_json(self._state))
-        except BlockyPlanetError:
-            return False  # The save reports it.
 
     def _preview_changed(self) -> None:
         if self._preview:

@@ -11,6 +11,7 @@ from addons.blocky_planet import smoke
 from addons.blocky_planet.resources.block_type import BlockType, for_the_core
 from addons.blocky_planet.runtime.brushwork import Brushwork
 from addons.blocky_planet.runtime.first_run import load_kernels
+from addons.blocky_planet.runtime.state import to_json
 from addons.blocky_planet.runtime.textures import BlockTextures
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from blocky_planet.saves import SaveFile
@@ -19,7 +20,7 @@ from blocky_planet.world.background import BackgroundEdits
 from blocky_planet.world.changes import StaleChunks
 from blocky_planet.world.peeking import Peeker
 from blocky_planet.world.water import WaterFlow
-from godot import ProjectSettings, Script, import_script
+from godot import Dictionary, ProjectSettings, Script, import_script
 
 _WATER_TICK_SECONDS = 1 / 8
 
@@ -142,9 +143,12 @@ class World:
         self._file.save(state)
         self._saved_state = state
 
-    def is_saved(self, state: dict[str, Any]) -> bool:
+    def is_saved(self, state: Dictionary) -> bool:
         """Whether the last `save` was of this state, and nothing has been edited since."""
-        return state == self._saved_state and not (self._unsaved or self._edits)
+        try:
+            return to_json(state) == self._saved_state and not (self._unsaved or self._edits)
+        except BlockyPlanetError:
+            return False  # The save will report it.
 
     def begin_autosave(self, state: dict[str, Any]) -> None:
         if self._file and not self._autosave:
