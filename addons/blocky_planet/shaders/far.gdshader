@@ -102,14 +102,16 @@ void fragment() {
 	float upness = max(dot(NORMAL, up), 0.05);
 	vec3 downhill = NORMAL / upness - up;
 	float from_above = max(dot(up, VIEW), 0.04);
-	vec3 riser = downhill + (VIEW - up * dot(up, VIEW)) * 1.3 * crowns;
+	vec3 riser = downhill + (VIEW - up * dot(up, VIEW)) * 0.6 * crowns;
 	float risers = max(dot(riser, VIEW), 0.0) * (1.0 - wetness);
 	float share = risers / (risers + from_above);
 	float height = length(planet_position);
 	float step_width = fwidth(height);
 	float stripe = clamp((share - fract(height)) / max(step_width, 1e-3) + 0.5, 0.0, 1.0);
 	float pixel = length(fwidth(planet_position));
-	riser_share = mix(stripe * min(share * 20.0, 1.0), share, max(smoothstep(0.25, 0.6, max(step_width, 0.2 * pixel)), crowns));
+	// Steps finer than a few pixels would shimmer, and give way to their mean.
+	float evenness = max(smoothstep(0.2, 0.5, max(step_width, 0.15 * pixel)), crowns);
+	riser_share = mix(stripe * min(share * 20.0, 1.0), share, evenness);
 	view_riser = riser / max(length(riser), 1e-4);
 
 	float turf = clamp(3.0 * (color.g - max(color.r, color.b)) / max(color.g, 1e-3), 0.0, 1.0) * (1.0 - crowns);
@@ -120,7 +122,8 @@ void fragment() {
 	// Real water is blended with its bed, in the renderer's own colours.
 	vec4 water = water_of(depth / from_above);
 	float opacity = wetness * mix(water.a, 1.0, pow(1.0 - from_above, 3.0));
-	color *= mix(1.0, 0.9 * brightness(max(1.0 - depth / 15.0, 0.0)), wetness);
+	float sky_on_bed = max(1.0 - depth / 15.0, 0.0);
+	color *= mix(1.0, mix(brightness(sky_on_bed), smoothstep(0.1, 0.55, sky_on_bed), 0.7), wetness);
 	color = from_renderer(mix(to_renderer(color), to_renderer(water_color * water.rgb), opacity));
 
 	NORMAL = up;

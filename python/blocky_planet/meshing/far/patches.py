@@ -37,7 +37,9 @@ SIDE = CELLS + 3
 LIFT = 0.25
 _CLEARANCE = 1.5
 _MURK = 0.16
-_CROWN_SHADE = 0.86
+_CROWN_SHADE = 0.92
+# How much of a coarse texel is the mean of the crowns round it. The rest keeps forests mottled.
+_BLUR = 0.55
 
 
 def _indices() -> NDArray[np.uint16]:
@@ -113,7 +115,8 @@ def _paint(style: Style, samples: Ints, is_coarse: bool, texels: Bytes) -> None:
                     for step_z in range(-reach, reach + 1):
                         near = samples[x + step_x, z + step_z]
                         if near[CROWN] != AIR:
-                            share = 1 / (1 << 2 * reach + abs(step_x) + abs(step_z))
+                            share = _BLUR / (1 << 2 * reach + abs(step_x) + abs(step_z))
+                            share += (1 - _BLUR) * (step_x == 0 and step_z == 0)
                             crown = scaled(_color_of(style, near[CROWN]), _CROWN_SHADE)
                             color = moved(color, moved(crown, ground, -1.0), share)
                             alpha -= 0.5 * share
