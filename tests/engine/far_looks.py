@@ -26,5 +26,6 @@ async def large_planet(stage):
         await stage.until(
             lambda: planet.is_far_terrain_ready() and planet.load_progress() == 1, frames=20_000, pause_ms=5
         )
+        await stage.frames(5)
         RenderingServer.force_draw()
         stage.get_viewport().get_texture().get_image().save_png(f"{os.environ['PICTURES']}/{name}.png")

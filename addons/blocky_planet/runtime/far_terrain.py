@@ -9,6 +9,7 @@ import numpy as np
 from addons.blocky_planet.runtime import far_colors
 from addons.blocky_planet.runtime.materials import BlockMaterials
 from addons.blocky_planet.runtime.world import World
+from blocky_planet.checks import Triple
 from blocky_planet.meshing import ChunkStreamer
 from blocky_planet.meshing.far import PATCH_INDICES, TEXELS, FarStreamer, FarUpdate, Gap, Patch
 from godot import (
@@ -32,6 +33,8 @@ _FORMAT = int(
 _SHARE_OF_BUDGET = 0.05
 _GROWING_SECONDS = 0.5
 _MOST_GAPS = 8
+_FRAMES_BETWEEN_LOOKS = 4
+_FIRST_GROUND, _MOST_SECONDS_COARSE = 64.0, 2.0
 # From the middle of a chunk to its corners, along the ground.
 _CHUNK_MARGIN = 16.0
 # Blocks are about a pixel wide at this distance.
@@ -63,35 +66,40 @@ class FarTerrain:
         self._is_unculled = np.zeros(layers, np.bool_)
         self._grown_at, self._all_grown_at = np.zeros(layers), 0.0
         self._gaps: list[Gap] = []
+        self._eyes: list[Triple] = []
+        self._frames_to_look = 0
+        self._may_refine, self._started_at = False, time.monotonic()
+        self._culled_for: tuple[list[Triple], float] | None = None
         turf = far_colors.mean_color(textures.by_name[library.types["grass"].textures[0]])
         for name, value in {
             "patches": self._texels,
             "turf_color": Vector3(*turf),
             "water_color": Vector3(*colors[library.id_of("water")]),
             "gap_count": 0,
+            "grown_at": PackedFloat32Array(self._grown_at),
         }.items():
             materials.far.set_shader_parameter(name, value)
 
     def is_settled(self) -> bool:
         """Whether all that is in view is drawn in its final shape."""
-        return self.streamer.is_complete() and not self._all_grown_at
+        return self._may_refine and self.streamer.is_complete() and not self._all_grown_at
 
     def update(self, cameras: Sequence[Camera3D], blocks: ChunkStreamer, budget_seconds: float) -> None:
         """Takes a small share of the blocks' budget."""
         deadline = time.perf_counter() + budget_seconds * _SHARE_OF_BUDGET
         positions = [self._root.to_local(camera.global_position) for camera in cameras]
         eyes = [(eye.x, eye.y, eye.z) for eye in positions if eye.is_finite()]
-        camera_range = min((camera.far for camera in cameras), default=_NO_LIMIT)
-        reach = min(max(2 * blocks.view_distance, _LEAST_BLOCK_REACH), 0.75 * camera_range)
-        # Until there is something in their place, blocks stay.
-        self._materials.set_parameters({"block_reach": reach if self.has_begun else _NO_LIMIT})
-        self._open_gaps(blocks.covered())
-        self.streamer.set_view(eyes, self._gaps, reach, 0.75 * min(blocks.view_distance, reach))
+        self._frames_to_look -= 1
+        has_jumped = len(eyes) != len(self._eyes) or any(
+            step > _CHUNK_MARGIN for step in map(math.dist, eyes, self._eyes)
+        )
+        if has_jumped or self._frames_to_look <= 0:
+            self._eyes, self._frames_to_look = eyes, _FRAMES_BETWEEN_LOOKS
+            self._look(min(camera.far for camera in cameras), blocks)
         while update := self.streamer.next_update():
             self._apply(update)
             if time.perf_counter() >= deadline:
                 break
-        self._keep_from_culling(eyes, camera_range)
         if self._all_grown_at:
             self._grow()
 
@@ -100,6 +108,19 @@ class FarTerrain:
         self._materials.set_parameters({"block_reach": _NO_LIMIT})
         self._root.visible = False
         self._root.queue_free()
+
+    def _look(self, camera_range: float, blocks: ChunkStreamer) -> None:
+        reach = min(max(2 * blocks.view_distance, _LEAST_BLOCK_REACH), 0.75 * camera_range)
+        # Until there is something in their place, blocks stay.
+        self._materials.set_parameters({"block_reach": reach if self.has_begun else _NO_LIMIT})
+        self._open_gaps(blocks.covered())
+        # At the start, the ground under the viewer needs the processor more than fine patches do.
+        self._may_refine |= time.monotonic() > self._started_at + _MOST_SECONDS_COARSE or any(
+            distance >= min(blocks.view_distance / 2, _FIRST_GROUND) for _, distance in self._gaps
+        )
+        nearest = 0.75 * min(blocks.view_distance, reach) if self._may_refine else _NO_LIMIT
+        self.streamer.set_view(self._eyes, self._gaps, reach, nearest)
+        self._keep_from_culling(camera_range)
 
     def _open_gaps(self, covered: list[Gap]) -> None:
         gaps = [
@@ -121,7 +142,8 @@ class FarTerrain:
         for layer in update.shown:
             self._instances[layer].visible = self.has_begun = True
         if update.refined:
-            self._grown_at[update.refined] = self._all_grown_at = time.monotonic() + _GROWING_SECONDS
+            self._grown_at[update.refined] = self._all_grown_at = self._clock() + 1
+            self._materials.far.set_shader_parameter("grown_at", PackedFloat32Array(self._grown_at))
 
     def _upload(self, patch: Patch) -> None:
         image = Image.create_from_data(TEXELS, TEXELS, False, Image.FORMAT_RGBA8, patch.texels.tobytes())
@@ -146,20 +168,28 @@ class FarTerrain:
             self._root.add_child(instance)
         instance.position, instance.mesh = Vector3(*patch.origin), mesh
         instance.reset_physics_interpolation()
+        instance.extra_cull_margin, self._is_unculled[patch.layer] = _CULL_MARGIN, True
+        self._culled_for = None
         self._origins[patch.layer], self._sizes[patch.layer] = patch.origin, math.hypot(*patch.box_size)
 
-    def _keep_from_culling(self, eyes: list[tuple[float, float, float]], camera_range: float) -> None:
+    def _keep_from_culling(self, camera_range: float) -> None:
+        if self._culled_for == (self._eyes, camera_range):
+            return
+        self._culled_for = self._eyes, camera_range
         is_distant = np.zeros_like(self._is_unculled)
-        for eye in eyes:
+        for eye in self._eyes:
             offsets = self._origins - eye
             is_distant |= np.sqrt(np.einsum("ij,ij->i", offsets, offsets)) + self._sizes / 2 > camera_range
         for layer in np.flatnonzero((is_distant != self._is_unculled) & (self._sizes > 0)).tolist():
             self._is_unculled[layer] = is_distant[layer]
             self._instances[layer].extra_cull_margin = _CULL_MARGIN if is_distant[layer] else 0.0
 
+    def _clock(self) -> float:
+        """The shader's own TIME would keep the editor redrawing."""
+        return (time.monotonic() - self._started_at) / _GROWING_SECONDS
+
     def _grow(self) -> None:
-        now = time.monotonic()
-        coarseness = np.maximum((self._grown_at - now) / _GROWING_SECONDS, 0)
-        self._materials.far.set_shader_parameter("coarseness", PackedFloat32Array(coarseness))
-        if now >= self._all_grown_at:
+        clock = self._clock()
+        self._materials.far.set_shader_parameter("clock", clock)
+        if clock >= self._all_grown_at:
             self._all_grown_at = 0.0

@@ -105,7 +105,7 @@ class PlanetBase(Node3D):
         range=(MIN_VIEW_DISTANCE, MAX_VIEW_DISTANCE, 1),
         unit="m",
         group="Streaming",
-        doc="How far ground is drawn from the point under the viewer. Twice the radius shows a whole planet.",
+        doc="How far blocks are drawn from the point under the viewer. Twice the radius reaches all round.",
         check=partial(checks.number, "view_distance", low=MIN_VIEW_DISTANCE, high=MAX_VIEW_DISTANCE),
         changed="_view_distance_changed",
     )

@@ -7,8 +7,9 @@ uniform sampler2DArray patches : source_color, filter_linear_mipmap_anisotropic,
 // Blocks are drawn instead within each distance (w) of a point at sea level (xyz).
 uniform vec4 gaps[8];
 uniform int gap_count = 0;
-// By layer: falls from 1 to 0 while a patch grows out of its parent.
-uniform float coarseness[256];
+// By layer: a patch grows out of its parent in the one unit of the clock before this.
+uniform float grown_at[256];
+uniform float clock = 0.0;
 // Linear. The side of a grass block, and water.
 uniform vec3 turf_color;
 uniform vec3 water_color;
@@ -40,7 +41,7 @@ void vertex() {
 	bool is_hem = place != on_top;
 	on_skirt = float(is_hem);
 	int layer = int(round(COLOR.a * 255.0));
-	float blur = coarseness[layer];
+	float blur = clamp(grown_at[layer] - clock, 0.0, 1.0);
 	layer_and_blur = vec2(float(layer), blur);
 
 	vec3 position = (planet_from_world * (MODEL_MATRIX * vec4(VERTEX, 1.0))).xyz;
