@@ -185,11 +185,11 @@ async def test_after_a_background_blast_what_a_body_touches_changes_first_and_th
     stage.add(with_sphere(CharacterBody3D(), 0.4), position=center - up * 2, collision_layer=2)
     stage.add(with_sphere(CharacterBody3D(), 0.4), position=center + up * 40, collision_layer=2)
     await stage.frames(2)
-    assert physics_ray(stage, center, center - up * 4)
+    assert physics_ray(stage, center - up * 2.5, center - up * 4)
     planet.blast(center, 32, 1000.0, True)
     planet.finish_edits()
     await stage.frames(2)
-    assert not physics_ray(stage, center, center - up * 4)
+    assert not physics_ray(stage, center - up * 2.5, center - up * 4)
     await stage.until(planet._presence().ground.is_up_to_date, pause_ms=2)
     rim = physics_ray(stage, center, center + up * 36)["position"]
     assert rim.distance_to(planet.raycast(center, up, 36)["position"]) < 0.05

@@ -70,7 +70,7 @@ class Hiding:
         is_hidden = np.full(len(keys), bool(eyes))
         for eye in eyes if len(keys) else ():
             is_hidden &= ~self._seen_from(eye, keys, openings)
-        return keys[is_hidden]
+        return np.compress(is_hidden, keys)
 
     def _seen_from(self, position: Triple, keys: Keys, openings: Ints) -> Flags:
         terrain, near = self._terrain, self._grid.chunks_near(position, SLACK)
