@@ -21,7 +21,7 @@ from blocky_planet.grid.walk import (
     inward_normal,
     make_ray,
 )
-from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.jit import inline, kernel
 from blocky_planet.world.skipping import skip_blocks, skip_chunk
 from blocky_planet.world.table import MISSING, ChunkTable, find_row
 
@@ -57,7 +57,7 @@ def _load_cell(values: Ints) -> Cell:
     return values[0], values[1], values[2], values[3], values[4]
 
 
-@inner
+@inline
 def _note_step(
     layout: Layout, rays: RayBatch, index: int, ray: Ray, step: tuple[Cell, Cell, int, float]
 ) -> None:
@@ -70,7 +70,7 @@ def _note_step(
         rays.normals[index, axis] = normal[axis]
 
 
-@inner
+@inline
 def _start(layout: Layout, rays: RayBatch, index: int, ray: Ray, top: int) -> int:
     """Finds a ray's first cell, skipping the empty space above radius `top`."""
     radius = math.sqrt(dot(ray.origin, ray.origin))

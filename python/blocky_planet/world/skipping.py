@@ -16,6 +16,7 @@ from blocky_planet.jit import inline, unsigned
 
 _PARALLEL = 1e-12
 _SHORT_OF_EXIT = 1e-3
+_NEVER = 1e100
 # A ray seen along one axis of a sector: its origin across and up, then its direction across and up.
 _Line = tuple[float, float, float, float]
 _Range = tuple[int, int]
@@ -27,16 +28,24 @@ def _wall_exit(layout: Layout, shell: int, line: _Line, walls: _Range) -> tuple[
     across, up, pace, climb = line
     low, high = wall_slope(layout, shell, unsigned(walls[0])), wall_slope(layout, shell, unsigned(walls[1]))
     to_low, to_high = pace - low * climb, pace - high * climb
-    by_low = (low * up - across) / to_low if -to_low > _PARALLEL else math.inf
-    by_high = (high * up - across) / to_high if to_high > _PARALLEL else math.inf
-    return (by_high, 1) if by_high < by_low else (by_low, -1)
+    # Dividing either way is cheaper than a branch, which the CPU would guess wrong.
+    by_low = (low * up - across) / min(to_low, -_PARALLEL) + _NEVER * (-to_low <= _PARALLEL)
+    by_high = (high * up - across) / max(to_high, _PARALLEL) + _NEVER * (to_high <= _PARALLEL)
+    return min(by_low, by_high), 2 * (by_high < by_low) - 1
+
+
+@inline
+def _exit_after(layout: Layout, shell: int, line: _Line, index: int) -> tuple[float, int]:
+    """For a column that may lie just outside the sector, where the answer goes unused."""
+    index = min(max(index, 0), shell_side(layout, shell) - 1)
+    return _wall_exit(layout, shell, line, (index, index + 1))
 
 
 @inline
 def _layer_exit(ray: Ray, layers: _Range, entered_at: float) -> tuple[float, int]:
-    if entered_at < ray.nearest and ray.miss < layers[0]:
-        return ray.nearest - half_chord(ray, layers[0]), -1
-    return ray.nearest + half_chord(ray, layers[1]), 1
+    sinks = int((entered_at < ray.nearest) & (ray.miss < layers[0]))
+    step = 1 - 2 * sinks
+    return ray.nearest + step * half_chord(ray, layers[1] + sinks * (layers[0] - layers[1])), step
 
 
 @inline
@@ -69,6 +78,10 @@ def skip_blocks(
     exit_x, step_x = _wall_exit(layout, shell, line_x, (x, x + 1))
     exit_z, step_z = _wall_exit(layout, shell, line_z, (z, z + 1))
     exit_y, step_y = _layer_exit(ray, (layer, layer + 1), distance)
+    # Each exit is worked out a step early, so that no step waits for a division or a square root.
+    next_x = _exit_after(layout, shell, line_x, x + step_x)
+    next_z = _exit_after(layout, shell, line_z, z + step_z)
+    next_y = _layer_exit(ray, (layer + step_y, layer + step_y + 1), max(distance, exit_y))
     index = index_of_cell(layout, cell)
     while True:
         if exit_z < min(exit_x, exit_y):
@@ -76,19 +89,22 @@ def skip_blocks(
             if exit_z > end or not zs[0] <= z + step_z < zs[1] or stops[blocks[unsigned(index)]]:
                 break
             z, distance = z + step_z, max(distance, exit_z)
-            exit_z, step_z = _wall_exit(layout, shell, line_z, (z, z + 1))
+            exit_z, step_z = next_z
+            next_z = _exit_after(layout, shell, line_z, z + step_z)
         elif exit_x < exit_y:
             index += step_x * CHUNK * CHUNK
             if exit_x > end or not xs[0] <= x + step_x < xs[1] or stops[blocks[unsigned(index)]]:
                 break
             x, distance = x + step_x, max(distance, exit_x)
-            exit_x, step_x = _wall_exit(layout, shell, line_x, (x, x + 1))
+            exit_x, step_x = next_x
+            next_x = _exit_after(layout, shell, line_x, x + step_x)
         else:
             index += step_y
             if exit_y > end or not layers[0] <= layer + step_y < layers[1] or stops[blocks[unsigned(index)]]:
                 break
             layer, distance = layer + step_y, max(distance, exit_y)
-            exit_y, step_y = _layer_exit(ray, (layer, layer + 1), distance)
+            exit_y, step_y = next_y
+            next_y = _layer_exit(ray, (layer + step_y, layer + step_y + 1), max(distance, exit_y))
     return (sector, shell, x, layer, z), distance
 
 
@@ -101,7 +117,7 @@ def _index_at(layout: Layout, shell: int, line: _Line, index: int, ends: _Range,
     across, up, found = across + pace * distance, up + climb * distance, ends[0]
     for stride in (8, 4, 2, 1):
         wall = min(found + stride, ends[1] - 1)
-        found = wall if across >= up * wall_slope(layout, shell, unsigned(wall)) else found
+        found += (wall - found) * (across >= up * wall_slope(layout, shell, unsigned(wall)))
     return index if is_still else found
 
 
