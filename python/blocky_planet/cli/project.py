@@ -52,10 +52,9 @@ def install_host(project: Path, engine: Engine) -> None:
 
 def compile_kernels() -> None:
     """Compiles the numba kernels now, since compiling inside the game stalls its frames."""
-    from blocky_planet import kernel_cache, warmup
+    from blocky_planet import warmup
 
     if warmup.kernels_are_compiled():
-        kernel_cache.note_use()
         return
     with exclusive(cache_folder() / "kernels.lock"):
         if not warmup.kernels_are_compiled():

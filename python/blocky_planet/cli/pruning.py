@@ -11,7 +11,7 @@ _KEPT_DAYS = 30
 
 
 def prune_kernels(folder: Path) -> None:
-    """Those that nothing has used for a month. `note_use` keeps the others fresh."""
+    """Those that no game has used for a month. `note_use` keeps the others fresh."""
     # Markers go first and sooner, so that none is left to vouch for kernels that are gone.
     _delete_older(folder.glob("complete-*"), _KEPT_DAYS - 1)
     # An exported game's own functions are in game-*, and leave no trace of their use.
