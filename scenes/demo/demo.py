@@ -196,8 +196,9 @@ class Demo(Node3D):
         screen, budget = self.get_node("Loading"), self.planet.frame_budget_ms
         self.planet.frame_budget_ms = _LOADING_BUDGET_MS
         self.get_viewport().disable_3d = self.get_tree().paused = True
-        while (done := self.planet.load_progress()) < share or not self.planet.is_ready_at(
-            self.player.global_position
+        # A screenshot's own camera may be too high for any blocks to load.
+        while (done := self.planet.load_progress()) < share or (
+            self.camera.is_current() and not self.planet.is_ready_at(self.player.global_position)
         ):
             screen.get_node("%Progress").value = done / share
             await self.get_tree().process_frame

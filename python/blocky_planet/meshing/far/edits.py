@@ -59,7 +59,8 @@ class EditedSurface:
 
     def _floors_of(self, keys: Keys) -> Ints:
         floors: Ints = np.where(keys >> 48 & 0xFF > self._shell, self._roof, self._floor)
-        return floors + (keys & KEY_Y_MASK) * CHUNK
+        floors += (keys & KEY_Y_MASK) * CHUNK
+        return floors
 
     def _summary(self, stack: int) -> np.ndarray:
         if stack not in self._summaries:
