@@ -55,7 +55,8 @@ class EditedSurface:
     def _stacks_of(self, keys: Keys) -> Keys:
         finer = (keys >> 48 & 0xFF) - self._shell
         x, z = (keys >> 32 & 0xFFFF) >> finer, (keys >> 16 & 0xFFFF) >> finer
-        return keys >> 56 << 56 | self._shell << 48 | x << 32 | z << 16
+        stacks: Keys = keys >> 56 << 56 | self._shell << 48 | x << 32 | z << 16
+        return stacks
 
     def _floors_of(self, keys: Keys) -> Ints:
         floors: Ints = np.where(keys >> 48 & 0xFF > self._shell, self._roof, self._floor)
