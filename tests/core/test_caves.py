@@ -114,14 +114,15 @@ def test_the_sky_is_seen_only_between_surface_bottom_and_top(preset, seed, radiu
 
 
 @numba.njit
-def list_shapes(world, caves, shapes, cubes, cone):
-    count = tunnels.list_entrances(world, caves, shapes, cubes, cone)
+def list_shapes(world, caves, shapes, cubes, mouths, cone):
+    count = tunnels.list_entrances(world, caves, shapes, (cubes, mouths), cone)
     return tunnels.list_caves(world, caves, shapes, count, cubes, cone)
 
 
 def shapes_near(terrain, cone):
     shapes, cubes = np.empty((50_000, tunnels.SHAPE_LENGTH)), np.empty((50_000, 3), np.int64)
-    return shapes[: list_shapes(terrain._world, terrain._caves, shapes, cubes, cone)]
+    mouths = np.zeros((tunnels.KEPT_MOUTHS, 2), np.int64)
+    return shapes[: list_shapes(terrain._world, terrain._caves, shapes, cubes, mouths, cone)]
 
 
 @pytest.mark.parametrize("radius", [16, 48, 100, 160, 220, 8192])
