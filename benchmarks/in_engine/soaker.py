@@ -14,6 +14,8 @@ from godot import OS, Input, InputEventAction, Node, Performance, Vector3, expos
 
 _FLYING_SECONDS, _BLASTING_SECONDS, _FIGHTING_SECONDS, _RESTING_SECONDS = 25, 12, 15, 2
 _SAMPLE_SECONDS = 2.0
+# At its usual limit the undo history would still be filling at the end, and look like a leak.
+_HISTORY_BYTES = 1 << 20
 _FLYING_SPEED, _FLYING_HEIGHT, _LEAST_HEIGHT = 50.0, 25.0, 3.0
 _BLAST_SECONDS, _BLAST_REACH, _BLAST_RADII = 0.25, 100.0, (4, 7, 7, 10, 16)
 # Each flight leaves home on a heading that is far from all the earlier ones.
@@ -36,6 +38,7 @@ class Soaker(Node):
         self._demo.keeps_saves = False  # leaves the player's settings alone
         self.add_child(self._demo)
         self._planet, self._player = self._demo.planet, self._demo.player
+        self._planet.core.editor.history.set_limit(_HISTORY_BYTES)
         self._random = random.Random(7)
         self._done: Counter[str] = Counter(dict.fromkeys(("metres", "blasts", "shots", "saves"), 0))
         self._planet.saved.connect(lambda: self._done.update(["saves"]))
@@ -55,7 +58,8 @@ class Soaker(Node):
                 await self._fight(self._seconds() + _FIGHTING_SECONDS)
                 await self._count_at(home)
         finally:
-            self.get_tree().quit()
+            if self and self.is_inside_tree():  # It failed. Otherwise the game is quitting already.
+                self.get_tree().quit()
 
     def _seconds(self) -> float:
         return time.monotonic() - self._started
