@@ -58,7 +58,8 @@ def test_other_files_are_left_alone(path, content):
     ("script", "cause"),
     [
         ("PRAGMA application_id=0; PRAGMA journal_mode=WAL", "not a Blocky Planet save"),
-        ("PRAGMA user_version=2; DROP TABLE game", "newer version .* format is 2"),
+        ("PRAGMA user_version=3; DROP TABLE game", "newer version .* format is 3"),
+        ("PRAGMA user_version=2", "its tables"),
         ("PRAGMA user_version=0", "damaged"),
         ("PRAGMA journal_mode=WAL", "damaged"),
         ("CREATE TRIGGER t AFTER INSERT ON game BEGIN DELETE FROM chunks; END", "its tables"),

@@ -14,6 +14,7 @@ from blocky_planet.saves.schema import PLANET_ID, DamageError, checksum_of
 
 Place = tuple[int, int, int, int, int]
 """A chunk's sector, shell, x, y and z."""
+Checksums = dict[Place, bytes]
 
 _KEY_SHIFTS = np.array([56, 48, 32, 0, 16])
 _INDEX = np.dtype("<u2")
@@ -22,6 +23,7 @@ _NAMES = re.compile(r"[a-z0-9_]{1,64}(?: [a-z0-9_]{1,64}){0,4095}")
 
 
 class ChunkRow(NamedTuple):
+    planet: int
     place: Place
     names: str
     packed: bytes
@@ -62,7 +64,8 @@ def split_names(names: object) -> list[str]:
 class ChunkPacker:
     """Equal blocks give an equal checksum, whichever library numbers them."""
 
-    def __init__(self, library: BlockLibrary) -> None:
+    def __init__(self, library: BlockLibrary, planet: int = PLANET_ID) -> None:
+        self._planet = planet
         self._names = np.array(library.names)
         self._ids_by_name = np.argsort(self._names)
 
@@ -72,11 +75,11 @@ class ChunkPacker:
         index_of = np.zeros(len(self._names), _INDEX)
         index_of[used] = np.arange(len(used))
         names, indices = " ".join(self._names[used].tolist()), index_of.take(blocks).tobytes()
-        return ChunkRow(place, names, zlib.compress(indices, 3), _checksum(place, names, indices))
+        checksum = _checksum(self._planet, place, names, indices)
+        return ChunkRow(self._planet, place, names, zlib.compress(indices, 3), checksum)
 
 
-def unpack(row: ChunkRow) -> tuple[list[str], Blocks]:
-    """A chunk's block names, and each block's index among them."""
+def check_blocks(row: ChunkRow) -> None:
     names = split_names(row.names)
     unpacker = zlib.decompressobj()
     try:
@@ -85,14 +88,12 @@ def unpack(row: ChunkRow) -> tuple[list[str], Blocks]:
         indices = b""
     if len(indices) != _UNPACKED_BYTES or not unpacker.eof:
         raise DamageError(f"the blocks of chunk {row.place} cannot be unpacked")
-    if _checksum(row.place, row.names, indices) != row.checksum:
+    if _checksum(row.planet, row.place, row.names, indices) != row.checksum:
         raise DamageError(f"chunk {row.place} does not match its checksum")
-    blocks = np.frombuffer(indices, _INDEX)
-    if blocks.max() >= len(names):
+    if np.frombuffer(indices, _INDEX).max() >= len(names):
         raise DamageError(f"chunk {row.place} has a block with no name")
-    return names, blocks
 
 
-def _checksum(place: Place, names: str, indices: bytes) -> bytes:
-    heading = " ".join(map(str, (PLANET_ID, *place, names)))
+def _checksum(planet: int, place: Place, names: str, indices: bytes) -> bytes:
+    heading = " ".join(map(str, (planet, *place, names)))
     return checksum_of(f"{heading}\n".encode() + indices)

@@ -15,7 +15,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from blocky_planet.errors import BlockyPlanetError
-from blocky_planet.saves.schema import APPLICATION_ID, FORMAT_VERSION, MAX_STATE_BYTES, TABLES, DamageError
+from blocky_planet.saves.schema import APPLICATION_ID, MAX_STATE_BYTES, NEWEST_FORMAT, TABLES, DamageError
 
 PathLike = str | os.PathLike[str]
 
@@ -143,6 +143,10 @@ def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connec
         yield database
 
 
+def format_of(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
 def roll_back(path: Path) -> None:
     """Undoes any save that was cut short, so that the file stands without its journal."""
     journal = beside(path, "journal")
@@ -160,8 +164,9 @@ def _begun(path: Path, writing: bool) -> Iterator[sqlite3.Connection]:
             database.execute(f"PRAGMA {setting}")
         database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
         # Views, triggers and computed columns are code, so nothing is read until the tables prove to be ours.
-        found = database.execute("SELECT sql FROM sqlite_master").fetchmany(len(TABLES) + 1)
-        if len(found) != len(TABLES) or {sql for (sql,) in found} != set(TABLES):
+        tables = TABLES.get(format_of(database), ())
+        found = database.execute("SELECT sql FROM sqlite_master").fetchmany(len(tables) + 1)
+        if not tables or len(found) != len(tables) or {sql for (sql,) in found} != set(tables):
             raise DamageError("its tables are not those of a save")
         yield database
 
@@ -177,10 +182,10 @@ def _check_header(path: Path) -> None:
     if not header.startswith(_SQLITE_MAGIC) or header[68:72] != APPLICATION_ID:
         raise BlockyPlanetError("it is not a Blocky Planet save, or its start is damaged")
     version = int.from_bytes(header[60:64])
-    if version > FORMAT_VERSION:
+    if version > NEWEST_FORMAT:
         raise BlockyPlanetError(
             f"it needs a newer version of Blocky Planet: its format is {version}, "
-            f"and this version reads up to {FORMAT_VERSION}"
+            f"and this version reads up to {NEWEST_FORMAT}"
         )
     if version < 1 or header[18:20] != b"\1\1":
         raise DamageError("its header is not valid")

@@ -1,84 +1,25 @@
 """Reads a save, trusting nothing in it and never changing it."""
 
-import itertools
 import sqlite3
-import warnings
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from blocky_planet.arrays import Blocks
-from blocky_planet.blocks import MAX_BLOCK_TYPES, STANDARD_BLOCKS, BlockType
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import Grid
-from blocky_planet.saves import documents, files, fingerprint
-from blocky_planet.saves.chunk_rows import ChunkRow, Place, checked_place, keys_of, split_names, unpack
-from blocky_planet.saves.schema import PLANET_ID, DamageError, Summary, toggled
-from blocky_planet.terrain import TerrainFunction
-from blocky_planet.world import Planet
-from blocky_planet.world.spill import page_of
-
-_CHUNKS_PER_BATCH = 256
-
-
-class Loaded(NamedTuple):
-    planet: Planet
-    summary: Summary
-    checksums: dict[Place, bytes]
+from blocky_planet.saves import documents, files, fingerprint, names
+from blocky_planet.saves.chunk_rows import ChunkRow, check_blocks, checked_place
+from blocky_planet.saves.schema import (
+    MAX_PLANET_ID,
+    MAX_PLANETS,
+    PLANET_ID,
+    SINGLE_FORMAT,
+    DamageError,
+    Entry,
+    Summary,
+    toggled,
+)
 
 
-def load_planet(
-    path: files.PathLike, *, blocks: Iterable[BlockType] = (), terrain: TerrainFunction | None = None
-) -> Planet:
-    """Reads a save, even one that a running game holds."""
-    path = files.real_path(path)
-    with files.explained("load", path):
-        return load(path, blocks, terrain).planet
-
-
-def load(path: Path, blocks: Iterable[BlockType], terrain: TerrainFunction | None) -> Loaded:
-    types = list(blocks)
-    known = STANDARD_BLOCKS.extended(types).names
-    with files.transaction(path) as database:
-        contents = _Contents(database)
-        fingerprint.check_kind(contents.samples, has_function=terrain is not None)
-        missing = sorted(contents.block_names().difference(known))
-        types += [BlockType(name, side="missing") for name in missing]
-        planet = Planet(contents.settings, blocks=types, terrain=terrain)
-        fingerprint.check_terrain(contents.samples, planet)
-        checksums = _restore(planet, contents.chunks())
-    if missing:
-        warnings.warn(
-            f"{path} has blocks that this game does not define: {', '.join(missing)}. "
-            "They are kept under their names, and drawn as a checkerboard.",
-            stacklevel=3,
-        )
-    return Loaded(planet, contents.summary, checksums)
-
-
-def verify(path: Path) -> None:
-    """Reads all of a save, only to raise if it is not a sound one."""
-    with files.transaction(path) as database:
-        for _ in _Contents(database).chunks():
-            pass
-
-
-def _restore(planet: Planet, chunks: Iterator[tuple[ChunkRow, list[str], Blocks]]) -> dict[Place, bytes]:
-    """Each chunk is checked, but goes to the planet's spill as it is packed, and stays there until needed.
-
-    Reading the save itself on need would lose edits if it were deleted, replaced or saved over meanwhile.
-    """
-    checksums = {}
-    while batch := list(itertools.islice(chunks, _CHUNKS_PER_BATCH)):
-        keys = keys_of([row.place for row, _, _ in batch])
-        pages = [page_of([*map(planet.library.id_of, names)], row.packed) for row, names, _ in batch]
-        planet.store.adopt(keys, pages)
-        planet.editor.raise_top_over(keys[[names != ["air"] for _, names, _ in batch]])
-        checksums.update({row.place: row.checksum for row, _, _ in batch})
-    return checksums
-
-
-class _Contents:
+class Contents:
     """An open save. All but the insides of its chunks is checked at once."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
@@ -87,39 +28,75 @@ class _Contents:
             raise DamageError("it fails SQLite's integrity check")
         self.summary = self._read_summary()
         documents.parse(self.summary.state, "state", dict)
-        self.settings = documents.parse_settings(self.summary.settings)
-        self._grid = Grid(self.settings)
-        self.samples = fingerprint.parse_fingerprint(self.summary.terrain, self._grid)
+        self._grids: dict[int, Grid] = {}
+        for entry in self.summary.planets:
+            self._grids[entry.id] = Grid(documents.parse_settings(entry.settings))
+            fingerprint.parse_fingerprint(entry.terrain, self._grids[entry.id])
 
-    def block_names(self) -> set[str]:
-        found: set[str] = set()
-        for (names,) in self._database.execute("SELECT names FROM chunks"):
-            found.update(split_names(names))
-            if len(found) > MAX_BLOCK_TYPES + 1:
-                raise BlockyPlanetError(f"it has more than the {MAX_BLOCK_TYPES} block types of a planet")
-        return found
+    def entry(self, name: str | None) -> Entry:
+        """The planet of that name. A single planet has none, and answers to any."""
+        for entry in self.summary.planets:
+            if entry.name in (None, name):
+                return entry
+        found = [entry.name for entry in self.summary.planets if entry.name]
+        if name is not None:
+            raise names.no_such_planet(name, found)
+        raise BlockyPlanetError(
+            f"it is the save of a whole system, which holds {names.listed(found)}. Open it with SystemFile, "
+            "read one planet with Planet.load(path, name=...), or use another path for a single planet"
+        )
 
-    def chunks(self) -> Iterator[tuple[ChunkRow, list[str], Blocks]]:
+    def block_lists(self, planet: int) -> Iterator[object]:
+        """The `names` of each of a planet's chunks, unchecked."""
+        rows = self._database.execute("SELECT names FROM chunks WHERE +planet = ?", (planet,))
+        return (block_names for (block_names,) in rows)
+
+    def chunks(self) -> Iterator[ChunkRow]:
+        """Those of every planet, each checked."""
         rows = self._database.execute(
             "SELECT planet, sector, shell, x, y, z, names, blocks, checksum FROM chunks"
         )
-        for planet, *place, names, packed, checksum in rows:
-            if planet != PLANET_ID:
+        for planet, *place, block_names, packed, checksum in rows:
+            if planet not in self._grids:
                 raise DamageError("a chunk belongs to no planet")
-            row = ChunkRow(checked_place(self._grid, place), names, packed, checksum)
-            yield row, *unpack(row)
+            row = ChunkRow(planet, checked_place(self._grids[planet], place), block_names, packed, checksum)
+            check_blocks(row)
+            yield row
 
     def _read_summary(self) -> Summary:
-        planets = self._database.execute("SELECT id, settings, terrain FROM planets LIMIT 2").fetchall()
+        is_single = files.format_of(self._database) == SINGLE_FORMAT
+        planets = self._read_single_planet() if is_single else self._read_named_planets()
         games = self._database.execute("SELECT state, checksum FROM game LIMIT 2").fetchall()
-        if len(planets) != 1 or len(games) != 1 or planets[0][0] != PLANET_ID:
-            raise DamageError("it does not hold one game on one planet")
-        (_, settings, terrain), (state, checksum) = planets[0], games[0]
-        if not all(isinstance(text, str) for text in (settings, terrain, state)):
+        if len(games) != 1:
+            raise DamageError("it does not hold one game")
+        state, checksum = games[0]
+        texts = [state, *(text for entry in planets for text in (entry.settings, entry.terrain))]
+        if not all(isinstance(text, str) for text in texts):
             raise DamageError("its settings or state are not text")
         # The cast and cut keep a wrong kind of value harmless, until its own chunk's check refuses it.
         rows = self._database.execute("SELECT ifnull(substr(CAST(checksum AS BLOB), 1, 16), x'') FROM chunks")
-        summary = Summary(settings, terrain, state, toggled(0, (value for (value,) in rows)))
+        summary = Summary(tuple(planets), state, toggled(0, (value for (value,) in rows)))
         if summary.checksum() != checksum:
             raise DamageError("its settings, state and chunks do not match their checksum")
         return summary
+
+    def _read_single_planet(self) -> list[Entry]:
+        rows = self._database.execute("SELECT id, NULL, settings, terrain FROM planets LIMIT 2").fetchall()
+        if [row[0] for row in rows] != [PLANET_ID]:
+            raise DamageError("it does not hold one game on one planet")
+        return [Entry(*rows[0])]
+
+    def _read_named_planets(self) -> list[Entry]:
+        if self._database.execute("SELECT count(*) FROM planets").fetchone()[0] > MAX_PLANETS:
+            raise DamageError(f"it has more than the {MAX_PLANETS:,} planets that a save can hold")
+        rows = self._database.execute("SELECT id, name, settings, terrain FROM planets ORDER BY id")
+        planets = [Entry(*row) for row in rows]
+        try:
+            distinct = {names.checked_name(entry.name) for entry in planets}
+        except BlockyPlanetError:
+            raise DamageError("a planet's name is not valid") from None
+        if len(distinct) != len(planets):
+            raise DamageError("two planets have the same name")
+        if not all(0 < entry.id <= MAX_PLANET_ID for entry in planets):
+            raise DamageError("a planet's id is not valid")
+        return planets

@@ -1,139 +1,140 @@
-"""Writes a planet: whole to a new file that takes the old one's place, or its changes in one transaction."""
+"""Writes a save: whole to a new file that takes the old one's place, or its changes in one transaction."""
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Protocol
 
-import numpy as np
-
-from blocky_planet.arrays import Blocks, Keys
 from blocky_planet.errors import BlockyPlanetError
-from blocky_planet.saves import files, reading, schema
-from blocky_planet.saves.chunk_rows import ChunkPacker, Place, place_of
-from blocky_planet.saves.documents import settings_text
-from blocky_planet.saves.fingerprint import fingerprint_text
-from blocky_planet.saves.schema import PLANET_ID, Summary
-from blocky_planet.world import Planet
+from blocky_planet.saves import files, schema
+from blocky_planet.saves.chunk_rows import Checksums, ChunkRow
+from blocky_planet.saves.schema import Entry, Summary
 
-# Copying this many holds the planet's lock for a fraction of a millisecond.
-_CHUNKS_PER_BATCH = 128
-_CATCH_UP_ROUNDS = 4
+ChecksumsByPlanet = dict[int, Checksums]
 
 
-def save_planet(planet: Planet, path: files.PathLike) -> None:
-    """Writes a new save, or replaces a sound one that no game holds."""
-    path = files.real_path(path)
-    with files.explained("save", path):
-        files.exists(path)
-        hold = files.Hold(path)
-        try:
-            hold.take()
-            if files.exists(path):
-                reading.verify(path)
-            Writer(planet, path).write_whole("{}")
-        finally:
-            hold.release()
+class Source(Protocol):
+    """A planet to be written."""
+
+    @property
+    def entry(self) -> Entry: ...
+
+    def rows(self, *, whole: bool) -> Iterator[list[ChunkRow]]:
+        """All of its edited chunks, or those that may have changed since `note_saved`. Later rows win."""
+
+    def note_saved(self) -> None: ...
 
 
 class Writer:
-    """Knows what a file holds of a planet, and what is still due. For one thread at a time."""
+    """Knows what a file holds. For one thread at a time. Sources come in the order of their ids."""
 
-    def __init__(self, planet: Planet, path: Path, loaded: reading.Loaded | None = None) -> None:
-        self._planet = planet
+    def __init__(
+        self, path: Path, saved: Summary | None = None, checksums: ChecksumsByPlanet | None = None
+    ) -> None:
+        self.saved = saved
         self._path = path
-        self._packer = ChunkPacker(planet.library)
-        self._stale = planet.changes.watch()
-        self._due = np.empty(0, np.int64)
-        self._saved = loaded.summary if loaded else None
-        self._checksums = loaded.checksums if loaded else {}
+        self._checksums = checksums or {}
         # A commit that reports a failure may have reached the disk all the same.
         self._attempts: set[bytes] = set()
 
-    def write(self, state: str) -> None:
-        """Brings the file up to date. It is made anew if it is gone."""
+    def write(self, sources: Sequence[Source], state: str) -> None:
+        """Brings the file up to date. It is made anew if it is gone, or of the other format."""
         if files.exists(self._path):
             with files.transaction(self._path, writing=True) as database:
                 (found,) = database.execute("SELECT (SELECT checksum FROM game)").fetchone()
-                if self._saved and found == self._saved.checksum():
-                    self._write_changes(database, self._saved, state)
-                    return
-            if found not in self._attempts:
-                raise BlockyPlanetError("something else has changed it since this game opened it")
-        self.write_whole(state)
+                if self.saved and found == self.saved.checksum():
+                    wanted = _summary_of(sources, state)
+                    if wanted.format == self.saved.format:
+                        self._write_changes(database, sources, self.saved, wanted)
+                        return
+                elif found not in self._attempts:
+                    raise BlockyPlanetError("something else has changed it since this game opened it")
+        self.write_whole(sources, state)
 
-    def write_whole(self, state: str) -> None:
+    def write_whole(self, sources: Sequence[Source], state: str) -> None:
         if files.exists(self._path) and not os.access(self._path, os.W_OK):
             raise BlockyPlanetError("the file is read-only")
         files.roll_back(self._path)
-        terrain = self._saved.terrain if self._saved else fingerprint_text(self._planet)
-        summary = Summary(settings_text(self._planet.settings), terrain, state, 0)
-        self._due = self._planet.store.edited_keys()
+        summary = _summary_of(sources, state)
         partial = files.beside(self._path, "partial")
         try:
             with closing(files.connect(partial, "rwc")) as database:
                 _create(database, summary)
-                summary, written = self._fill(database, summary, {})
+                summary, written = self._fill(database, sources, summary, whole=True)
                 database.execute("COMMIT")
             files.move_into_place(partial, self._path)
         finally:
             with suppress(OSError):
                 partial.unlink()
         self._checksums = {}
-        self._note_saved(summary, written)
+        self._note_saved(sources, summary, written)
 
-    def _write_changes(self, database: sqlite3.Connection, saved: Summary, state: str) -> None:
-        summary, written = self._fill(database, saved._replace(state=state), self._checksums)
+    def _write_changes(
+        self, database: sqlite3.Connection, sources: Sequence[Source], saved: Summary, wanted: Summary
+    ) -> None:
+        total = saved.chunks_checksum
+        for dropped in set(saved.planets).difference(wanted.planets):
+            database.execute("DELETE FROM planets WHERE id = ?", (dropped.id,))
+            database.execute("DELETE FROM chunks WHERE planet = ?", (dropped.id,))
+            total = schema.toggled(total, self._checksums[dropped.id].values())
+        for added in sorted(set(wanted.planets).difference(saved.planets)):
+            _insert_planet(database, added)
+        summary, written = self._fill(database, sources, wanted._replace(chunks_checksum=total), whole=False)
         if summary != saved:
             database.execute("COMMIT")
-        self._note_saved(summary, written)
-
-    def _note_saved(self, summary: Summary, written: dict[Place, bytes]) -> None:
-        self._saved, self._due = summary, self._due[:0]
-        self._checksums.update(written)
-        self._attempts.clear()
+        self._note_saved(sources, summary, written)
 
     def _fill(
-        self, database: sqlite3.Connection, summary: Summary, held: dict[Place, bytes]
-    ) -> tuple[Summary, dict[Place, bytes]]:
-        """Writes the state, and the due chunks that differ from those `held` in the file."""
-        written: dict[Place, bytes] = {}
-        for keys, blocks in self._due_batches():
-            rows = map(self._packer.pack, map(place_of, keys.tolist()), blocks)
-            changed = [row for row in rows if row.checksum != written.get(row.place, held.get(row.place))]
-            database.executemany(
-                "INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [(PLANET_ID, *row.place, row.names, row.packed, row.checksum) for row in changed],
-            )
-            written.update({row.place: row.checksum for row in changed})
-        replaced = [held[place] for place in written if place in held]
-        total = schema.toggled(summary.chunks_checksum, [*replaced, *written.values()])
+        self, database: sqlite3.Connection, sources: Sequence[Source], summary: Summary, *, whole: bool
+    ) -> tuple[Summary, ChecksumsByPlanet]:
+        """Writes the chunks and the state."""
+        total, written = summary.chunks_checksum, {}
+        for source in sources:
+            held = {} if whole else self._checksums.get(source.entry.id, {})
+            new = written[source.entry.id] = _insert_chunks(database, source.rows(whole=whole), held)
+            total = schema.toggled(total, [*(held[place] for place in new if place in held), *new.values()])
         summary = summary._replace(chunks_checksum=total)
-        self._attempts.add(summary.checksum())
-        database.execute("INSERT OR REPLACE INTO game VALUES (1, ?, ?)", (summary.state, summary.checksum()))
+        checksum = summary.checksum()
+        self._attempts.add(checksum)
+        database.execute("INSERT OR REPLACE INTO game VALUES (1, ?, ?)", (summary.state, checksum))
         return summary, written
 
-    def _due_batches(self) -> Iterator[tuple[Keys, Blocks]]:
-        """Copies of the due chunks, then of those that were edited meanwhile.
+    def _note_saved(self, sources: Sequence[Source], summary: Summary, written: ChecksumsByPlanet) -> None:
+        self.saved = summary
+        self._checksums = {planet: self._checksums.get(planet, {}) for planet in written}
+        for planet, checksums in written.items():
+            self._checksums[planet].update(checksums)
+        self._attempts.clear()
+        for source in sources:
+            source.note_saved()
 
-        Once the rest is one batch in memory, it is copied under the same lock, so the file shows one moment.
-        """
-        store, left_over = self._planet.store, self._due
-        for _ in range(_CATCH_UP_ROUNDS):
-            with store.lock:
-                # The feed also names the untouched neighbours of an edit.
-                stale = store.edited_among(self._stale.take())
-                keys = np.union1d(left_over, stale)
-                self._due, left_over = np.union1d(self._due, stale), left_over[:0]
-                is_quick = len(keys) <= _CHUNKS_PER_BATCH and store.holds(keys)
-                last = store.read(keys) if is_quick else None
-            if last is not None:
-                yield keys, last
-                return
-            for start in range(0, len(keys), _CHUNKS_PER_BATCH):
-                batch = keys[start : start + _CHUNKS_PER_BATCH]
-                yield batch, store.read(batch)
+
+def _summary_of(sources: Sequence[Source], state: str) -> Summary:
+    return Summary(tuple(source.entry for source in sources), state, 0)
+
+
+def _insert_chunks(
+    database: sqlite3.Connection, batches: Iterator[list[ChunkRow]], held: Checksums
+) -> Checksums:
+    """Writes the rows that differ from those `held` in the file."""
+    written: Checksums = {}
+    for rows in batches:
+        changed = [row for row in rows if row.checksum != written.get(row.place, held.get(row.place))]
+        database.executemany(
+            "INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(row.planet, *row.place, row.names, row.packed, row.checksum) for row in changed],
+        )
+        written.update({row.place: row.checksum for row in changed})
+    return written
+
+
+def _insert_planet(database: sqlite3.Connection, entry: Entry) -> None:
+    if entry.name is None:
+        database.execute("INSERT INTO planets VALUES (?, ?, ?)", (entry.id, entry.settings, entry.terrain))
+    else:
+        database.execute("INSERT INTO planets VALUES (?, ?, ?, ?)", entry)
 
 
 def _create(database: sqlite3.Connection, summary: Summary) -> None:
@@ -142,7 +143,8 @@ def _create(database: sqlite3.Connection, summary: Summary) -> None:
     database.execute("PRAGMA fullfsync=ON")
     database.execute("BEGIN")
     database.execute(f"PRAGMA application_id={int.from_bytes(schema.APPLICATION_ID)}")
-    database.execute(f"PRAGMA user_version={schema.FORMAT_VERSION}")
-    for table in schema.TABLES:
+    database.execute(f"PRAGMA user_version={summary.format}")
+    for table in schema.TABLES[summary.format]:
         database.execute(table)
-    database.execute("INSERT INTO planets VALUES (?, ?, ?)", (PLANET_ID, summary.settings, summary.terrain))
+    for entry in summary.planets:
+        _insert_planet(database, entry)

@@ -171,12 +171,14 @@ class Planet:
     def load(
         path: str | os.PathLike[str],
         *,
+        name: str | None = None,
         blocks: Iterable[BlockType] = (),
         terrain: TerrainFunction | None = None,
     ) -> "Planet":
+        """Reads a save. `name` picks one planet from the save of a system."""
         from blocky_planet.saves import load_planet
 
-        return load_planet(path, blocks=blocks, terrain=terrain)
+        return load_planet(path, name=name, blocks=blocks, terrain=terrain)
 
     def restore(self, keys: Keys, blocks: Blocks) -> None:
         """Puts saved chunks into a planet that nothing watches yet. Not for users."""

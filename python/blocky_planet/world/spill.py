@@ -8,7 +8,7 @@ import warnings
 import weakref
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -73,9 +73,7 @@ class Spill:
     def put(self, keys: Keys, pages: Sequence[bytes]) -> None:
         with self._lock:
             for key, page in zip(keys.tolist(), pages, strict=True):
-                if key in self._stretches:
-                    offset, length = divmod(self._stretches.pop(key), 1 << _LENGTH_BITS)
-                    self._free[-(-length // _GRAIN)].append(offset)
+                self._free_stretch(key)
                 self._held[key] = page
                 self._new_bytes += len(page)
             is_due = self._new_bytes > _HELD_BYTES
@@ -85,10 +83,23 @@ class Spill:
     def read(self, keys: Keys) -> Blocks:
         blocks = np.empty((len(keys), CHUNK_VOLUME), np.uint16)
         for index, key in enumerate(keys.tolist()):
-            with self._lock:
-                page = self._held.get(key) or self._read_page(key)
-            blocks[index] = _unpack(page)
+            blocks[index] = _unpack(self.page(key))
         return blocks
+
+    def page(self, key: int) -> bytes:
+        with self._lock:
+            return self._held.get(key) or self._read_page(key)
+
+    def drop(self, keys: Iterable[int]) -> None:
+        for key in keys:
+            with self._lock:
+                self._held.pop(key, None)
+                self._free_stretch(key)
+
+    def _free_stretch(self, key: int) -> None:
+        if key in self._stretches:
+            offset, length = divmod(self._stretches.pop(key), 1 << _LENGTH_BITS)
+            self._free[-(-length // _GRAIN)].append(offset)
 
     def _flush(self) -> None:
         with self._lock:

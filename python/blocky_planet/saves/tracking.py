@@ -1,0 +1,67 @@
+"""Follows the edits to a planet in play, and packs the chunks that a save still lacks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from blocky_planet.arrays import Blocks, Keys
+from blocky_planet.saves.chunk_rows import ChunkPacker, ChunkRow, place_of
+from blocky_planet.saves.documents import settings_text
+from blocky_planet.saves.fingerprint import fingerprint_text
+from blocky_planet.saves.schema import PLANET_ID, Entry
+from blocky_planet.world import Planet
+
+# Copying this many holds the planet's lock for a fraction of a millisecond.
+_CHUNKS_PER_BATCH = 128
+_CATCH_UP_ROUNDS = 4
+
+
+def entry_of(planet: Planet, planet_id: int = PLANET_ID, name: str | None = None) -> Entry:
+    return Entry(planet_id, name, settings_text(planet.settings), fingerprint_text(planet))
+
+
+class Tracker:
+    """A writer's `Source`, for one thread at a time. With no `entry`, it is of a new single planet."""
+
+    def __init__(self, planet: Planet, entry: Entry | None = None) -> None:
+        self._planet = planet
+        self._entry = entry
+        self._packer = ChunkPacker(planet.library, entry.id if entry else PLANET_ID)
+        self._stale = planet.changes.watch()
+        self._due = np.empty(0, np.int64)
+
+    @property
+    def entry(self) -> Entry:
+        # Not before a save needs it, since it runs the terrain function.
+        self._entry = self._entry or entry_of(self._planet)
+        return self._entry
+
+    def rows(self, *, whole: bool) -> Iterator[list[ChunkRow]]:
+        if whole:
+            self._due = self._planet.store.edited_keys()
+        for keys, blocks in self._due_batches():
+            yield [*map(self._packer.pack, map(place_of, keys.tolist()), blocks)]
+
+    def note_saved(self) -> None:
+        self._due = self._due[:0]
+
+    def _due_batches(self) -> Iterator[tuple[Keys, Blocks]]:
+        """Copies of the due chunks, then of those that were edited meanwhile.
+
+        Once the rest is one batch in memory, it is copied under the same lock, so the file shows one moment.
+        """
+        store, left_over = self._planet.store, self._due
+        for _ in range(_CATCH_UP_ROUNDS):
+            with store.lock:
+                # The feed also names the untouched neighbours of an edit.
+                stale = store.edited_among(self._stale.take())
+                keys = np.union1d(left_over, stale)
+                self._due, left_over = np.union1d(self._due, stale), left_over[:0]
+                is_quick = len(keys) <= _CHUNKS_PER_BATCH and store.holds(keys)
+                last = store.read(keys) if is_quick else None
+            if last is not None:
+                yield keys, last
+                return
+            for start in range(0, len(keys), _CHUNKS_PER_BATCH):
+                batch = keys[start : start + _CHUNKS_PER_BATCH]
+                yield batch, store.read(batch)
