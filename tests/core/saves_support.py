@@ -65,10 +65,14 @@ def opened(path):
         yield database
 
 
-def read_chunks(path):
-    """{(sector, shell, x, y, z): the name of each block}"""
+def read_chunks(path, name=None):
+    """{(sector, shell, x, y, z): the name of each block}. In format 2, of the planet with that name."""
+    query = "SELECT sector, shell, x, y, z, names, blocks FROM chunks"
     with opened(path) as database:
-        rows = database.execute("SELECT sector, shell, x, y, z, names, blocks FROM chunks").fetchall()
+        if name is None:
+            rows = database.execute(query).fetchall()
+        else:
+            rows = database.execute(f"{query} JOIN planets ON planet = id WHERE name = ?", (name,)).fetchall()
     return {
         tuple(place): [names.split(" ")[index] for index in struct.unpack("<4096H", zlib.decompress(blocks))]
         for *place, names, blocks in rows
@@ -87,8 +91,14 @@ def seal(database):
         checksum = hashlib.sha256((" ".join(map(str, heading)) + "\n").encode() + indices).digest()[:16]
         database.execute("UPDATE chunks SET checksum = ? WHERE rowid = ?", (checksum, rowid))
         total ^= int.from_bytes(checksum)
-    for texts in database.execute("SELECT settings, terrain, state FROM planets, game LIMIT 1").fetchall():
-        data = "".join(f"{text}\n" for text in texts).encode() + total.to_bytes(16)
+    lines = []
+    if database.execute("PRAGMA user_version").fetchone() == (2,):
+        for number, name, *texts in database.execute("SELECT * FROM planets ORDER BY id"):
+            lines += [f"{number} {len(str(name).encode())} {name}", *texts]
+    else:
+        lines += database.execute("SELECT settings, terrain FROM planets").fetchone() or []
+    for state in database.execute("SELECT state FROM game LIMIT 1").fetchall():
+        data = "".join(f"{text}\n" for text in (*lines, *state)).encode() + total.to_bytes(16)
         database.execute("UPDATE game SET checksum = ?", (hashlib.sha256(data).digest()[:16],))
 
 
