@@ -1,6 +1,8 @@
 extends Node3D
 ## Chunks as a Godot programmer would make them: FastNoiseLite, hidden-face culling and SurfaceTool.
 
+enum { AIR, GRASS, DIRT, STONE }
+
 const SIZE := 16
 ## A chunk's blocks come with a border of its neighbours', so that culling needs no bounds checks.
 const PADDED := SIZE + 2
@@ -9,7 +11,6 @@ const STEP_X := PADDED * PADDED
 const CHUNKS_HIGH := 3
 const CAVE_THRESHOLD := 0.55
 const TILE := 0.25
-enum { AIR, GRASS, DIRT, STONE }
 
 const NORMALS: PackedVector3Array = [
 	Vector3.BACK, Vector3.RIGHT, Vector3.FORWARD, Vector3.LEFT, Vector3.UP, Vector3.DOWN

@@ -1,5 +1,6 @@
 extends SceneTree
-## Prints the best round of planet_chunks.py and of plain_chunks.gd: seconds, chunks with faces, and quads.
+## Prints the best round of planet_chunks.py and of plain_chunks.gd:
+## seconds, chunks with faces, and quads.
 
 const PlainChunks := preload("plain_chunks.gd")
 const ROUNDS := 5

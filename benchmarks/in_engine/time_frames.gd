@@ -1,5 +1,6 @@
 extends SceneTree
-## Times whole frames of flight.py, paced at 60 a second by the clock, so that the workers have to keep up.
+## Times whole frames of flight.py, paced at 60 a second by the clock,
+## so that the workers have to keep up.
 
 const FRAME_USEC := 16667
 const SPEED := 40.0

@@ -1,5 +1,6 @@
 extends SceneTree
-## Prints the shortest times that the planet and Jolt take for the same rays, and how their answers compare.
+## Prints the shortest times that the planet and Jolt take for the same rays,
+## and how their answers compare.
 ##
 ## Rays start 1 to 3 m over dry land and go any way. Half are short, and half long.
 

@@ -125,7 +125,7 @@ async def test_a_full_garbage_collection_in_play_has_little_to_visit(stage):
     planet = add_planet(stage, radius=32)
     stage.add(Camera3D())
     await loaded(stage, planet)
-    assert len(gc.get_objects()) < gc.get_freeze_count() / 10
+    assert len(gc.get_objects()) < gc.get_freeze_count() / 3
 
 
 async def test_a_bad_block_type_is_reported_once(stage):

@@ -138,10 +138,10 @@ def flood_sight(layout: Layout, keys: Keys, openings: Ints, eye: Eye, states: In
             has_spread_from_sky = True
             for chunk in range(len(keys)):
                 touches_sky = first_cell(layout, keys[chunk])[3] + CHUNK >= eye.sky
-                if touches_sky and UNSEEN <= states[chunk] < ENTERED:
-                    if not _is_below_horizon(layout, keys[chunk], eye):
-                        states[chunk], stack[count] = ENTERED, chunk
-                        count += 1
+                is_new = touches_sky and UNSEEN <= states[chunk] < ENTERED
+                if is_new and not _is_below_horizon(layout, keys[chunk], eye):
+                    states[chunk], stack[count] = ENTERED, chunk
+                    count += 1
             continue
         count -= 1
         chunk = stack[count]
