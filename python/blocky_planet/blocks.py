@@ -17,6 +17,7 @@ AIR = 0
 MAX_LIGHT = 15
 # Each takes up to three layers of a texture array, and graphics cards promise only 2,048.
 MAX_BLOCK_TYPES = 640
+STONE_DENSITY, MAX_DENSITY = 2700.0, 1e9
 FULL_WATER = 8
 FLOWING_WATER = tuple(f"flowing_water_{level}" for level in range(1, FULL_WATER))
 WATER_LEVELS = {"water": FULL_WATER} | {name: level for level, name in enumerate(FLOWING_WATER, 1)}
@@ -46,6 +47,7 @@ class BlockType:
         light: How far it shines, from 0 to 15 blocks.
         material: What it is made of, such as "stone" or "wood".
         toughness: How well it stands up to blasts. Dirt has 1, and infinity never breaks.
+        density: In kg/m³, for gravity from mass. Water has 1,000, and stone 2,700.
     """
 
     name: str
@@ -59,6 +61,7 @@ class BlockType:
     light: int = 0
     material: str = "stone"
     toughness: float = 3.0
+    density: float = STONE_DENSITY
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and _NAME.fullmatch(self.name)) or self.name == "air":
@@ -73,6 +76,7 @@ class BlockType:
             "solid": bool(self.solid) and not self.plant and self.look != Look.LIQUID,
             "light": checks.whole_number(f"the light of {self.name}", self.light, 0, MAX_LIGHT),
             "toughness": checks.number(f"the toughness of {self.name}", self.toughness, 0, math.inf),
+            "density": checks.number(f"the density of {self.name}", self.density, 0, MAX_DENSITY),
         }
         for field, value in settled.items():
             object.__setattr__(self, field, value)
@@ -104,6 +108,7 @@ class BlockLibrary:
         self.plant = np.array([False, *(block.plant for block in by_id)])
         self.light = np.array([0, *(block.light for block in by_id)], np.uint8)
         self.toughness = np.array([0.0, *(block.toughness for block in by_id)])
+        self.density = np.array([0.0, *(block.density for block in by_id)])
         self.water_level = np.array([WATER_LEVELS.get(name, 0) for name in self.names], np.uint8)
         self.texture_names = tuple(dict.fromkeys(name for block in types for name in block.textures))
         layer_of = {name: layer for layer, name in enumerate(self.texture_names)}
@@ -143,7 +148,10 @@ class BlockLibrary:
 
 
 def _many(names: str, material: str, toughness: float, **shared: Any) -> list[BlockType]:
-    return [BlockType(name, material=material, toughness=toughness, **shared) for name in names.split()]
+    return [
+        BlockType(name, material=material, toughness=toughness, density=_DENSITIES[name], **shared)
+        for name in names.split()
+    ]
 
 
 def _topped(names: str, material: str, toughness: float, bottom: str = "") -> list[BlockType]:
@@ -153,6 +161,32 @@ def _topped(names: str, material: str, toughness: float, bottom: str = "") -> li
 
 
 _WOOL_COLORS = ("red", "orange", "yellow", "green", "blue", "purple", "white", "black")
+# Of a whole block, with the air in it.
+_NAMES_BY_DENSITY = {
+    0: "tall_grass red_flower yellow_flower dead_bush",
+    20: "leaves pine_leaves",
+    200: " ".join(f"{color}_wool" for color in _WOOL_COLORS),
+    350: "snow",
+    500: "planks pine_log cactus",
+    700: "log",
+    917: "ice",
+    1200: "lamp",
+    1500: "dirt grass snowy_grass",
+    1600: "sand",
+    1800: "gravel clay",
+    1900: "bricks",
+    2300: "sandstone cobblestone mossy_cobblestone coal_ore",
+    2400: "obsidian",
+    2500: "glass stone_bricks",
+    2650: "crystal",
+    STONE_DENSITY: "stone",
+    3000: "basalt",
+    3200: "gold_ore",
+    3400: "iron_ore",
+    7800: "metal",
+}
+_DENSITIES = {name: density for density, names in _NAMES_BY_DENSITY.items() for name in names.split()}
+_DENSITIES |= {name: 1000 * level / FULL_WATER for name, level in WATER_LEVELS.items()}
 
 STANDARD_BLOCKS = BlockLibrary(
     [

@@ -40,6 +40,7 @@ def _plain_planet() -> "Planet":
 def _terrain() -> None:
     import numpy as np
 
+    from blocky_planet.terrain import drill
     from blocky_planet.terrain.surface import SurfaceSampler
     from blocky_planet.world import Planet
 
@@ -48,6 +49,8 @@ def _terrain() -> None:
     planet.get_block(address)
     planet.spawn_point(_POSITION)
     SurfaceSampler(planet.settings, planet.terrain).sample(np.eye(3), exact_trees=True)
+    columns = drill.drill(planet.terrain, np.eye(3), range(1)).reshape(3, 1, 1, 1)
+    drill.cut_caves(planet.terrain, np.eye(3).reshape(3, 1, 1, 3), np.zeros(3, np.int64), columns)
     Planet(planet.settings, terrain=lambda at: {"stone": at.noise(9) > 0}).get_block(address)
 
 
@@ -105,6 +108,14 @@ def _edits() -> None:
     preview_box(planet, address, address)
 
 
+def _mass() -> None:
+    from blocky_planet.mass import MassField, block_mass
+
+    planet = _plain_planet()
+    MassField(planet).pull([_POSITION])
+    block_mass(planet, "stone", _POSITION)
+
+
 def _grid() -> None:
     from blocky_planet.grid import Direction
 
@@ -125,5 +136,6 @@ _STEPS: dict[str, Callable[[], None]] = {
     "cover": _cover,
     "edits": _edits,
     "far terrain": _far_terrain,
+    "mass": _mass,
     "the grid and rays": _grid,
 }

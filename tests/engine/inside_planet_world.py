@@ -110,7 +110,8 @@ async def test_the_custom_block_example(stage):
     await loaded(stage, planet)
     hit = planet.raycast(Vector3.UP * 100, Vector3.DOWN, 100)
     assert hit["block"] == "ruby" and "ruby" in planet.block_names()
-    assert planet.block_info("ruby") == {"solid": True, "light": 12, "material": "gem", "toughness": 6}
+    ruby = {"solid": True, "light": 12, "material": "gem", "toughness": 6, "density": 4000}
+    assert planet.block_info("ruby") == ruby
     assert planet.get_light(hit["adjacent"]).y == 11
     assert planet.block_texture("ruby", "top") == planet.custom_blocks[0].texture
 

@@ -180,10 +180,10 @@ class BlockyPlanet(PlanetBase):
         return PackedStringArray(list(self.core.library.listed_names))
 
     def block_info(self, name: str) -> dict[str, Any]:
-        """A block's solid, light, material and toughness."""
+        """A block's solid, light, material, toughness and density."""
         self.core.library.id_of(name)
         block = self.core.library.types.get(name)
-        air = {"solid": False, "light": 0, "material": "air", "toughness": 0.0}
+        air = {"solid": False, "light": 0, "material": "air", "toughness": 0.0, "density": 0.0}
         return {key: getattr(block, key) for key in air} if block else air
 
     def block_texture(self, name: str, face: str = "side") -> Texture2D:

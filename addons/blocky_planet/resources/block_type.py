@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 import blocky_planet
-from blocky_planet.blocks import MAX_LIGHT, Look
+from blocky_planet.blocks import MAX_LIGHT, STONE_DENSITY, Look
 from godot import Resource, Texture2D, export, exposed
 
 
@@ -34,6 +34,14 @@ class BlockType(Resource):
     toughness = export(
         float, 3.0, range=(0, 20), or_greater=True, doc="Against blasts. Dirt has 1, and stone 3."
     )
+    density = export(
+        float,
+        STONE_DENSITY,
+        range=(0, 20000),
+        or_greater=True,
+        unit="kg/m³",
+        doc="For gravity from mass. Water has 1,000, and stone 2,700.",
+    )
 
 
 _LOOKS = {BlockType.Shape.OPAQUE: Look.OPAQUE, BlockType.Shape.TRANSLUCENT: Look.BLENDED}
@@ -54,5 +62,6 @@ def for_the_core(block: BlockType) -> tuple[blocky_planet.BlockType, dict[str, T
         light=block.light,
         material=block.material,
         toughness=block.toughness,
+        density=block.density,
     )
     return described, {names[face]: texture for face, texture in faces.items() if texture}

@@ -1,0 +1,103 @@
+"""Kernels that work out the pull at points, with G = 1."""
+
+import math
+
+import numpy as np
+
+from blocky_planet.arrays import Floats, Floats32, Ints
+from blocky_planet.checks import Triple
+from blocky_planet.grid.sectors import dot, moved, scaled
+from blocky_planet.jit import inline, kernel
+from blocky_planet.mass.nodes import BULK, CENTER, DIPOLE, MASS, MOMENTS, NO_NODE, REACH, Children, triple_at
+
+FARTHEST = 1e12
+# Distances from a node, in its reaches. Nearer than the first, its children pull, and beyond the second it
+# pulls itself. In between the two fade into each other, so that the field has no jumps.
+_OPEN, _CLOSED = 1.7, 2.3
+# A leaf's mass is spread over a ball of so many reaches.
+_SOFTENING = 1.6
+
+
+@kernel
+def pull_of_layers(densities: Floats, enclosed: Floats, points: Floats, pulls: Floats) -> int:
+    """Sets `pulls` to that of round layers, which is exact. Returns the first point out of range, or -1.
+
+    `enclosed` is the mass under each layer, and the last layer is empty.
+    """
+    for index in range(len(points)):
+        point = points[index, 0], points[index, 1], points[index, 2]
+        radius = math.sqrt(dot(point, point))
+        if not radius <= FARTHEST:
+            return index
+        layer = min(int(radius), len(densities) - 1)
+        strength = 4 / 3 * math.pi * densities[layer]
+        if layer > 0:
+            strength += (enclosed[layer] - strength * layer**3) / radius**3
+        for axis in range(3):
+            pulls[index, axis] = -strength * point[axis]
+    return -1
+
+
+@inline
+def _pull_of_leaf(values: Floats32, leaf: int, offset: Triple, square: float) -> Triple:
+    """Inside its ball, a polynomial takes the place of 1/r³, and meets it smoothly."""
+    ball = (_SOFTENING * values[leaf, REACH]) ** 2
+    inverse = 1 / max(square, ball)
+    cubed = inverse * math.sqrt(inverse)
+    inside = min(square * inverse, 1.0)
+    falloff = cubed * (4.375 - inside * (5.25 - 1.875 * inside))
+    slope = cubed * inverse * (3.75 * inside - 5.25)
+    dipole = triple_at(values, leaf, DIPOLE)
+    along = values[leaf, MASS] * falloff + 2 * slope * dot(offset, dipole)
+    return moved(scaled(offset, along), dipole, falloff)
+
+
+@inline
+def _pull_of_branch(values: Floats32, node: int, offset: Triple, square: float) -> Triple:
+    """Its mass, dipole and quadrupole."""
+    inverse = 1 / square
+    dipole = triple_at(values, node, DIPOLE)
+    xx, yy, zz = triple_at(values, node, MOMENTS)
+    xy, yz, zx = triple_at(values, node, MOMENTS + 3)
+    turned = dot((xx, xy, zx), offset), dot((xy, yy, yz), offset), dot((zx, yz, zz), offset)
+    shape = 7.5 * inverse * dot(offset, turned) - 3 * dot(offset, dipole) - 1.5 * (xx + yy + zz)
+    pull = moved(moved(dipole, turned, -3 * inverse), offset, values[node, MASS] + inverse * shape)
+    return scaled(pull, inverse * math.sqrt(inverse))
+
+
+@kernel
+def add_pull_of_tree(
+    values: Floats32,
+    children: Children,
+    roots: int,
+    waiting: Ints,
+    shares: Floats,
+    points: Floats,
+    pulls: Floats,
+) -> None:
+    """`waiting` and `shares` are room for a stack of nodes, and for how much of each still counts."""
+    for index in range(len(points)):
+        point, total = (points[index, 0], points[index, 1], points[index, 2]), (0.0, 0.0, 0.0)
+        count = 0
+        for root in range(roots):
+            waiting[count], shares[count] = root, 1.0
+            count += values[root, BULK] > 0
+        while count:
+            count -= 1
+            node, share = waiting[count], shares[count]
+            offset = moved(triple_at(values, node, CENTER), point, -1.0)
+            square, reach = dot(offset, offset), np.float64(values[node, REACH])
+            own = 1.0
+            if square < (_CLOSED * reach) ** 2:
+                fade = max((math.sqrt(square) / reach - _OPEN) / (_CLOSED - _OPEN), 0.0)
+                own, before = fade * fade * (3 - 2 * fade), count
+                for slot in range(8):
+                    waiting[count], shares[count] = children[node, slot], share * (1 - own)
+                    count += children[node, slot] != NO_NODE
+                if count == before:
+                    total = moved(total, _pull_of_leaf(values, node, offset, square), share)
+                    continue
+            if own > 0:
+                total = moved(total, _pull_of_branch(values, node, offset, square), share * own)
+        for axis in range(3):
+            pulls[index, axis] += total[axis]

@@ -1,0 +1,112 @@
+"""Turns boxes of blocks into the leaves of a tree, by their true volumes."""
+
+import math
+
+from blocky_planet.arrays import Floats, Floats32, Ints
+from blocky_planet.grid.cells import column_direction
+from blocky_planet.grid.layout import Layout, shell_floor, shell_side, wall_slope
+from blocky_planet.grid.sectors import dot, moved, scaled
+from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.mass.nodes import BULK, CENTER, DIPOLE, MASS, NODE_LENGTH, REACH, Nodes, set_leaf
+
+# The items of a box. Its columns are those of the shell COLUMNS_OF, which may be coarser than its own.
+SECTOR, SHELL, COLUMNS_OF, FIRST_X, FIRST_Z, FIRST_LAYER = range(6)
+# A leaf's reach, over the root mean square distance of its mass from its centre. Less leaves ripples in the
+# pull inside a body, and more blurs its surface.
+_REACH_PER_SPREAD = 1.3
+
+
+@inline
+def _angle_to_corner(slope_x: float, slope_z: float) -> float:
+    return math.atan(slope_x * slope_z / math.sqrt(1.0 + slope_x * slope_x + slope_z * slope_z))
+
+
+@kernel
+def solid_angle(layout: Layout, shell: int, x: int, z: int) -> float:
+    """Of one column of blocks."""
+    left, right = wall_slope(layout, shell, x), wall_slope(layout, shell, x + 1)
+    front, back = wall_slope(layout, shell, z), wall_slope(layout, shell, z + 1)
+    to_back = _angle_to_corner(right, back) - _angle_to_corner(left, back)
+    return to_back - _angle_to_corner(right, front) + _angle_to_corner(left, front)
+
+
+@kernel
+def find_column_directions(layout: Layout, shell: int, directions: Floats) -> None:
+    """Fills directions[sector, x, z] for every column of a shell."""
+    for sector in range(6):
+        for x in range(directions.shape[1]):
+            for z in range(directions.shape[2]):
+                up = column_direction(layout, sector, shell, x, z)
+                for axis in range(3):
+                    directions[sector, x, z, axis] = up[axis]
+
+
+@inner
+def _weigh_leaf(
+    layout: Layout, box: Ints, densities: Floats32, spans: tuple[int, int, int, int, int, int], leaf: Floats
+) -> None:
+    """`spans` are the leaf's ranges of x, z and y in the box."""
+    low_x, high_x, low_z, high_z, low_y, high_y = spans
+    mass = bulk = squares = 0.0
+    mass_moment = bulk_moment = 0.0, 0.0, 0.0
+    for x in range(low_x, high_x):
+        for z in range(low_z, high_z):
+            # Each is for one steradian.
+            column_mass = column_bulk = mass_radii = bulk_radii = bulk_squares = 0.0
+            for y in range(low_y, high_y):
+                radius = box[FIRST_LAYER] + y + 0.5
+                block = densities[x, z, y] * (radius * radius + 1 / 12)
+                column_mass += block
+                column_bulk += abs(block)
+                mass_radii += block * radius
+                bulk_radii += abs(block) * radius
+                bulk_squares += abs(block) * radius * radius
+            if column_bulk == 0:
+                continue
+            angle = solid_angle(layout, box[COLUMNS_OF], box[FIRST_X] + x, box[FIRST_Z] + z)
+            up = column_direction(layout, box[SECTOR], box[COLUMNS_OF], box[FIRST_X] + x, box[FIRST_Z] + z)
+            mass += angle * column_mass
+            bulk += angle * column_bulk
+            # A column curves round the centre, so its centre of mass is a little lower than its middle.
+            mass_moment = moved(mass_moment, up, angle * mass_radii * (1 - angle / 12))
+            bulk_moment = moved(bulk_moment, up, angle * bulk_radii * (1 - angle / 12))
+            squares += angle * (bulk_squares + column_bulk / 12)
+    for item in range(NODE_LENGTH):
+        leaf[item] = 0.0
+    if bulk > 0:
+        center = scaled(bulk_moment, 1 / bulk)
+        leaf[MASS], leaf[BULK] = mass, bulk
+        leaf[REACH] = _REACH_PER_SPREAD * math.sqrt(squares / bulk - dot(center, center))
+        for axis in range(3):
+            leaf[CENTER + axis], leaf[DIPOLE + axis] = center[axis], mass_moment[axis] - mass * center[axis]
+
+
+@kernel
+def weigh_boxes(
+    layout: Layout, boxes: Ints, densities: Floats32, leaf_size: tuple[int, int], nodes: Nodes
+) -> bool:
+    """Sets every leaf that the boxes reach from densities[box, x, z, y], and returns whether any changed.
+
+    `leaf_size` is in columns a side, then in layers. What lies beyond a shell's end is left out.
+    """
+    width, height = leaf_size
+    changed = False
+    for index in range(len(boxes)):
+        box = boxes[index]
+        side, floor = shell_side(layout, box[COLUMNS_OF]), shell_floor(layout, box[SHELL])
+        thickness, first_y = shell_side(layout, box[SHELL]) - floor, box[FIRST_LAYER] - floor
+        size_x = min(densities.shape[1], side - box[FIRST_X])
+        size_z = min(densities.shape[2], side - box[FIRST_Z])
+        size_y = min(densities.shape[3], thickness - first_y)
+        root, depth = box[SHELL] * 6 + box[SECTOR], 1
+        while width << depth < side or height << depth < thickness:
+            depth += 1
+        for x in range(0, size_x, width):
+            for z in range(0, size_z, width):
+                for y in range(-(first_y % height), size_y, height):
+                    high_x, high_z = min(x + width, size_x), min(z + width, size_z)
+                    spans = x, high_x, z, high_z, max(y, 0), min(y + height, size_y)
+                    _weigh_leaf(layout, box, densities[index], spans, nodes.sums)
+                    place = (box[FIRST_X] + x) // width, (first_y + y) // height, (box[FIRST_Z] + z) // width
+                    changed |= set_leaf(nodes, root, depth, place)
+    return changed
