@@ -10,7 +10,7 @@ _NEAR, _PARTS = 3.0, 4
 
 
 def _pieces(planet, sectors, sides, corners, size):
-    """The centres and volumes of pieces of blocks, which start at (x, layer, z) and are `size` blocks a side."""
+    """The centres and volumes of pieces that start at (x, layer, z) and are `size` blocks a side."""
 
     def direction(step_x, step_z):
         across = 2 * (corners[:, ::2] + size * np.array([step_x, step_z])) / sides[:, None] - 1

@@ -9,8 +9,9 @@ from blocky_planet.arrays import Floats
 from blocky_planet.mass.pulling import pull_of_layers
 from blocky_planet.mass.tree import MassTree
 from blocky_planet.mass.weighing import find_column_directions
+from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain import Terrain
-from blocky_planet.terrain.drill import cut_caves, drill, plain_rock_top
+from blocky_planet.terrain.drill import cut_caves, drill, plain_rock_top, raise_trees
 
 # A pull errs by about a cell's size over the radius, so cells can grow with the planet.
 _CELLS_PER_RADIUS = 32
@@ -31,8 +32,8 @@ def cell_size(radius: int) -> int:
 class Estimate:
     """Round layers, each of its usual density, and a tree of all that differs from them."""
 
-    def __init__(self, terrain: Terrain, radius: int) -> None:
-        self._terrain, self._cell = terrain, cell_size(radius)
+    def __init__(self, settings: PlanetSettings, terrain: Terrain) -> None:
+        self._settings, self._terrain, self._cell = settings, terrain, cell_size(settings.radius)
         self._tree = MassTree(terrain.grid, 1, self._cell)
         self._densities = np.zeros(terrain.top + 1)
         self._sees_caves = not terrain.is_custom and self._cell <= _WIDEST_CELL_FOR_CAVES
@@ -62,8 +63,11 @@ class Estimate:
         side = terrain.grid.blocks_per_side(coarse)
         directions = np.empty((6, side, side, 3))
         find_column_directions(terrain.grid.layout, coarse, directions)
-        # A vein is smaller than any larger cell.
-        blocks = drill(terrain, directions.reshape(-1, 3), layers, ores=self._cell == 1)
+        # Veins and trees matter only on the smallest planets, and a larger cell cannot tell their shapes.
+        is_fine = self._cell == 1 and not terrain.is_custom
+        blocks = drill(terrain, directions.reshape(-1, 3), layers, ores=is_fine)
+        if is_fine and layers.stop > terrain.surface_bottom:
+            raise_trees(self._settings, terrain, directions.reshape(-1, 3), layers, blocks)
         blocks = blocks.reshape(6, side, side, len(layers))
         if self._sees_caves:
             cut_caves(terrain, directions, np.full(6, layers.start, np.int64), blocks)

@@ -36,7 +36,7 @@ class MassField:
         if not isinstance(planet, Planet):
             raise BlockyPlanetError(f"a MassField needs a Planet, not {planet!r}")
         self._planet, grid = planet, planet.grid
-        self._estimate = Estimate(planet.terrain, planet.settings.radius)
+        self._estimate = Estimate(planet.settings, planet.terrain)
         self.untouched_total = self._estimate.mass
         leaf = min(cell_size(planet.settings.radius), CHUNK)
         self._edits = MassTree(grid, leaf, leaf)

@@ -17,7 +17,10 @@ from blocky_planet.jit import inline, inner, kernel
 
 # The items of a node. BULK sums its masses without their signs, and CENTER is the centre of that. All of
 # them lie within REACH of there. MOMENTS are the second ones: xx, yy, zz, then xy, yz, zx.
-CENTER, REACH, BULK, MASS, DIPOLE, MOMENTS, NODE_LENGTH = 0, 3, 4, 5, 6, 9, 15
+CENTER, REACH, BULK, MASS, DIPOLE, MOMENTS, NODE_LENGTH = 0, 3, 4, 5, 6, 9, 16
+# A leaf has a shape instead of MOMENTS: the steps from its centre to those of its eight parts, as vectors
+# along the grid's x and z, and as a distance upwards. STEP_UP is 0 in any other node.
+STEP_X, STEP_Z, STEP_UP = 9, 12, 15
 # Node 0 is a root, and so is nobody's child.
 NO_NODE = 0
 # The items of `counts`. Freed nodes are chained through their first child.
@@ -114,8 +117,11 @@ def _sum_children(nodes: Nodes, node: int) -> None:
             shifted = dipole[axis] + mass * offset[axis]
             square, product = MOMENTS + axis, MOMENTS + 3 + axis
             sums[DIPOLE + axis] += shifted
-            sums[square] += values[child, square] + (shifted + dipole[axis]) * offset[axis]
-            sums[product] += values[child, product] + shifted * offset[other] + dipole[other] * offset[axis]
+            sums[square] += (shifted + dipole[axis]) * offset[axis]
+            sums[product] += shifted * offset[other] + dipole[other] * offset[axis]
+            if values[child, STEP_UP] == 0:
+                sums[square] += values[child, square]
+                sums[product] += values[child, product]
     for item in range(REACH, NODE_LENGTH):
         values[node, item] = sums[item]
 

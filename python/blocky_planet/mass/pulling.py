@@ -8,14 +8,28 @@ from blocky_planet.arrays import Floats, Floats32, Ints
 from blocky_planet.checks import Triple
 from blocky_planet.grid.sectors import dot, moved, scaled
 from blocky_planet.jit import inline, kernel
-from blocky_planet.mass.nodes import BULK, CENTER, DIPOLE, MASS, MOMENTS, NO_NODE, REACH, Children, triple_at
+from blocky_planet.mass.nodes import (
+    BULK,
+    CENTER,
+    DIPOLE,
+    MASS,
+    MOMENTS,
+    NO_NODE,
+    REACH,
+    STEP_UP,
+    STEP_X,
+    STEP_Z,
+    Children,
+    triple_at,
+)
 
 FARTHEST = 1e12
 # Distances from a node, in its reaches. Nearer than the first, its children pull, and beyond the second it
 # pulls itself. In between the two fade into each other, so that the field has no jumps.
-_OPEN, _CLOSED = 1.7, 2.3
-# A leaf's mass is spread over a ball of so many reaches.
-_SOFTENING = 1.6
+_OPEN, _CLOSED = 1.5, 2.0
+# Each part of a leaf is spread over a ball of so many of the leaf's reaches. Less leaves ripples in the pull
+# inside a body, and more blurs its surface.
+_SOFTENING = 0.75
 
 
 @kernel
@@ -39,17 +53,28 @@ def pull_of_layers(densities: Floats, enclosed: Floats, points: Floats, pulls: F
 
 
 @inline
-def _pull_of_leaf(values: Floats32, leaf: int, offset: Triple, square: float) -> Triple:
-    """Inside its ball, a polynomial takes the place of 1/r³, and meets it smoothly."""
-    ball = (_SOFTENING * values[leaf, REACH]) ** 2
-    inverse = 1 / max(square, ball)
-    cubed = inverse * math.sqrt(inverse)
-    inside = min(square * inverse, 1.0)
+def _pull_of_ball(values: Floats32, leaf: int, offset: Triple) -> Triple:
+    """A leaf's mass and dipole. Inside the ball, a polynomial smoothly takes the place of 1/r³."""
+    square = dot(offset, offset)
+    inverse = 1 / max(square, (_SOFTENING * values[leaf, REACH]) ** 2)
+    cubed, inside = inverse * math.sqrt(inverse), square * inverse
     falloff = cubed * (4.375 - inside * (5.25 - 1.875 * inside))
     slope = cubed * inverse * (3.75 * inside - 5.25)
     dipole = triple_at(values, leaf, DIPOLE)
     along = values[leaf, MASS] * falloff + 2 * slope * dot(offset, dipole)
     return moved(scaled(offset, along), dipole, falloff)
+
+
+@inline
+def _pull_of_parts(values: Floats32, leaf: int, offset: Triple) -> Triple:
+    """Eight balls follow a leaf's corners, and its unequal sides, as one cannot."""
+    center, total = triple_at(values, leaf, CENTER), (0.0, 0.0, 0.0)
+    step_x, step_z = triple_at(values, leaf, STEP_X), triple_at(values, leaf, STEP_Z)
+    step_up = scaled(center, values[leaf, STEP_UP] / math.sqrt(dot(center, center)))
+    for part in range(8):
+        across = moved(moved(offset, step_x, 2.0 * (part & 1) - 1), step_z, (part & 2) - 1.0)
+        total = moved(total, _pull_of_ball(values, leaf, moved(across, step_up, (part & 4) / 2 - 1)), 1 / 8)
+    return total
 
 
 @inline
@@ -90,14 +115,17 @@ def add_pull_of_tree(
             own = 1.0
             if square < (_CLOSED * reach) ** 2:
                 fade = max((math.sqrt(square) / reach - _OPEN) / (_CLOSED - _OPEN), 0.0)
-                own, before = fade * fade * (3 - 2 * fade), count
+                own = fade * fade * (3 - 2 * fade)
+            if values[node, STEP_UP] > 0:
+                total = moved(total, _pull_of_ball(values, node, offset), share * own)
+                if own < 1:
+                    total = moved(total, _pull_of_parts(values, node, offset), share * (1 - own))
+                continue
+            if own > 0:
+                total = moved(total, _pull_of_branch(values, node, offset, square), share * own)
+            if own < 1:
                 for slot in range(8):
                     waiting[count], shares[count] = children[node, slot], share * (1 - own)
                     count += children[node, slot] != NO_NODE
-                if count == before:
-                    total = moved(total, _pull_of_leaf(values, node, offset, square), share)
-                    continue
-            if own > 0:
-                total = moved(total, _pull_of_branch(values, node, offset, square), share * own)
         for axis in range(3):
             pulls[index, axis] += total[axis]

@@ -3,17 +3,29 @@
 import math
 
 from blocky_planet.arrays import Floats, Floats32, Ints
-from blocky_planet.grid.cells import column_direction
+from blocky_planet.checks import Triple
+from blocky_planet.grid.cells import column_direction, corner_direction
 from blocky_planet.grid.layout import Layout, shell_floor, shell_side, wall_slope
 from blocky_planet.grid.sectors import dot, moved, scaled
 from blocky_planet.jit import inline, inner, kernel
-from blocky_planet.mass.nodes import BULK, CENTER, DIPOLE, MASS, NODE_LENGTH, REACH, Nodes, set_leaf
+from blocky_planet.mass.nodes import (
+    BULK,
+    CENTER,
+    DIPOLE,
+    MASS,
+    NODE_LENGTH,
+    REACH,
+    STEP_UP,
+    STEP_X,
+    STEP_Z,
+    Nodes,
+    set_leaf,
+)
 
 # The items of a box. Its columns are those of the shell COLUMNS_OF, which may be coarser than its own.
 SECTOR, SHELL, COLUMNS_OF, FIRST_X, FIRST_Z, FIRST_LAYER = range(6)
-# A leaf's reach, over the root mean square distance of its mass from its centre. Less leaves ripples in the
-# pull inside a body, and more blurs its surface.
-_REACH_PER_SPREAD = 1.3
+# In an even box, the variance along an edge of 1, and the way to the middle of each half in deviations.
+_OWN_VARIANCE, _STEP_PER_DEVIATION = 1 / 12, math.sqrt(3) / 2
 
 
 @inline
@@ -41,26 +53,53 @@ def find_column_directions(layout: Layout, shell: int, directions: Floats) -> No
                     directions[sector, x, z, axis] = up[axis]
 
 
+@inline
+def _shape_leaf(layout: Layout, box: Ints, means: Triple, mean_squares: Triple, leaf: Floats) -> None:
+    """Fits a box to its mass. The means are of x and z in the box of blocks, and of the radius."""
+    mean_x, radius, mean_z = means
+    step_x = _STEP_PER_DEVIATION * math.sqrt(mean_squares[0] - mean_x * mean_x + _OWN_VARIANCE)
+    step_up = _STEP_PER_DEVIATION * math.sqrt(mean_squares[1] - radius * radius)
+    step_z = _STEP_PER_DEVIATION * math.sqrt(mean_squares[2] - mean_z * mean_z + _OWN_VARIANCE)
+    sector, shell = box[SECTOR], box[COLUMNS_OF] + 1
+    x, z = 2 * (box[FIRST_X] + int(mean_x + 0.5)) + 1, 2 * (box[FIRST_Z] + int(mean_z + 0.5)) + 1
+    left, right = (
+        corner_direction(layout, sector, shell, x - 1, z),
+        corner_direction(layout, sector, shell, x + 1, z),
+    )
+    front, back = (
+        corner_direction(layout, sector, shell, x, z - 1),
+        corner_direction(layout, sector, shell, x, z + 1),
+    )
+    along_x = scaled(moved(right, left, -1.0), step_x * radius)
+    along_z = scaled(moved(back, front, -1.0), step_z * radius)
+    for axis in range(3):
+        leaf[STEP_X + axis], leaf[STEP_Z + axis] = along_x[axis], along_z[axis]
+    leaf[STEP_UP] = step_up
+    leaf[REACH] = 2 * math.sqrt(dot(along_x, along_x) + dot(along_z, along_z) + step_up * step_up)
+
+
 @inner
 def _weigh_leaf(
     layout: Layout, box: Ints, densities: Floats32, spans: tuple[int, int, int, int, int, int], leaf: Floats
 ) -> None:
     """`spans` are the leaf's ranges of x, z and y in the box."""
     low_x, high_x, low_z, high_z, low_y, high_y = spans
-    mass = bulk = squares = 0.0
-    mass_moment = bulk_moment = 0.0, 0.0, 0.0
+    mass = bulk = 0.0
+    mass_moment = bulk_moment = places = squares = 0.0, 0.0, 0.0
     for x in range(low_x, high_x):
         for z in range(low_z, high_z):
             # Each is for one steradian.
             column_mass = column_bulk = mass_radii = bulk_radii = bulk_squares = 0.0
             for y in range(low_y, high_y):
                 radius = box[FIRST_LAYER] + y + 0.5
-                block = densities[x, z, y] * (radius * radius + 1 / 12)
-                column_mass += block
-                column_bulk += abs(block)
-                mass_radii += block * radius
-                bulk_radii += abs(block) * radius
-                bulk_squares += abs(block) * radius * radius
+                density, square = densities[x, z, y], radius * radius
+                # The integrals of r², r³ and r⁴ through the layer.
+                volume, moment = square + 1 / 12, radius * (square + 1 / 4)
+                column_mass += density * volume
+                column_bulk += abs(density) * volume
+                mass_radii += density * moment
+                bulk_radii += abs(density) * moment
+                bulk_squares += abs(density) * (square * (square + 1 / 2) + 1 / 80)
             if column_bulk == 0:
                 continue
             angle = solid_angle(layout, box[COLUMNS_OF], box[FIRST_X] + x, box[FIRST_Z] + z)
@@ -70,13 +109,14 @@ def _weigh_leaf(
             # A column curves round the centre, so its centre of mass is a little lower than its middle.
             mass_moment = moved(mass_moment, up, angle * mass_radii * (1 - angle / 12))
             bulk_moment = moved(bulk_moment, up, angle * bulk_radii * (1 - angle / 12))
-            squares += angle * (bulk_squares + column_bulk / 12)
+            places = moved(places, (x * column_bulk, bulk_radii, z * column_bulk), angle)
+            squares = moved(squares, (x * x * column_bulk, bulk_squares, z * z * column_bulk), angle)
     for item in range(NODE_LENGTH):
         leaf[item] = 0.0
     if bulk > 0:
         center = scaled(bulk_moment, 1 / bulk)
         leaf[MASS], leaf[BULK] = mass, bulk
-        leaf[REACH] = _REACH_PER_SPREAD * math.sqrt(squares / bulk - dot(center, center))
+        _shape_leaf(layout, box, scaled(places, 1 / bulk), scaled(squares, 1 / bulk), leaf)
         for axis in range(3):
             leaf[CENTER + axis], leaf[DIPOLE + axis] = center[axis], mass_moment[axis] - mass * center[axis]
 

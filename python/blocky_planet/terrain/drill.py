@@ -1,6 +1,7 @@
 """What lies along single columns of untouched terrain, at any depth, without making its chunks.
 
-A user's terrain is exact. The built-in one lacks its trees and plants, and the crystal that lines its caves.
+A user's terrain is exact. The built-in one lacks its plants and the crystal that lines its caves, and its
+trees are rough.
 """
 
 import math
@@ -11,18 +12,21 @@ import numpy as np
 from blocky_planet.arrays import Blocks, Floats, Ints
 from blocky_planet.blocks import AIR
 from blocky_planet.checks import Triple
-from blocky_planet.grid.cells import Cell, cell_towards, corner_direction
+from blocky_planet.grid.cells import Cell, cell_towards, column_direction, corner_direction
 from blocky_planet.grid.chunks import key_of_cell
 from blocky_planet.grid.layout import Layout, shell_floor, shell_side
-from blocky_planet.grid.sectors import dot, moved, scaled
+from blocky_planet.grid.sectors import dot, moved, scaled, wrap
 from blocky_planet.jit import inline, inner, kernel
+from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain import Terrain
 from blocky_planet.terrain.custom import CustomTerrain
 from blocky_planet.terrain.noise import fractal, mix, ramp
+from blocky_planet.terrain.surface import CROWN, CROWN_HEIGHT, GROUND, SurfaceSampler
 from blocky_planet.terrain.version1 import TerrainVersion1, tunnels
 from blocky_planet.terrain.version1.biomes import survey_towards
-from blocky_planet.terrain.version1.carving import _WALLS, _capsule, _gap_to
+from blocky_planet.terrain.version1.carving import _SIDES, _WALLS, _capsule, _gap_to
 from blocky_planet.terrain.version1.presets import SOIL_DEPTH, World
+from blocky_planet.terrain.version1.relief import relief
 from blocky_planet.terrain.version1.rock import _VEIN_FRINGE, _VEIN_HEART, _ore, bedrock
 from blocky_planet.terrain.version1.tunnels import FLOOR, HEART, KIND, SPIKE, SWELL, Caves, Cone, length
 
@@ -42,7 +46,7 @@ def plain_rock_top(terrain: Terrain) -> int:
 
 
 def drill(terrain: Terrain, directions: Floats, layers: range, *, ores: bool = False) -> Blocks:
-    """The blocks along each unit vector, (columns, layers), before any cave is cut.
+    """The blocks along each unit vector, (columns, layers), with no trees or caves yet.
 
     For the built-in terrain's `ores`, the layers must lie in one shell.
     """
@@ -52,6 +56,16 @@ def drill(terrain: Terrain, directions: Floats, layers: range, *, ores: bool = F
     blocks = np.empty((len(directions), len(layers)), np.uint16)
     _fill_columns(terrain.grid.layout, terrain._world, directions, layers.start, ores, blocks)
     return blocks
+
+
+def raise_trees(
+    settings: PlanetSettings, terrain: Terrain, directions: Floats, layers: range, blocks: Blocks
+) -> None:
+    """Fills each column up to its crown with the crown's block, which suits ice spikes and outcrops best."""
+    samples = SurfaceSampler(settings, terrain).sample(directions, exact_trees=True)
+    heights = np.array(layers) - samples[:, GROUND, None]
+    inside = (heights >= 0) & (heights < samples[:, CROWN_HEIGHT, None])
+    np.copyto(blocks, samples[:, CROWN, None].astype(np.uint16), where=inside)
 
 
 def cut_caves(terrain: Terrain, directions: Floats, floors: Ints, blocks: Blocks) -> None:
@@ -163,6 +177,20 @@ def _swell(layout: Layout, world: World, up: Triple, layer: int) -> float:
     return SWELL * ramp(noise, -0.35, 0.35)
 
 
+@inner
+def _holds_back_the_sea(layout: Layout, world: World, up: Triple, layer: int) -> bool:
+    """Whether a block is at or above the sea's bed, in its own column or one beside it."""
+    if world.climate.lunar or not -world.deepest - 1 <= layer - world.sea_level < 0:
+        return False
+    sector, shell, x, _, z = cell_towards(layout, up, layer)
+    for step_x, step_z in _SIDES:
+        other, other_x, other_z = wrap(sector, shell_side(layout, shell), x + step_x, z + step_z)
+        height = relief(world, column_direction(layout, other, shell, other_x, other_z))[0]
+        if height < 0 and layer >= world.sea_level + height - 1:
+            return True
+    return False
+
+
 @inline
 def _cut_shape(
     layout: Layout, world: World, shape: Floats, up: Triple, layers: tuple[int, int, int], column: Blocks
@@ -183,5 +211,7 @@ def _cut_shape(
         if shape[KIND] == SPIKE or shape[KIND] == HEART:
             if gap < 0:
                 column[layer - floor] = world.palette.crystal
-        elif gap < 0 or (column[layer - floor] != AIR and gap < _swell(layout, world, up, layer)):
-            column[layer - floor] = AIR
+        elif column[layer - floor] != AIR:
+            is_inside = gap < 0 or gap < _swell(layout, world, up, layer)
+            if is_inside and not _holds_back_the_sea(layout, world, up, layer):
+                column[layer - floor] = AIR
