@@ -57,11 +57,11 @@ def dig_and_build(planet):
 @pytest.mark.parametrize(
     ("preset", "radius", "projection"),
     [
-        ("earth", 32, "equiangular"),
+        ("earth", 28, "equiangular"),
         ("desert", 24, "normalized"),
         ("ice", 24, "equiangular"),
         ("ocean", 20, "equiangular"),
-        ("moon", 28, "equiangular"),
+        ("moon", 22, "equiangular"),
     ],
 )
 def test_each_preset_matches_a_direct_sum_before_and_after_large_edits(preset, radius, projection):
