@@ -116,6 +116,12 @@ def _mass() -> None:
     block_mass(planet, "stone", _POSITION)
 
 
+def _orbits() -> None:
+    from blocky_planet import orbits
+
+    orbits.warm_up()
+
+
 def _grid() -> None:
     from blocky_planet.grid import Direction
 
@@ -137,5 +143,6 @@ _STEPS: dict[str, Callable[[], None]] = {
     "edits": _edits,
     "far terrain": _far_terrain,
     "mass": _mass,
+    "orbits": _orbits,
     "the grid and rays": _grid,
 }

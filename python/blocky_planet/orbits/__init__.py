@@ -1,0 +1,6 @@
+"""Planets that move: Kepler ellipses, mutual gravity, and what a traveller among them feels."""
+
+from blocky_planet.orbits.ellipse import Ellipse
+from blocky_planet.orbits.orrery import Leg, Orrery, Pull, warm_up
+
+__all__ = ["Ellipse", "Leg", "Orrery", "Pull", "warm_up"]

@@ -1,0 +1,154 @@
+"""The table of a system's bodies, and the kernel that moves them.
+
+All is in float64, in a frame that neither moves nor turns.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blocky_planet.checks import Triple
+from blocky_planet.jit import inner, kernel
+from blocky_planet.motion import triples
+
+ABSENT, FIXED, CLOCKWORK, SIMULATED = range(4)
+
+BODY = np.dtype(
+    [
+        ("kind", np.int64),
+        ("mu", np.float64),  # Its pull at one metre: the gravitational constant times its mass.
+        ("radius", np.float64),
+        ("top", np.float64),  # Of its terrain.
+        ("attracts_travellers", np.int64),
+        ("position", np.float64, 3),
+        ("velocity", np.float64, 3),
+        ("acceleration", np.float64, 3),
+        # Clockwork.
+        ("parent", np.int64),
+        ("eccentricity", np.float64),
+        ("phase", np.float64),
+        ("rate", np.float64),
+        ("major", np.float64, 3),
+        ("minor", np.float64, 3),
+        # It spins about the Y axis of `rest`. Rows are its axes.
+        ("rest", np.float64, (3, 3)),
+        ("spin", np.float64),
+        ("axes", np.float64, (3, 3)),
+    ],
+    align=True,
+)
+Bodies = NDArray[np.void]
+
+ZERO = 0.0, 0.0, 0.0
+dot, cross, scaled, plus = map(inner, (triples.dot, triples.cross, triples.scaled, triples.plus))
+_MOST_NEWTON_STEPS = 32
+
+
+@inner
+def read(row: Any) -> Triple:
+    return row[0], row[1], row[2]
+
+
+@inner
+def write(row: Any, vector: Triple) -> None:
+    row[0], row[1], row[2] = vector
+
+
+@inner
+def length(vector: Triple) -> float:
+    return math.sqrt(dot(vector, vector))
+
+
+@inner
+def attraction(towards: Triple, mu: float, radius: float) -> Triple:
+    """That of a uniform ball."""
+    pull: Triple = scaled(towards, mu / max(length(towards), radius) ** 3)
+    return pull
+
+
+@inner
+def _eccentric_anomaly(mean: float, eccentricity: float) -> float:
+    """Solves Kepler's equation. From half a turn, Newton's method converges on any ellipse."""
+    mean %= 2 * math.pi
+    angle = mean if eccentricity < 0.5 else math.pi
+    for _ in range(_MOST_NEWTON_STEPS):
+        step = (angle - eccentricity * math.sin(angle) - mean) / (1 - eccentricity * math.cos(angle))
+        angle -= step
+        if abs(step) < 1e-14:
+            break
+    return angle
+
+
+@inner
+def _on_ellipse(body: Any, time: float) -> tuple[Triple, Triple, Triple]:
+    """Position, velocity and acceleration, relative to its parent."""
+    eccentricity, major, minor = body["eccentricity"], read(body["major"]), read(body["minor"])
+    angle = _eccentric_anomaly(body["phase"] + body["rate"] * time, eccentricity)
+    cosine, sine = math.cos(angle), math.sin(angle)
+    nearness = 1 / (1 - eccentricity * cosine)
+    position = plus(scaled(major, cosine - eccentricity), minor, sine)
+    velocity = scaled(plus(scaled(major, -sine), minor, cosine), body["rate"] * nearness)
+    return position, velocity, scaled(position, -(body["rate"] ** 2) * nearness**3)
+
+
+@inner
+def _wind(bodies: Bodies, time: float) -> None:
+    """Each clockwork body is the sum of the ellipses that lead to it from one that is not."""
+    for body in bodies:
+        if body["kind"] != CLOCKWORK:
+            continue
+        position, velocity, acceleration, link = ZERO, ZERO, ZERO, body
+        while link["kind"] == CLOCKWORK:
+            offset, speed, pull = _on_ellipse(link, time)
+            position, velocity = plus(position, offset, 1.0), plus(velocity, speed, 1.0)
+            acceleration, link = plus(acceleration, pull, 1.0), bodies[link["parent"]]
+        write(body["position"], plus(position, read(link["position"]), 1.0))
+        write(body["velocity"], plus(velocity, read(link["velocity"]), 1.0))
+        write(body["acceleration"], plus(acceleration, read(link["acceleration"]), 1.0))
+
+
+@inner
+def _attract(bodies: Bodies) -> None:
+    for body in bodies:
+        if body["kind"] != SIMULATED:
+            continue
+        total, position = ZERO, read(body["position"])
+        for other in bodies:
+            if other["kind"] != ABSENT:
+                towards = plus(read(other["position"]), position, -1.0)
+                total = plus(total, attraction(towards, other["mu"], max(body["radius"], other["radius"])), 1.0)
+        write(body["acceleration"], total)
+
+
+@inner
+def _add_to_simulated(bodies: Bodies, kick: float, drift: float) -> None:
+    for body in bodies:
+        if body["kind"] == SIMULATED:
+            velocity = plus(read(body["velocity"]), read(body["acceleration"]), kick)
+            write(body["velocity"], velocity)
+            write(body["position"], plus(read(body["position"]), velocity, drift))
+
+
+@inner
+def move(bodies: Bodies, start: float, end: float, steps: int) -> None:
+    """Leapfrog: its error in energy stays bounded, however many turns it makes."""
+    seconds = (end - start) / steps
+    for step in range(1, steps + 1):
+        _add_to_simulated(bodies, seconds / 2, seconds)
+        _wind(bodies, start + step * seconds)
+        _attract(bodies)
+        _add_to_simulated(bodies, seconds / 2, 0.0)
+    _wind(bodies, end)
+    for body in bodies:
+        angle, rest = body["spin"] * end, body["rest"]
+        x, z, cosine, sine = read(rest[0]), read(rest[2]), math.cos(angle), math.sin(angle)
+        write(body["axes"][0], plus(scaled(x, cosine), z, -sine))
+        write(body["axes"][1], read(rest[1]))
+        write(body["axes"][2], plus(scaled(z, cosine), x, sine))
+
+
+@kernel
+def advance(bodies: Bodies, start: float, end: float, steps: int) -> None:
+    move(bodies, start, end, steps)

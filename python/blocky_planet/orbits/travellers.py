@@ -1,0 +1,163 @@
+"""What pulls something small among the bodies, and where it will go.
+
+A traveller lives in the frame of the body that rules it, which moves and turns with that body. On the ground
+it feels that body alone, so nothing slides. Higher up, the other bodies and the frame's own motion fade in,
+until it moves exactly as Newton has it. That is so before another body takes over, so no handover bends a path.
+"""
+
+from typing import Any
+
+from blocky_planet.arrays import Floats, Ints
+from blocky_planet.checks import Triple
+from blocky_planet.jit import inner, kernel
+from blocky_planet.orbits.bodies import (
+    ABSENT,
+    ZERO,
+    Bodies,
+    attraction,
+    cross,
+    dot,
+    length,
+    move,
+    plus,
+    read,
+    scaled,
+    write,
+)
+
+# Columns of the answers of `feel`. The first three are the pull.
+RIVALRY, FREEDOM, ANSWER_SIZE = 3, 4, 5
+# A body keeps a traveller until another's hold is this much stronger, or it would change hands at every step.
+_STUBBORNNESS = 1.1
+_ABOVE_THE_TOP, _LEAST_FADE = 8.0, 32.0
+_FIRST_RIVALRY, _FULL_RIVALRY = 0.3, 0.8
+
+
+@inner
+def _smoothstep(low: float, high: float, value: float) -> float:
+    share = min(max((value - low) / (high - low), 0.0), 1.0)
+    return share * share * (3 - 2 * share)
+
+
+@inner
+def _hold(body: Any, position: Triple) -> float:
+    """The pull over the distance. A moon's is the greater within about its Hill sphere."""
+    distance = max(length(plus(position, read(body["position"]), -1.0)), body["radius"])
+    # Where nothing attracts, the nearest rules.
+    mu: float = body["mu"] if body["attracts_travellers"] and body["mu"] > 0 else 1e-200
+    return mu / distance**3
+
+
+@inner
+def _ruler(bodies: Bodies, position: Triple, last: int) -> tuple[int, float]:
+    """And the hold of its strongest rival, as a share of its own."""
+    best, best_hold = last, 0.0
+    if last >= 0 and bodies[last]["kind"] != ABSENT:
+        best_hold = _hold(bodies[last], position) * _STUBBORNNESS
+    for index, body in enumerate(bodies):
+        if body["kind"] != ABSENT and (hold := _hold(body, position)) > best_hold:
+            best, best_hold = index, hold
+    rival = 0.0
+    for index, body in enumerate(bodies):
+        if body["kind"] != ABSENT and index != best:
+            rival = max(rival, _hold(body, position))
+    return best, min(rival / _hold(bodies[best], position), 1.0)
+
+
+@inner
+def _freedom(body: Any, distance: float, rivalry: float) -> float:
+    """0 on the ground, and 1 in open space."""
+    low = body["top"] + _ABOVE_THE_TOP
+    by_height = _smoothstep(low, low + max(body["radius"] / 4, _LEAST_FADE), distance)
+    return max(by_height, _smoothstep(_FIRST_RIVALRY, _FULL_RIVALRY, rivalry))
+
+
+@inner
+def _pull_of_others(bodies: Bodies, position: Triple, ruler: int) -> Triple:
+    total = ZERO
+    for index, body in enumerate(bodies):
+        if index != ruler and body["kind"] != ABSENT and body["attracts_travellers"]:
+            towards = plus(read(body["position"]), position, -1.0)
+            total = plus(total, attraction(towards, body["mu"], body["radius"]), 1.0)
+    return total
+
+
+@inner
+def _spin_of(body: Any) -> Triple:
+    spin: Triple = scaled(read(body["rest"][1]), body["spin"])
+    return spin
+
+
+@inner
+def _to_keep_up(body: Any, offset: Triple, relative_velocity: Triple) -> Triple:
+    """The acceleration of something that goes straight and steadily, as seen from the body."""
+    spin = _spin_of(body)
+    turning = cross(spin, plus(cross(spin, offset), relative_velocity, 2.0))
+    total: Triple = plus(read(body["acceleration"]), turning, 1.0)
+    return total
+
+
+@inner
+def _from_local(body: Any, vector: Triple) -> Triple:
+    axes = body["axes"]
+    turned: Triple = plus(plus(scaled(read(axes[0]), vector[0]), read(axes[1]), vector[1]), read(axes[2]), vector[2])
+    return turned
+
+
+@inner
+def _to_local(body: Any, vector: Triple) -> Triple:
+    axes = body["axes"]
+    return dot(read(axes[0]), vector), dot(read(axes[1]), vector), dot(read(axes[2]), vector)
+
+
+@kernel
+def feel(bodies: Bodies, frames: Ints, states: Floats, rulers: Ints, answers: Floats) -> None:
+    """Each state is a position and a velocity in the frame of one body, and so is the pull that it gets.
+
+    That pull leaves out the body's own. `rulers` are those that should have the travellers next.
+    """
+    for traveller, frame in enumerate(frames):
+        body, state, answer = bodies[frame], states[traveller], answers[traveller]
+        offset, velocity = _from_local(body, read(state)), _from_local(body, read(state[3:]))
+        position = plus(read(body["position"]), offset, 1.0)
+        rulers[traveller], rivalry = _ruler(bodies, position, frame)
+        freedom = _freedom(body, length(offset), rivalry)
+        pull = plus(_pull_of_others(bodies, position, frame), _to_keep_up(body, offset, velocity), -1.0)
+        write(answer, scaled(_to_local(body, pull), freedom))
+        answer[RIVALRY], answer[FREEDOM] = rivalry, freedom
+
+
+@inner
+def _acceleration(bodies: Bodies, ruler: int, rivalry: float, position: Triple, velocity: Triple) -> Triple:
+    body = bodies[ruler]
+    offset = plus(position, read(body["position"]), -1.0)
+    relative = plus(plus(velocity, read(body["velocity"]), -1.0), cross(_spin_of(body), offset), -1.0)
+    freedom = _freedom(body, length(offset), rivalry)
+    own = attraction(offset, -body["mu"] * body["attracts_travellers"], body["radius"])
+    free = plus(own, _pull_of_others(bodies, position, ruler), freedom)
+    total: Triple = plus(free, _to_keep_up(body, offset, relative), 1 - freedom)
+    return total
+
+
+@kernel
+def coast(bodies: Bodies, time: float, seconds: float, state: Floats, points: Floats, rulers: Ints) -> int:
+    """Steps a copy of the bodies along with a traveller, until it sinks to a sea level. Returns the steps.
+
+    `state` is in the frame that neither moves nor turns, and each point in that of its ruler. The first ruler
+    is given.
+    """
+    position, velocity, ruler = read(state), read(state[3:]), rulers[0]
+    last_ruler, last_distance = -1, 0.0
+    for step in range(len(points)):
+        ruler, rivalry = _ruler(bodies, position, ruler)
+        offset = plus(position, read(bodies[ruler]["position"]), -1.0)
+        rulers[step], distance = ruler, length(offset)
+        write(points[step], _to_local(bodies[ruler], offset))
+        if ruler == last_ruler and distance < min(bodies[ruler]["radius"], last_distance):
+            return step + 1
+        last_ruler, last_distance = ruler, distance
+        kick = seconds if step else seconds / 2
+        velocity = plus(velocity, _acceleration(bodies, ruler, rivalry, position, velocity), kick)
+        position = plus(position, velocity, seconds)
+        move(bodies, time + step * seconds, time + (step + 1) * seconds, 1)
+    return len(points)
