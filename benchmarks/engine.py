@@ -17,7 +17,7 @@ def run_in_engine(script: str) -> Any:
     engine, project = find_engine(), checkout_folder()
     prepare(project, engine)
     options = ["--headless", "--fixed-fps", "60", "--script", f"res://benchmarks/in_engine/{script}"]
-    command = [engine.path, "--path", project, *options]
+    command = [str(engine.path), "--path", str(project), *options]
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=_MOST_SECONDS)
     except subprocess.TimeoutExpired as error:

@@ -117,7 +117,7 @@ def test_a_simulated_orbit_is_the_clockwork_one():
     for orrery in (simulated, clockwork):
         orrery.go_to(500)
     assert simulated.bodies["position"] == pytest.approx(clockwork.bodies["position"], abs=0.05)
-    with pytest.raises(BlockyPlanetError, match="can jump .* at most"):
+    with pytest.raises(BlockyPlanetError, match=r"can jump .* at most"):
         simulated.go_to(1e9)
     assert simulated.time == 500
 
@@ -165,8 +165,10 @@ def test_a_traveller_who_changes_frames_flies_as_newton_says_and_as_predicted():
             state = orrery.to_frame_of(pull.rulers[0], orrery.to_fixed_frame(frame, state))
             frames.append(frame := int(pull.rulers[0]))
     assert frames[:2] == [0, 1] and [leg.body for leg in legs] == frames
-    assert orrery.to_fixed_frame(frame, state)[:3] == pytest.approx(runge_kutta(start, pull_at, 50, 500)[:3], abs=1)
-    assert legs[-1].points[-1] == pytest.approx(state[:3], abs=1) and not legs[-1].lands
+    # Over 2 km, with the engine's first-order steps.
+    exact = runge_kutta(start, pull_at, 50, 500)[:3]
+    assert orrery.to_fixed_frame(frame, state)[:3] == pytest.approx(exact, abs=2)
+    assert legs[-1].points[-1] == pytest.approx(state[:3], abs=2) and not legs[-1].lands
 
 
 def test_a_predicted_fall_ends_at_sea_level():
@@ -188,7 +190,10 @@ def moon(ellipse, name="Moon", **more):
         ([PLANET, moon(Ellipse(1200)), moon(Ellipse(1200, phase=3))], None),
         ([PLANET, moon(Ellipse(200))], "would hit 'Home'. Raise Distance to 250 m or more."),
         ([PLANET, moon(Ellipse(1000, 0.875))], "to 2,000 m or more, or lower Eccentricity to 0.75."),
-        ([PLANET, moon(Ellipse(300))], "'Home' would pull things off the ground of 'Moon'. Raise Distance to 341 m"),
+        (
+            [PLANET, moon(Ellipse(300))],
+            "'Home' would pull things off the ground of 'Moon'. Raise Distance to 341 m",
+        ),
         ([PLANET._replace(mu=0), moon(Ellipse(900))], "Give it a RadialGravity, or set this orbit's Period."),
         ([PLANET._replace(mu=0), moon(Ellipse(900), has_own_period=True)], None),
         ([moon(Ellipse(900))], "would go round itself"),

@@ -211,7 +211,7 @@ class BlockyPlanet(PlanetBase):
     def load_progress(self) -> float:
         """How much of the ground in view is drawn, from 0 to 1."""
         self._presence().watch_from(self.viewer)
-        return self._presence().meshes.streamer.progress()
+        return self._presence().progress()
 
     def prepare_ground(self, position: Vector3, radius: float) -> None:
         """Makes the colliders within a radius exist now, and for the next 300 physics steps at least."""

@@ -13,12 +13,13 @@ from addons.blocky_planet.runtime.camera_stance import Stance
 from addons.blocky_planet.runtime.camera_target import Followed
 from addons.blocky_planet.runtime.occlusion import Occlusion
 from addons.blocky_planet.runtime.options import bounded
-from addons.blocky_planet.runtime.surroundings import triple
+from addons.blocky_planet.runtime.surroundings import CAMERA_GROUP, triple
 from addons.blocky_planet.runtime.warning_watch import IN_EDITOR, watch_warnings
 from blocky_planet import BlockyPlanetError, checks
 from blocky_planet.motion import camera_controls
 from blocky_planet.motion.camera_rig import CameraRig
 from blocky_planet.motion.camera_shake import Shake, strength_of_blast
+from blocky_planet.motion.frame import Frame
 from blocky_planet.motion.triples import plus
 from godot import Basis, Color, Engine, Transform3D, Vector2, Vector3, export, exposed
 
@@ -160,6 +161,7 @@ class PhysicalCamera(CameraSettings, CameraBase):
     def _enter_tree(self) -> None:
         if IN_EDITOR:
             return
+        self.add_to_group(CAMERA_GROUP)
         # It moves every drawn frame, after its target, which is interpolated already.
         self.physics_interpolation_mode = self.PHYSICS_INTERPOLATION_MODE_OFF
         self.process_priority = self.process_priority or _AFTER_OTHER_NODES
@@ -292,6 +294,19 @@ class PhysicalCamera(CameraSettings, CameraBase):
         self._stance.come_to_rest()
         self._rig.placed_at(None)
         self._boom.reset()
+
+    def _carry(self, motion: Transform3D) -> None:
+        """A PlanetSystem has moved the target along with its planet. That is no movement to follow."""
+        self._take_first_aim()
+        self._rig.frame = Frame(
+            *(triple((motion.basis * Vector3(*way)).normalized()) for way in self._rig.frame)
+        )
+        self._stance.lag = triple(motion.basis * Vector3(*self._stance.lag))
+        self._last_origin = motion * self._last_origin
+        self._boom.carry(motion)
+        if self._followed:
+            self._followed.carry(motion)
+            self.global_transform = (motion * self.global_transform).orthonormalized()
 
     def _listen_to_planet(self, planet: Any) -> None:
         if not planet.blasted.is_connected(self._feel_blast):

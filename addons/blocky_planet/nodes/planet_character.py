@@ -2,7 +2,7 @@
 
 import math
 
-from addons.blocky_planet.runtime import surroundings
+from addons.blocky_planet.runtime import character_gravity, surroundings
 from addons.blocky_planet.runtime.character_blocks import CHARACTER_GROUP, NearbyBlocks, out_of_the_ground
 from addons.blocky_planet.runtime.character_motor import Motor, Situation
 from addons.blocky_planet.runtime.character_shape import CharacterShape
@@ -14,7 +14,7 @@ from blocky_planet import checks
 from blocky_planet.checks import Triple
 from blocky_planet.motion import gravity, walking
 from blocky_planet.motion.frame import Frame
-from blocky_planet.motion.triples import dot, plus, scaled, unit
+from blocky_planet.motion.triples import dot, plus
 from godot import CharacterBody3D, Engine, Node3D, Transform3D, Vector2, Vector3, export, exposed, signal
 
 _GROUND_NEEDED_RADIUS = 10.0
@@ -82,6 +82,7 @@ class PlanetCharacter(CharacterBody3D):
     faces_view = False
     """Whether it strafes, facing where its view does instead of where it goes."""
     _move_input = Vector2.ZERO
+    _thrust_direction = Vector3.ZERO
     _has_arrived = False
     _has_shape = False
     _made_motor: Motor | None = None
@@ -94,6 +95,15 @@ class PlanetCharacter(CharacterBody3D):
     @move_input.setter
     def move_input(self, value: Vector2) -> None:
         self._move_input = Vector2(*checks.pair("move_input", value))
+
+    @property
+    def thrust_direction(self) -> Vector3:
+        """In flight, thrusting pushes along this global direction. Zero is up."""
+        return self._thrust_direction
+
+    @thrust_direction.setter
+    def thrust_direction(self, value: Vector3) -> None:
+        self._thrust_direction = Vector3(*checks.point("thrust_direction", value))
 
     def jump(self) -> None:
         """Jumps if it is on the ground or afloat, or was or will be within jump_grace."""
@@ -170,17 +180,19 @@ class PlanetCharacter(CharacterBody3D):
             self._arrive_at(self.global_position, _BLOCKS_TO_RISE_ON_ARRIVAL)
         if motor.blocks.look(self.global_position, motor.shape.height):
             self._teleport(self.global_position, _BLOCKS_TO_RISE_WHEN_BURIED)
-        pull, up, from_center = self._gravity_at(self.global_position)
+        felt = character_gravity.felt_by(self)
         frame = surroundings.frame_of(self.global_basis)
-        if up and not motor.is_weightless:
-            frame = self._righted(frame, up, from_center, delta)
+        if felt.up and not motor.is_weightless:
+            frame = self._righted(frame, felt.up, felt.from_center, felt.turning, delta)
         wish, frame = self._wish_and_facing(frame, delta)
         self.global_basis, self.up_direction = surroundings.basis_of(frame), Vector3(*frame.up)
-        motor.step(Situation(frame.up, wish, pull, from_center, delta))
+        motor.step(
+            Situation(frame.up, wish, felt.pull, felt.from_center, delta, felt.up, felt.height_in_system)
+        )
 
-    def _righted(self, frame: Frame, up: Triple, from_center: float, delta: float) -> Frame:
+    def _righted(self, frame: Frame, up: Triple, from_center: float, haste: float, delta: float) -> Frame:
         """Tumbling in a narrow shaft would swing its head through the wall."""
-        righted = gravity.right_up(frame, up, from_center, math.radians(self.righting_speed), delta)
+        righted = gravity.right_up(frame, up, from_center, math.radians(self.righting_speed) * haste, delta)
         is_slight = dot(frame.up, up) > _COSINE_OF_A_TUMBLE
         return (
             righted
@@ -205,13 +217,6 @@ class PlanetCharacter(CharacterBody3D):
             wish = plus(wish, tilt, dot(wish, seen_from.forward))
         return wish, frame.turned_right(turn)
 
-    def _gravity_at(self, position: Vector3) -> tuple[Triple, Triple | None, float]:
-        """The pull, the up that it implies if any, and the distance to the centre that it comes from."""
-        source = surroundings.ruling_gravity(self, position)
-        pull = triple(source.gravity_at(position) if source else self.get_gravity())
-        up = unit(scaled(pull, -1), pull) if math.hypot(*pull) > 1e-5 else None
-        return pull, up, source.global_position.distance_to(position) if source else math.inf
-
     def _capsule(self) -> tuple[Vector3, Vector3, float]:
         """Its feet, the top of its head and its radius, for the planet's is_occupied."""
         shape, up = self._motor.shape, self.global_basis.y
@@ -227,12 +232,13 @@ class PlanetCharacter(CharacterBody3D):
 
     def _arrive_at(self, position: Vector3, most_blocks: int) -> None:
         frame = surroundings.frame_of(self.global_basis)
-        frame = frame.tilted_towards(self._gravity_at(position)[1] or frame.up)
+        frame = frame.tilted_towards(character_gravity.felt_at(self, position).up or frame.up)
         for planet in surroundings.members_of(surroundings.PLANET_GROUP, self):
             position = out_of_the_ground(planet, position, Vector3(*frame.up), self.get_height(), most_blocks)
             planet.prepare_ground(position, _GROUND_NEEDED_RADIUS)
         self.global_transform = Transform3D(surroundings.basis_of(frame), position)
         self.up_direction = Vector3(*frame.up)
         self.reset_physics_interpolation()
+        character_gravity.note_arrival(self)
         self._motor.blocks.choose_planet(position)
         self._has_arrived = True

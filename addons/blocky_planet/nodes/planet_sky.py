@@ -7,6 +7,9 @@ from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.runtime import air
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.sky_preview import SkyPreview
+from addons.blocky_planet.runtime.sky_shaders import Lit, SkyShaders
+from addons.blocky_planet.runtime.surroundings import SYSTEM_GROUP, system_above, triple
+from addons.blocky_planet.runtime.viewer_light import ViewerLight
 from blocky_planet import BlockyPlanetError, checks
 from blocky_planet.blocks import MAX_LIGHT
 from blocky_planet.motion import day
@@ -19,13 +22,11 @@ from godot import (
     Environment,
     PackedStringArray,
     RenderingServer,
-    ShaderMaterial,
     Sky,
     Vector3,
     WorldEnvironment,
     export,
     exposed,
-    load,
 )
 
 _WATER_FOG, _WATER_FOG_DENSITY = Vector3(0.015, 0.17, 0.34), 0.075
@@ -33,6 +34,9 @@ _EYE_ADAPTATION_RATE = 6.0
 # Shadow edges crawl under a sun that turns every frame.
 _SUN_STEP_RADIANS = 0.002
 _AFTER_THE_CAMERA = 150
+_SKY_GROUP = "planet_skies"
+# In a system the sun never goes quite out, since it must go on lighting the other planets.
+_LEAST_SUN = 0.01
 _EARTH = air.PRESET_AIR["earth"]
 
 
@@ -41,7 +45,8 @@ class PlanetSky(WorldEnvironment):
     """Sun, air, stars and the view under water, for the BlockyPlanet that is its parent.
 
     Day and night follow from where you stand. It fills in the sky, ambient light and fog of its Environment,
-    and leaves the rest of that to you.
+    and leaves the rest of that to you. As the child of a PlanetSystem it serves all of its planets: the sun
+    then stands still, and their spin makes the days.
     """
 
     hour = export(
@@ -50,11 +55,13 @@ class PlanetSky(WorldEnvironment):
         range=(0, 24),
         unit="h",
         group="Sun",
-        doc="The time on the planet's +Z side.",
+        doc="The time on the +Z side of the planet, or of the system.",
         check=lambda hour: checks.number("hour", hour, 0, 24),
     )
     day_length = export(
-        float, 1200.0, **bounded("Sun", 0, 3600, "s", "A whole day and night. 0 stops the sun.")
+        float,
+        1200.0,
+        **bounded("Sun", 0, 3600, "s", "A whole day and night. 0 stops the sun, as a system does."),
     )
     sun_latitude = export(
         float, 12.0, **bounded("Sun", -80, 80, "°", "Where the sun is overhead.", hard=True)
@@ -70,37 +77,58 @@ class PlanetSky(WorldEnvironment):
     dusk_color = export(Color, _EARTH.dusk, group="Air", doc="Sunrise and sunset.")
 
     def __init__(self) -> None:
-        self._material = ShaderMaterial()
-        self._material.shader = load("res://addons/blocky_planet/shaders/sky.gdshader")
+        self._shaders, self._viewer_light = SkyShaders(), ViewerLight()
+        self._system: Any = None
         self._sun: DirectionalLight3D | None = None
         self._ambient: Vector3 | None = None
         self._is_under_water = False
         self._preview = SkyPreview(self) if Engine.is_editor_hint() else None
-        self._previewed: object = None
+        self._sunlight: object = None
         self._warnings: list[str] = []
 
     def get_local_hour(self, position: Vector3) -> float:
         """The time of day at a global point: 12 when the sun is highest there."""
-        return (self.hour + day.hours_ahead(self._planet().to_core(position))) % day.HOURS
+        planet = self._planet_at(position)
+        if self._system:
+            return day.local_hour(
+                planet.to_core(position), triple(self.get_sun_direction() * planet.global_basis)
+            )
+        return (self.hour + day.hours_ahead(planet.to_core(position))) % day.HOURS
 
     def set_local_hour(self, position: Vector3, hour: float) -> None:
         """Moves the sun so that it is that time of day at a global point."""
         wanted = checks.number("hour", hour, 0, day.HOURS)
-        self.hour = (wanted - day.hours_ahead(self._planet().to_core(position))) % day.HOURS
+        planet, leader = self._planet_at(position), self._leader()
+        if not self._system:
+            self.hour = (wanted - day.hours_ahead(planet.to_core(position))) % day.HOURS
+            return
+        turn, tilt = (
+            planet.global_basis.transposed() * self._system._scene_from_space(),
+            math.radians(leader.sun_latitude),
+        )
+        leader.hour = day.hour_for(
+            planet.to_core(position), wanted, tilt, lambda way: triple(turn * Vector3(*way))
+        )
 
     def get_sun_direction(self) -> Vector3:
         """A global unit vector towards the sun."""
-        return self._planet().global_basis * self._to_sun()
+        frame: Basis = self._system._scene_from_space() if self._system else self._planet().global_basis
+        return frame * self._leader()._to_sun()
 
     def is_under_water(self) -> bool:
         """Whether the current camera is."""
-        return self._is_under_water
+        return self._leader()._is_under_water
+
+    def _enter_tree(self) -> None:
+        self.add_to_group(_SKY_GROUP)
+        self._system = system_above(self)
 
     def _ready(self) -> None:
         if not self._preview:
             self.process_priority = self.process_priority or _AFTER_THE_CAMERA
-            self.set_process(isinstance(self.get_parent(), BlockyPlanet))
-            self._planet()
+            self.set_process(self._has_a_place())
+            if not self._has_a_place():
+                self._planet()
             self.environment = self.environment or Environment()
             self._fill_in(self.environment)
         if not self._sun:
@@ -111,17 +139,19 @@ class PlanetSky(WorldEnvironment):
 
     def _fill_in(self, environment: Environment) -> None:
         environment.background_mode, environment.sky = Environment.BG_SKY, Sky()
-        environment.sky.sky_material, environment.sky.radiance_size = self._material, Sky.RADIANCE_SIZE_32
+        environment.sky.sky_material, environment.sky.radiance_size = (
+            self._shaders.material,
+            Sky.RADIANCE_SIZE_32,
+        )
         environment.sky.process_mode = Sky.PROCESS_MODE_INCREMENTAL
         environment.ambient_light_source = Environment.AMBIENT_SOURCE_COLOR
         environment.fog_density = _WATER_FOG_DENSITY
 
     def _exit_tree(self) -> None:
         if self._preview:
-            self._previewed = None
+            self._sunlight = None
             self._preview.leave_tree()
-        if isinstance(planet := self.get_parent(), BlockyPlanet):
-            planet.set_shader_parameters({"has_sky": False, "air_density": 0.0})
+        self._shaders.leave()
 
     def _validate_property(self, info: dict[str, Any]) -> None:
         if info["name"] == "environment" and self._preview and self._preview.is_untouched():
@@ -129,8 +159,10 @@ class PlanetSky(WorldEnvironment):
 
     def _get_configuration_warnings(self) -> PackedStringArray:
         found = []
-        if not isinstance(self.get_parent(), BlockyPlanet):
-            found.append("A PlanetSky does nothing here. Make it a child of a BlockyPlanet.")
+        if not self._has_a_place():
+            found.append(
+                "A PlanetSky does nothing here. Make it a child of a BlockyPlanet or a PlanetSystem."
+            )
         if self.environment and self.environment.sky:
             found.append("A PlanetSky replaces the sky of its environment. Clear that sky.")
         return PackedStringArray(found)
@@ -139,13 +171,16 @@ class PlanetSky(WorldEnvironment):
         if self._preview:
             self._show_in_editor(self._preview)
             return
-        if self.day_length:
+        if self.day_length and not self._system:
             self.hour = (self.hour + delta / self.day_length * day.HOURS) % day.HOURS
-        planet, camera = self._planet(), self.get_viewport().get_camera_3d()
-        current = self._air(planet)
-        self._update_shaders(planet, current)
+        if not (planets := self._lit_planets()):
+            return
+        own, camera, share = planets[0], self.get_viewport().get_camera_3d(), 1.0
+        space, stars = self._frames(own)
+        to_sun = space * self._to_sun()
         if camera and camera.global_position.is_finite():
-            self._light_the_viewer(planet, camera.global_position, current, delta)
+            share = self._light_the_viewer(own, camera.global_position, to_sun, delta)
+        self._shaders.update(own, planets[1:], to_sun, stars, 1 / max(share, _LEAST_SUN))
 
     def _show_in_editor(self, preview: SkyPreview) -> None:
         """Time stands still, and it sets nothing that has not changed, so that the editor can rest."""
@@ -155,19 +190,65 @@ class PlanetSky(WorldEnvironment):
         if (warnings := list(self._get_configuration_warnings())) != self._warnings:
             self._warnings = warnings
             self.update_configuration_warnings()
-        if not (isinstance(planet := self.get_parent(), BlockyPlanet) and self._sun):
+        if not (self._has_a_place() and self._sun and (planets := self._lit_planets())):
             return
-        current, sunlight = self._air(planet), (self._to_sun(), self.sun_energy, self.shadow_distance)
-        if (shown := (current, sunlight, planet.radius, planet.global_transform)) != self._previewed:
-            self._previewed = shown
-            self._update_shaders(planet, current)
-            self._sun.light_energy, self._sun.directional_shadow_max_distance = sunlight[1:]
-            self._sun.global_basis = Basis.looking_at(-self.get_sun_direction(), planet.global_basis.y)
+        space, stars = self._frames(planets[0])
+        to_sun = space * self._to_sun()
+        self._shaders.update(planets[0], planets[1:], to_sun, stars, 1.0)
+        if (shown := (to_sun, self.sun_energy, self.shadow_distance)) != self._sunlight:
+            self._sunlight = shown
+            self._sun.light_energy, self._sun.directional_shadow_max_distance = shown[1:]
+            self._sun.global_basis = Basis.looking_at(-to_sun, space.y)
+
+    def _has_a_place(self) -> bool:
+        parent = self.get_parent()
+        return isinstance(parent, BlockyPlanet) or bool(parent and parent.is_in_group(SYSTEM_GROUP))
+
+    def _skies(self) -> list["PlanetSky"]:
+        """Those of its system. The engine draws the first, and each gives the air of its own planet."""
+        found: Any = self.get_tree().get_nodes_in_group(_SKY_GROUP) if self._system else [self]
+        return [sky for sky in found if sky._system == self._system]
+
+    def _leader(self) -> "PlanetSky":
+        return self._skies()[0]
+
+    def _lit_planets(self) -> list[Lit]:
+        """The viewer's comes first. There are none for a sky that another leads."""
+        if not self._system:
+            planet = self._planet()
+            return [Lit(planet, self._air(planet), planet.get_global_transform_interpolated())]
+        skies = self._skies()
+        if self._sun and self._sun.visible != (skies[0] is self):
+            self._sun.visible = skies[0] is self
+        if skies[0] is not self:
+            return []
+        own, by_parent = self._system.get_center(), {sky.get_parent(): sky for sky in skies}
+        lit: list[Lit] = []
+        for planet in self._system.get_planets():
+            sky = by_parent.get(planet) or by_parent.get(self._system)
+            current = sky._air(planet) if sky else air.PRESET_AIR[planet.preset]
+            place = planet.get_global_transform_interpolated()
+            lit.insert(0 if planet is own else len(lit), Lit(planet, current, place))
+        return lit
+
+    def _frames(self, own: Lit) -> tuple[Basis, Basis]:
+        """What turns the sun's direction to a global one, and a global direction to the stars'."""
+        if self._system:
+            space = self._system._drawn_scene_from_space()
+            return space, space.transposed()
+        turn = Basis(Vector3.UP, self.hour / day.HOURS * math.tau)
+        return own.place.basis, turn * own.place.basis.inverse()
+
+    def _planet_at(self, position: Vector3) -> BlockyPlanet:
+        planet: BlockyPlanet | None = self._system and self._system.planet_at(position)
+        return planet or self._planet()
 
     def _planet(self) -> BlockyPlanet:
         planet = self.get_parent()
         if not isinstance(planet, BlockyPlanet):
-            raise BlockyPlanetError("a PlanetSky must be a child of a BlockyPlanet")
+            raise BlockyPlanetError(
+                "a PlanetSky must be a child of a BlockyPlanet, or of a PlanetSystem with one"
+            )
         return planet
 
     def _to_sun(self) -> Vector3:
@@ -178,41 +259,28 @@ class PlanetSky(WorldEnvironment):
             return air.PRESET_AIR[planet.preset]
         return air.Air(self.air_density, self.zenith_color, self.horizon_color, self.dusk_color)
 
-    def _update_shaders(self, planet: BlockyPlanet, current: air.Air) -> None:
-        shared = {
-            "air_height": min(planet.radius / 3, 400.0) + 8,
-            "air_density": current.density,
-            "to_sun": self._to_sun(),
-            "zenith_color": air.linear(current.zenith),
-            "horizon_color": air.linear(current.horizon),
-            "dusk_color": air.linear(current.dusk),
-        }
-        ambient = {"day_ambient": current.day_ambient, "night_ambient": air.NIGHT_AMBIENT}
-        planet.set_shader_parameters({"has_sky": True, **ambient, **shared})
-        planet_from_world = planet.global_transform.affine_inverse()
-        turn = Basis(Vector3.UP, self.hour / day.HOURS * math.tau)
-        frames = {"planet_from_world": planet_from_world, "stars_from_world": turn * planet_from_world.basis}
-        for name, value in {"sea_level": float(planet.radius), **frames, **shared}.items():
-            self._material.set_shader_parameter(name, value)
-
-    def _light_the_viewer(self, planet: BlockyPlanet, eye: Vector3, current: air.Air, delta: float) -> None:
-        """Blocks light themselves. Everything else gets the light of the place where the camera is."""
+    def _light_the_viewer(self, own: Lit, eye: Vector3, to_sun: Vector3, delta: float) -> float:
+        """Blocks light themselves, and all else as the camera's place is lit. Returns the sun's share."""
         assert self._sun
-        to_sun, from_center = self.get_sun_direction(), eye - planet.global_position
+        planet, current, from_center = own.planet, own.air, eye - own.place.origin
         sun_height = from_center.normalized().dot(to_sun)
         horizon_dip = math.sqrt(1 - min(planet.radius / max(from_center.length(), 1.0), 1.0) ** 2)
         in_space = day.smoothstep(0.55, 0.8, horizon_dip)
-        self._sun.light_energy = self.sun_energy * max(
-            day.smoothstep(-0.3, -0.05, sun_height + horizon_dip), in_space
+        share = max(
+            day.smoothstep(-0.3, -0.05, sun_height + horizon_dip), in_space, _LEAST_SUN * bool(self._system)
         )
-        self._sun.directional_shadow_max_distance = self.shadow_distance
+        if (sunlight := (self.sun_energy * share, self.shadow_distance)) != self._sunlight:
+            self._sun.light_energy, self._sun.directional_shadow_max_distance = self._sunlight = sunlight
         if self._sun.global_basis.z.angle_to(to_sun) > _SUN_STEP_RADIANS:
-            self._sun.global_basis = Basis.looking_at(-to_sun, planet.global_basis.y)
+            across = max(
+                own.place.basis.y, own.place.basis.x, key=lambda way: way.cross(to_sun).length() > 0.1
+            )
+            self._sun.global_basis = Basis.looking_at(-to_sun, across)
 
-        levels = planet.get_light(eye)
+        sky_level, lamp_level = self._viewer_light.levels_at(planet, eye)
         sky, lamp, daylight = (
-            air.brightness(levels.x / MAX_LIGHT),
-            air.brightness(levels.y / MAX_LIGHT),
+            air.brightness(sky_level / MAX_LIGHT),
+            air.brightness(lamp_level / MAX_LIGHT),
             day.dayness(sun_height),
         )
         from_sky = air.NIGHT_AMBIENT.lerp(current.day_ambient, daylight) * sky
@@ -229,3 +297,4 @@ class PlanetSky(WorldEnvironment):
         self.environment.fog_light_color = air.to_color(
             _WATER_FOG * (0.06 + 0.94 * daylight * math.sqrt(sky))
         )
+        return share

@@ -49,6 +49,10 @@ class TrackedBody:
         speed = velocity.length()
         if not (position.is_finite() and math.isfinite(speed)):
             return False
+        if position.length() > grid.ceiling + MAX_GROUND_RADIUS + _LOOK_AHEAD_STRIDES * _LOOK_AHEAD_STRIDE:
+            was_near, self._covered = bool(self._covered[1]), ((0.0, 0.0, 0.0), 0.0)
+            self.needed, self.touched, self.ahead = [], [], []
+            return was_near
         center = position.x, position.y, position.z
         own_radius = min(self._reach() + 2 * speed * step_seconds, MAX_GROUND_RADIUS)
         has_camera = isinstance(self.node, CharacterBody3D)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from addons.blocky_planet.runtime.camera_solids import Solids
 from blocky_planet.motion.camera_springs import Arm
-from godot import Vector3
+from godot import Transform3D, Vector3
 
 # The ball's radius on each leg, in wall distances.
 _AT_THE_TARGET, _GOING_UP, _GOING_ASIDE, _NUDGED, _CHECKED = 1.3, 1.2, 1.1, 0.88, 0.8
@@ -61,6 +61,10 @@ class Boom:
         self._rise, self._side, self.arm = Arm(), Arm(), Arm()
         self._last_start: tuple[Vector3, Vector3] | None = None
         self._allowed_straying = _MOST_STRAYING
+
+    def carry(self, motion: Transform3D) -> None:
+        if self._last_start:
+            self._last_start = motion * self._last_start[0], motion * self._last_start[1]
 
     def look_at(self, wish: Wish, wall_distance: float, pace: Pace | None) -> Spot:
         """With no pace, it only answers, and no time passes."""

@@ -47,6 +47,10 @@ class Followed:
         self._arrived_in_tick = self._tick = Engine.get_physics_frames()
         self._shown = self._shown_position()
 
+    def carry(self, motion: Transform3D) -> None:
+        self._in_last_frame, self._shown = motion * self._in_last_frame, motion * self._shown
+        self._last_seen = self.node.global_position
+
     def has_changed_body(self) -> bool:
         return _body_of(self.node) != self.body
 

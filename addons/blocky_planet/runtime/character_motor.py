@@ -10,7 +10,7 @@ from addons.blocky_planet.runtime.surroundings import triple
 from blocky_planet.checks import Triple
 from blocky_planet.motion import flight, swimming, walking
 from blocky_planet.motion.gravity import WEIGHTLESS_RADIUS
-from blocky_planet.motion.triples import dot, level, move_towards, plus, scaled, unit
+from blocky_planet.motion.triples import dot, level, move_towards, plus, scaled
 from godot import Vector3
 
 # Crouched, it takes stairs, but neither climbs its cover nor drops off a block.
@@ -29,6 +29,10 @@ class Situation(NamedTuple):
     pull: Triple
     from_center: float
     seconds: float
+    outwards: Triple | None = None
+    """Away from the planet that has it."""
+    height_in_system: float | None = None
+    """Above that planet's highest terrain, if it is one of a system."""
 
 
 class Motor:
@@ -130,7 +134,7 @@ class Motor:
             return move_towards(velocity, goal, body.air_acceleration * now.seconds), _NO_PULL
         if self.is_flying:
             # Its own up lags behind at speed, and would lead it off the level.
-            up = unit(scaled(now.pull, -1), now.up)
+            up = now.outwards or now.up
             now = now._replace(up=up, wish=level(now.wish, up))
             if body.descending:
                 return self._assisted(now, velocity), _NO_PULL
@@ -140,7 +144,9 @@ class Motor:
             gait = walking.Gait(speed, body.acceleration if on_floor else body.air_acceleration)
             velocity = walking.steer(velocity, now.up, now.wish, gait, now.seconds)
         if body.thrusting:
-            velocity = walking.thrust(velocity, now.up, now.pull, body.thrust, now.seconds)
+            heading = triple(body.thrust_direction.normalized()) if self.is_flying else _NO_PULL
+            heading = heading if any(heading) else now.up
+            velocity = walking.thrust(velocity, heading, now.pull, body.thrust, now.seconds)
         return velocity, now.pull
 
     def _assisted(self, now: Situation, velocity: Triple) -> Triple:
@@ -204,6 +210,8 @@ class Motor:
 
     def _speed_limit(self, now: Situation) -> float:
         usual: float = self._body.max_speed
+        if now.height_in_system is not None:
+            return flight.speed_limit_in_space(usual, now.height_in_system)
         if not (self.is_flying and self._body.reaches_orbit and self.blocks.planet):
             return usual
         planet = self.blocks.planet

@@ -84,6 +84,9 @@ class ChunkColliders:
     def is_up_to_date(self) -> bool:
         return not (self._stale or self._outdated)
 
+    def has_any(self) -> bool:
+        return bool(self._built or self._unfinished)
+
     def has_outdated(self) -> bool:
         return bool(self._outdated)
 

@@ -56,6 +56,13 @@ class Ground:
         """Whether every edit so far has reached the colliders."""
         return self._colliders.is_up_to_date()
 
+    def is_idle(self) -> bool:
+        """Whether `before_step` has nothing to do, as on a planet that no body is near."""
+        return not (self._rigid_bodies or self._has_work_ahead or self._colliders.has_any())
+
+    def secure_rigid_bodies(self) -> None:
+        self._secure(self._rigid_bodies)
+
     def before_scripts(self) -> None:
         """Characters move in their own scripts."""
         self._secure(self._characters)

@@ -54,6 +54,9 @@ class ChunkMeshes:
             if time.perf_counter() - start >= budget_seconds * share:
                 return
 
+    def is_empty(self) -> bool:
+        return not self._instances
+
     def hide_from(self, eyes: list[Triple]) -> None:
         """Draws only what these eyes may see, or everything if there are none."""
         hidden = self.streamer.hidden_from(eyes)

@@ -12,7 +12,7 @@ from addons.blocky_planet.runtime.brushwork import Brushwork
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.presence import Presence
 from addons.blocky_planet.runtime.preview import Preview
-from addons.blocky_planet.runtime.surroundings import PLANET_GROUP
+from addons.blocky_planet.runtime.surroundings import PLANET_GROUP, system_above
 from addons.blocky_planet.runtime.world import World
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings, checks
 from blocky_planet.meshing.streamer import MAX_VIEW_DISTANCE, MIN_VIEW_DISTANCE
@@ -24,6 +24,7 @@ from godot import (
     Node,
     Node3D,
     PackedStringArray,
+    RigidBody3D,
     Script,
     export,
     push_error,
@@ -33,6 +34,12 @@ from godot import (
 
 _MIN_BUDGET_MS, _MAX_BUDGET_MS = 0.1, 1000.0
 _SETTINGS = ("seed", "radius", "preset")
+_SHORTEST_SPIN, _LONGEST_SPIN = 1.0, 1e12
+
+
+def _check_spin(period: float) -> None:
+    if period and not _SHORTEST_SPIN <= abs(period) <= _LONGEST_SPIN:
+        raise BlockyPlanetError(f"spin_period must be 0, or from 1 s to 1e12 s either way, not {period}")
 
 
 class PlanetBase(Node3D):
@@ -96,6 +103,17 @@ class PlanetBase(Node3D):
         float, 30.0, **bounded("Saving", 0, 600, "s", "0 saves only on save() and quitting.")
     )
     water_flows = export(bool, True, group="Simulation", doc="Whether water runs into what is dug beside it.")
+    spin_period = export(
+        float,
+        0.0,
+        range=(-3600, 3600),
+        or_greater=True,
+        unit="s",
+        group="Simulation",
+        doc="In a PlanetSystem, one turn about its Y axis. 0 is no spin, and below 0 it spins backwards.",
+        check=_check_spin,
+        changed="_tell_system",
+    )
     viewer = export(
         Node3D, group="Streaming", doc="Ground is drawn round this node, or else the current camera."
     )
@@ -152,6 +170,7 @@ class PlanetBase(Node3D):
     _failure: Exception | None = None
     _seconds_since_save = 0.0
     _preview: Preview | None = None
+    _system: Any = None
     _added_viewers: Sequence[Node3D] = ()
     _shader_parameters: Mapping[str, Any] = {}
 
@@ -182,10 +201,14 @@ class PlanetBase(Node3D):
 
     def get_save_error(self) -> str:
         """Why save_path could not be opened, or "". The planet is then a new one, and is never saved."""
-        return self._world().save_error
+        return self._world().save_error or (
+            self._system.get_save_error() if self._is_kept_by_system() else ""
+        )
 
     def save(self) -> bool:
-        """Writes save_path now, and returns whether that worked."""
+        """Writes save_path now, and returns whether that worked. In a saved system, it saves all of that."""
+        if self._is_kept_by_system():
+            return bool(self._system.save())
 
         def write() -> bool:
             self._world().save(self._gather_state())
@@ -198,12 +221,15 @@ class PlanetBase(Node3D):
         self.add_to_group(PLANET_GROUP)
         self._holder = self._holder or Presence.add_holder(self)
         self.get_tree().process_frame.connect(self._draw_frame)
+        self._system = system_above(self)
         if Engine.is_editor_hint():
             self._preview = self._preview or Preview(self)
             self._refresh_preview()
         else:
             self.get_tree().physics_frame.connect(self._begin_physics_frame)
             self.get_tree().node_added.connect(self._notice_node)
+            if self._system:
+                self._system._admit(self)
 
     def _exit_tree(self) -> None:
         self.get_tree().process_frame.disconnect(self._draw_frame)
@@ -230,21 +256,27 @@ class PlanetBase(Node3D):
             return
         if self._failure:  # reported once, not every frame
             return
-        self._presence().watch_from(self.viewer)
-        self._presence().draw(self.frame_budget_ms / 1000, hides=self.hide_unseen)
-        self._presence().draw_far_terrain(self.far_terrain, self.frame_budget_ms / 1000)
-        self._announce(self._world().collect_edits())
+        world, presence = self._world(), self._presence()
+        presence.is_passing = bool(self._system) and self._system._is_passing(self)
+        if not presence.rests():
+            presence.watch_from(self.viewer)
+            presence.draw(self.frame_budget_ms / 1000, hides=self.hide_unseen)
+            presence.draw_far_terrain(self.far_terrain, self.frame_budget_ms / 1000)
+        self._announce(world.collect_edits())
         if self.water_flows and self.can_process():
-            self._world().flow(self.get_process_delta_time())
-        self._reporting_failure(self._autosave)
+            world.flow(self.get_process_delta_time())
+        if world.can_save:
+            self._reporting_failure(self._autosave)
 
     def _begin_physics_frame(self) -> None:
         if self._failure:
             return
+        ground = self._presence().ground
         if self._world().is_editing:
-            self._presence().ground.expect_background_edits()
-        self._presence().ground.before_scripts()
-        self.call_deferred("_end_physics_frame")
+            ground.expect_background_edits()
+        ground.before_scripts()
+        if not ground.is_idle():
+            self.call_deferred("_end_physics_frame")
 
     def _end_physics_frame(self) -> None:
         if self._made_presence:
@@ -253,10 +285,23 @@ class PlanetBase(Node3D):
     def _notice_node(self, node: Node) -> None:
         if self._made_presence:
             self._made_presence.ground.notice(node)
+            if isinstance(node, RigidBody3D) and Engine.is_in_physics_frame():
+                self.call_deferred("_secure_newcomers")
+
+    def _secure_newcomers(self) -> None:
+        if self._made_presence:
+            self._made_presence.ground.secure_rigid_bodies()
+
+    def _is_kept_by_system(self) -> bool:
+        return bool(self._system and self._system.save_path) and not Engine.is_editor_hint()
+
+    def _tell_system(self) -> None:
+        if self._system and self.is_inside_tree():
+            self._system._refresh()
 
     def _autosave(self) -> bool:
         self._seconds_since_save += self.get_process_delta_time()
-        if self._world().can_save and 0 < self.autosave_seconds <= self._seconds_since_save:
+        if 0 < self.autosave_seconds <= self._seconds_since_save:
             self._world().begin_autosave(self._gather_state())
         return self._world().collect_autosave()
 
@@ -289,6 +334,7 @@ class PlanetBase(Node3D):
         made = self._made_world and self._made_world.planet.settings
         if not made or any(getattr(made, name) != getattr(self, name) for name in _SETTINGS):
             self._start_over()
+            self._tell_system()
 
     def _view_distance_changed(self) -> None:
         if self._made_presence:
@@ -345,8 +391,9 @@ class PlanetBase(Node3D):
                 raise BlockyPlanetError(kernel_wait.MESSAGE)
             settings = PlanetSettings(seed=self.seed, radius=self.radius, preset=self.preset)
             save_path = "" if Engine.is_editor_hint() else self.save_path
+            keeper = partial(self._system._saves.claim, self) if self._is_kept_by_system() else None
             try:
-                world = World(settings, list(self.custom_blocks), self.terrain_script, save_path)
+                world = World(settings, list(self.custom_blocks), self.terrain_script, save_path, keeper)
                 world.planet.memory_mb = self.memory_mb
                 if self.brush_edits and not (world.is_from_save or Engine.is_editor_hint()):
                     self._lay_brush_edits(world)

@@ -23,6 +23,7 @@ def gather(planet: "PlanetBase") -> list[str]:
     refused = list(_refused_blocks(planet))
     others = [other for other in members_of(PLANET_GROUP, planet) if other != planet]
     found = [*refused, *_unfinished_blocks(planet), *_about_the_node(planet), *_about_files(planet, others)]
+    found += _about_its_system(planet)
     if planet.preview and kernel_wait.is_compiling():
         found.append(f"{kernel_wait.MESSAGE} The preview appears by itself afterwards.")
     if (failure := planet._failure) and not refused:
@@ -60,6 +61,17 @@ def _about_the_node(planet: "PlanetBase") -> Iterator[str]:
         yield "A planet cannot be scaled. Reset its scale, and its parents', to 1, and change radius instead."
     if not any(_is_gravity(child) for child in planet.get_children()):
         yield "Nothing falls towards this planet. Add a RadialGravity as its child."
+
+
+def _about_its_system(planet: "PlanetBase") -> Iterator[str]:
+    if not (system := planet._system):
+        if planet.spin_period:
+            yield "Planets spin only in a system. Put this one under a PlanetSystem."
+        return
+    if member := system._members.find(planet):
+        yield from system._members.overlap_warnings(member)
+    if system.save_path and planet.save_path:
+        yield "Its PlanetSystem saves it, so its own save_path is not used. Clear that."
 
 
 def _is_gravity(node: Node) -> bool:

@@ -7,9 +7,13 @@ from addons.blocky_planet.runtime.far_terrain import FarTerrain
 from addons.blocky_planet.runtime.ground import Ground
 from addons.blocky_planet.runtime.meshes import ChunkMeshes
 from addons.blocky_planet.runtime.world import World
-from godot import Camera3D, Engine, Node, Node3D, RenderingServer
+from godot import Camera3D, Engine, Node, Node3D, RenderingServer, Vector3
 
 _EDITOR_VIEWS = 4
+_FRAMES_OF_REST = 15
+# Of a viewer's height above the terrain. It may move so far while a planet rests.
+_MOST_UNSEEN_SHARE = 0.1
+_HEIGHT_TO_KEEP_BLOCKS = 1.25
 
 
 def editor_cameras() -> list[Camera3D]:
@@ -37,6 +41,11 @@ class Presence:
         RenderingServer.frame_pre_draw.connect(self._hide_unseen)
         self._world = world
         self.far: FarTerrain | None = None
+        self.is_passing = False
+        """Whether it moves past in a system. Then it has blocks only for viewers that are close."""
+        self._is_remote = False
+        self._resting_eye: Vector3 | None = None
+        self._frames_of_rest = 0
 
     @cached_property
     def ground(self) -> Ground:
@@ -56,14 +65,42 @@ class Presence:
         if not (viewer and viewer.is_inside_tree()):
             viewer = self._root.get_viewport().get_camera_3d()
         planet_from_world = self._root.global_transform.affine_inverse()
-        self.meshes.materials.set_parameters({"planet_from_world": planet_from_world})
+        drawn = self._root.get_global_transform_interpolated()
+        self.meshes.materials.set_parameters({"planet_from_world": drawn.affine_inverse()})
         viewers = [node for node in (viewer, *self.added_viewers) if node and node.is_inside_tree()]
         self._eyes = viewers
         if Engine.is_editor_hint() and not (viewers := [*editor_cameras()]):
             return False  # The meshes stay for when the 3D view is back.
         positions = [planet_from_world * viewer.global_position for viewer in viewers]
-        self.meshes.streamer.set_viewers(position for position in positions if position.is_finite())
+        near = [position for position in positions if position.is_finite()]
+        if self.is_passing:
+            height = self.meshes.streamer.view_distance * (1.0 if self._is_remote else _HEIGHT_TO_KEEP_BLOCKS)
+            near = [position for position in near if position.length() < self._planet.terrain_top + height]
+        self._is_remote = self.is_passing and bool(positions) and not near
+        self._resting_eye = positions[0] if self._is_remote and len(positions) == 1 else None
+        self.meshes.streamer.set_viewers(near)
         return bool(positions)
+
+    def rests(self) -> bool:
+        """Takes the place of most frames of a planet that passes far away, and says whether it has."""
+        self._frames_of_rest -= 1
+        eye, far = self._resting_eye, self.far
+        is_done = (
+            eye is not None and self.is_passing and self.meshes.is_empty() and (not far or far.is_settled())
+        )
+        if not (
+            is_done and self._frames_of_rest > 0 and (viewer := self._eyes[0]) and viewer.is_inside_tree()
+        ):
+            self._frames_of_rest = _FRAMES_OF_REST
+            return False
+        planet_from_world = self._root.get_global_transform_interpolated().affine_inverse()
+        self.meshes.materials.far.set_shader_parameter("planet_from_world", planet_from_world)
+        assert eye is not None
+        height = eye.length() - self._planet.terrain_top
+        return (planet_from_world * viewer.global_position).distance_to(eye) < _MOST_UNSEEN_SHARE * height
+
+    def progress(self) -> float:
+        return 1.0 if self._is_remote else self.meshes.streamer.progress()
 
     def draw(self, budget_seconds: float, *, hides: bool) -> None:
         """A game's frame, after `watch_from`. The editor hides nothing, since its cameras go through rock."""
@@ -72,6 +109,8 @@ class Presence:
         self._hide_unseen()
 
     def _hide_unseen(self) -> None:
+        if self._is_remote and self.meshes.is_empty():
+            return
         camera = self._root.get_viewport().get_camera_3d()
         nodes = [node for node in self._eyes if node and node != camera and node.is_inside_tree()]
         nodes += [camera] if camera else []

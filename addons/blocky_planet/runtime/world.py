@@ -1,11 +1,11 @@
 """A planet node's blocks, with what keeps and changes them. It outlasts the node's stays in the tree."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from addons.blocky_planet import smoke
 from addons.blocky_planet.resources.block_type import BlockType, for_the_core
@@ -30,7 +30,7 @@ def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="blocky-planet-", ignore_cleanup_errors=True)
 
 
-def _file_of(save_path: str) -> str:
+def file_of(save_path: str) -> str:
     path = ProjectSettings.globalize_path(save_path)
     # The smoke test digs and builds, and must not do that in the player's world.
     return str(Path(_scratch_folder().name, f"{hash(path):x}.planet")) if smoke.is_requested() else path
@@ -46,6 +46,18 @@ def _terrain_function(script: Script | None) -> TerrainFunction | None:
     return function  # type: ignore[no-any-return]
 
 
+class Kept(NamedTuple):
+    """A planet that its system's save keeps, until `release`."""
+
+    planet: Planet
+    state: dict[str, Any]
+    is_from_save: bool
+    release: Callable[[], None]
+
+
+Keeper = Callable[[PlanetSettings, dict[str, Any]], Kept | None]
+
+
 class World:
     def __init__(
         self,
@@ -53,6 +65,7 @@ class World:
         custom_blocks: Sequence[BlockType | None],
         terrain_script: Script | None,
         save_path: str,
+        keeper: Keeper | None = None,
     ) -> None:
         """If the save cannot be opened, `save_error` says why, and the planet is a new one, never saved."""
         load_kernels()
@@ -66,8 +79,11 @@ class World:
         self._file: SaveFile | None = None
         self.state: dict[str, Any] = {}
         self.is_from_save = False
-        if save_path:
-            self._open(_file_of(save_path))
+        self._kept: Kept | None = None
+        if keeper:
+            self._claim(keeper)
+        elif save_path:
+            self._open(file_of(save_path))
         self._images = {name: texture for _, textures in described for name, texture in textures.items()}
         self._water = WaterFlow(self.planet)
         self._seconds_since_flow = 0.0
@@ -86,6 +102,14 @@ class World:
         else:
             self.planet, self.state = self._file.planet, dict(self._file.state)
             self.is_from_save = not self._file.is_new
+
+    def _claim(self, keeper: Keeper) -> None:
+        try:
+            self._kept = keeper(self.planet.settings, self._contents)
+        except BlockyPlanetError as error:
+            self.save_error = str(error)
+        if self._kept:
+            self.planet, self.state, self.is_from_save, _ = self._kept
 
     @cached_property
     def textures(self) -> BlockTextures:
@@ -110,6 +134,9 @@ class World:
 
     def edit_in_background(self, method: str, *arguments: Any) -> None:
         self._edits.append(getattr(self._worker(), method)(*arguments))
+
+    def in_background(self, work: Callable[[], Any]) -> Future[Any]:
+        return self._worker().submit(work)
 
     def _worker(self) -> BackgroundEdits:
         self._background = self._background or BackgroundEdits(self.planet)
@@ -175,3 +202,6 @@ class World:
             self._file.close()
             self._file = None
         self.stop_workers()
+        if kept := self._kept:
+            self._kept = None
+            kept.release()

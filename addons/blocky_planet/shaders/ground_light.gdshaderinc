@@ -10,6 +10,8 @@ uniform vec3 night_ambient;
 uniform vec3 lamp_color = vec3(1.55, 1.15, 0.72);
 // In the editor, no block gets less than this from the camera, by night or in a cave.
 uniform float work_light = 0.0;
+// The sun's own light is dimmed in the viewer's night. On other planets, this undoes that.
+uniform float sun_gain = 1.0;
 // Further than this from the camera, far terrain takes the place of blocks.
 uniform float block_reach = 1e30;
 
@@ -71,7 +73,7 @@ vec3 sunlight(vec3 position, vec3 up, vec3 light, float sky) {
 	float nearness = min(sea_level / length(position), 1.0);
 	float sun_height = dot(up, light) + sqrt(1.0 - nearness * nearness) * 0.6;
 	vec3 reddened = mix(vec3(1.0), dusk_color * 1.15, 0.75 * duskness(sun_height) * min(air_density, 1.0));
-	return reddened * smoothstep(-0.1, 0.08, sun_height) * smoothstep(0.1, 0.55, sky);
+	return reddened * smoothstep(-0.1, 0.08, sun_height) * smoothstep(0.1, 0.55, sky) * sun_gain;
 }
 
 // Compatibility adds a light with shadows to the picture in sRGB, which would bleach it. This is the share

@@ -5,6 +5,10 @@ shader_type sky;
 
 uniform mat4 planet_from_world;
 uniform mat3 stars_from_world;
+// Other planets with air: each one's centre and radius, and its air's colour and height.
+uniform int rim_count = 0;
+uniform vec4 rims[4];
+uniform vec4 rim_colors[4];
 
 const int STEPS = 12;
 const vec3 SPACE = vec3(0.0012, 0.0018, 0.006);
@@ -49,6 +53,14 @@ vec2 air_along(vec3 origin, vec3 direction, float height_of_air) {
 	return vec2(sum.x * stride / height_of_air, sum.y / max(sum.x, 1e-6));
 }
 
+vec3 rim(vec3 origin, vec3 direction, vec4 ball, vec4 air) {
+	float nearest = dot(ball.xyz - origin, direction);
+	vec3 point = origin + direction * max(nearest, 0.0) - ball.xyz;
+	float height = max(length(point) - ball.w, 0.0) / (air.w * 0.55);
+	float day = dayness(dot(normalize(point), to_sun));
+	return air.rgb * day * day * exp(-height * height * 1.6) * 0.75;
+}
+
 void sky() {
 	vec3 origin = (planet_from_world * vec4(POSITION, 1.0)).xyz;
 	vec3 direction = mat3(planet_from_world) * EYEDIR;
@@ -68,6 +80,9 @@ void sky() {
 	vec3 color = SPACE + NIGHT_AIR * cover * (0.4 + 1.6 * haze);
 	if (!AT_CUBEMAP_PASS) {
 		color += stars(stars_from_world * EYEDIR) * pow(1.0 - cover * day, 12.0) * (1.0 - 0.8 * haze * cover);
+		for (int i = 0; i < rim_count; i++) {
+			color += rim(origin, direction, rims[i], rim_colors[i]);
+		}
 	}
 	color = mix(color, lit_air, cover * day);
 	vec3 sunlight = mix(vec3(1.0, 0.95, 0.85), dusk_color * 1.2, duskness(air.y) * cover * 0.8);

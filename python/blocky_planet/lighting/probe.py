@@ -2,7 +2,6 @@
 
 import threading
 import weakref
-from functools import lru_cache
 
 import numpy as np
 
@@ -24,22 +23,26 @@ class _Probe:
     def __init__(self, planet: Planet) -> None:
         self._lock = threading.Lock()
         self._stale = planet.changes.watch()
-        solver = LightSolver(planet)
+        self._solver = LightSolver(planet)
+        self._chunks: dict[int, Blocks] = {}
 
-        @lru_cache(_KEPT_CHUNKS)
-        def chunk_light(key: int) -> Blocks:
-            field = solver.solve(np.array([key], np.int64))
-            start = (FIRST_SLOT + int(field.keys.searchsorted(key))) * CHUNK_VOLUME
-            return field.light[start : start + CHUNK_VOLUME].reshape(CHUNK, CHUNK, CHUNK).copy()
-
-        self._chunk_light = chunk_light
-
-    def read(self, key: int, x: int, y: int, z: int) -> int:
+    def find(self, key: int) -> Blocks:
         with self._lock:
             if self._stale:
+                self._chunks = {}
                 self._stale.take()
-                self._chunk_light.cache_clear()
-            return int(self._chunk_light(key)[x, z, y])
+            if key not in self._chunks:
+                if len(self._chunks) >= _KEPT_CHUNKS:
+                    del self._chunks[next(iter(self._chunks))]
+                field = self._solver.solve(np.array([key], np.int64))
+                start = (FIRST_SLOT + int(field.keys.searchsorted(key))) * CHUNK_VOLUME
+                self._chunks[key] = (
+                    field.light[start : start + CHUNK_VOLUME].reshape(CHUNK, CHUNK, CHUNK).copy()
+                )
+            return self._chunks[key]
+
+    def known(self, key: int) -> Blocks | None:
+        return None if self._stale else self._chunks.get(key)
 
 
 _probes: weakref.WeakKeyDictionary[Planet, _Probe] = weakref.WeakKeyDictionary()
@@ -54,5 +57,17 @@ def light_at(planet: Planet, address: BlockAddress) -> tuple[int, int]:
         raise BlockyPlanetError(f"planet must be a Planet, not {planet!r}")
     sector, shell, chunk, block = planet.grid.address_of(planet.grid.cell_of(address))
     probe = _probes.get(planet) or _probes.setdefault(planet, _Probe(planet))
-    light = probe.read(_pack_key(sector, shell, *chunk), *block)
+    return _levels(probe.find(_pack_key(sector, shell, *chunk)), *block)
+
+
+def known_light_at(planet: Planet, address: BlockAddress) -> tuple[int, int] | None:
+    """What `light_at` would give, if that needs no work and no wait."""
+    sector, shell, chunk, block = address
+    probe = _probes.get(planet)
+    light = probe.known(_pack_key(sector, shell, *chunk)) if probe else None
+    return None if light is None else _levels(light, *block)
+
+
+def _levels(chunk_light: Blocks, x: int, y: int, z: int) -> tuple[int, int]:
+    light = int(chunk_light[x, z, y])
     return light & SKY_BYTE, light >> GLOW_SHIFT

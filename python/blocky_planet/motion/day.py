@@ -1,11 +1,13 @@
 """The sun's daily round. The planet's axis is its Y, and a turn is 24 hours wherever you stand."""
 
 import math
+from collections.abc import Callable
 
 from blocky_planet.checks import Triple
 
 HOURS = 24.0
 _NOON = HOURS / 2
+_TRIES, _NARROWINGS = 24, 4
 
 
 def to_sun(hour: float, tilt: float) -> Triple:
@@ -17,6 +19,24 @@ def to_sun(hour: float, tilt: float) -> Triple:
 def hours_ahead(position: Triple) -> float:
     """How much later in the day it is there than on the +Z side."""
     return math.atan2(position[0], position[2]) / math.tau * HOURS
+
+
+def local_hour(position: Triple, sun: Triple) -> float:
+    """Both are in the planet's own axes."""
+    return (_NOON + hours_ahead(position) - hours_ahead(sun)) % HOURS
+
+
+def hour_for(position: Triple, wanted: float, tilt: float, to_planet: Callable[[Triple], Triple]) -> float:
+    """The hour for `to_sun` that comes nearest to a local one, on a planet whose axis may lean."""
+
+    def miss(hour: float) -> float:
+        return abs((local_hour(position, to_planet(to_sun(hour, tilt))) - wanted + _NOON) % HOURS - _NOON)
+
+    best, span = _NOON, _NOON
+    for _ in range(_NARROWINGS):
+        best = min((best + span * step / _TRIES for step in range(-_TRIES, _TRIES + 1)), key=miss)
+        span /= _TRIES
+    return best % HOURS
 
 
 def smoothstep(low: float, high: float, value: float) -> float:

@@ -39,4 +39,9 @@ def hold_climb(
 def speed_limit(usual: float, pull: float, from_center: float, above_terrain: float) -> float:
     """Rises with height until it allows an orbit. Near the ground, colliders could not keep up with that."""
     in_orbit = _ORBIT_MARGIN * math.sqrt(pull * from_center)
-    return max(usual, min(in_orbit, usual + _SPEED_PER_METRE_OF_HEIGHT * above_terrain))
+    return max(usual, min(in_orbit, speed_limit_in_space(usual, above_terrain)))
+
+
+def speed_limit_in_space(usual: float, above_terrain: float) -> float:
+    """Between planets it goes on rising, so that a long trip is quick, and its end is slow."""
+    return usual + _SPEED_PER_METRE_OF_HEIGHT * max(above_terrain, 0.0)

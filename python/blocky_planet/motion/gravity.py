@@ -10,16 +10,27 @@ from blocky_planet.motion.triples import angle_between, scaled
 _RIGHTING_RATE = 14.0
 # Metres from the centre. Closer in, down swings about with every small move, so it is heeded less and less.
 _CALM_RADIUS, WEIGHTLESS_RADIUS = 1.5, 8.0
+_SLOWING_IN_SPACE = 0.5
 
 
-def share_of_pull(distance: float, radius: float) -> float:
-    """1 from the radius outwards, and falling evenly to 0 at the centre, as inside a uniform ball."""
-    return 1.0 if distance >= radius else distance / radius
+def share_of_pull(distance: float, radius: float, *, inverse_square: bool = False) -> float:
+    """1 at the radius, and falling evenly to 0 at the centre, as inside a uniform ball."""
+    if distance < radius:
+        return distance / radius
+    return (radius / distance) ** 2 if inverse_square and radius else 1.0
 
 
-def acceleration(from_center: Triple, radius: float, strength: float) -> Triple:
+def acceleration(
+    from_center: Triple, radius: float, strength: float, *, inverse_square: bool = False
+) -> Triple:
     distance = math.hypot(*from_center)
-    return scaled(from_center, -strength * share_of_pull(distance, radius) / distance if distance else 0.0)
+    pull = strength * share_of_pull(distance, radius, inverse_square=inverse_square)
+    return scaled(from_center, -pull / distance if distance else 0.0)
+
+
+def share_of_turning(rivalry: float, freedom: float) -> float:
+    """Between two planets, turning over starts from rest at the handover, and is gentle in open space."""
+    return (1 - rivalry) ** 2 * (1 - _SLOWING_IN_SPACE * freedom)
 
 
 def right_up(frame: Frame, up: Triple, distance: float, turn_speed: float, seconds: float) -> Frame:

@@ -2,5 +2,6 @@
 
 from blocky_planet.orbits.ellipse import Ellipse
 from blocky_planet.orbits.orrery import Leg, Orrery, Pull, warm_up
+from blocky_planet.orbits.viewpoint import Viewpoint
 
-__all__ = ["Ellipse", "Leg", "Orrery", "Pull", "warm_up"]
+__all__ = ["Ellipse", "Leg", "Orrery", "Pull", "Viewpoint", "warm_up"]

@@ -42,7 +42,8 @@ BODY = np.dtype(
 Bodies = NDArray[np.void]
 
 ZERO = 0.0, 0.0, 0.0
-dot, cross, scaled, plus = map(inner, (triples.dot, triples.cross, triples.scaled, triples.plus))
+dot, cross = inner(triples.dot), inner(triples.cross)
+scaled, plus = inner(triples.scaled), inner(triples.plus)
 _MOST_NEWTON_STEPS = 32
 
 
@@ -118,7 +119,9 @@ def _attract(bodies: Bodies) -> None:
         for other in bodies:
             if other["kind"] != ABSENT:
                 towards = plus(read(other["position"]), position, -1.0)
-                total = plus(total, attraction(towards, other["mu"], max(body["radius"], other["radius"])), 1.0)
+                total = plus(
+                    total, attraction(towards, other["mu"], max(body["radius"], other["radius"])), 1.0
+                )
         write(body["acceleration"], total)
 
 

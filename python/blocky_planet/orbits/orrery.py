@@ -121,7 +121,9 @@ class Orrery:
         recoils = center["kind"] == SIMULATED and row["mu"] > 0
         self.wind(body, parent, ellipse, ellipse.period(center["mu"] + recoils * row["mu"]))
         if recoils:
-            center["velocity"] -= (row["velocity"] - center["velocity"]) * row["mu"] / (row["mu"] + center["mu"])
+            center["velocity"] -= (
+                (row["velocity"] - center["velocity"]) * row["mu"] / (row["mu"] + center["mu"])
+            )
             self._settle()
         self.release(body, row["position"], row["velocity"])
 
@@ -160,6 +162,13 @@ class Orrery:
         travellers.feel(self.bodies, frames, states, rulers, answers)
         return Pull(rulers, answers[:, :3], answers[:, travellers.RIVALRY], answers[:, travellers.FREEDOM])
 
+    def ruler_at(self, body: int, state: Floats) -> int:
+        """The body with the strongest hold on a newcomer, whose state is in the frame of any body."""
+        bodies = self.bodies
+        position = bodies["position"][body] + state[:3] @ bodies["axes"][body]
+        ruler: int = travellers.strongest(bodies, position)
+        return ruler
+
     def predict(self, body: int, state: Floats, seconds: float) -> list[Leg]:
         """The path of a traveller who coasts from a state in the frame of a body."""
         step = checks.number("seconds", seconds, 0, MAX_PREDICTED_SECONDS) / (_PREDICTED_POINTS - 1)
@@ -191,4 +200,5 @@ def warm_up() -> None:
     orrery, state = Orrery(), np.ones((1, 6))
     body = orrery.add((0, 0, 0), 1)
     orrery.feel(np.array([body], np.int64), state)
+    orrery.ruler_at(body, state[0])
     orrery.predict(body, state[0], 1)

@@ -42,8 +42,8 @@ def overlaps(plans: Sequence[Plan], body: int) -> Iterator[str]:
         if index != body and apart < needed:
             remedy = "Move one" if plan.ellipse is None else "Change its orbit's Distance or Phase"
             yield (
-                f"'{plan.name}' starts overlapped with '{other.name}': their centres are {apart:,.0f} m apart, "
-                f"and need {math.ceil(needed):,} m. {remedy}, or make one smaller."
+                f"'{plan.name}' starts overlapped with '{other.name}': their centres are {apart:,.0f} m "
+                f"apart, and need {math.ceil(needed):,} m. {remedy}, or make one smaller."
             )
 
 
@@ -100,7 +100,11 @@ def _crossings(plans: Sequence[Plan], plan: Plan, ellipse: Ellipse) -> Iterator[
         in_step = ellipse.distance == theirs.distance and not any(
             it.is_simulated or it.has_own_period for it in (plan, other)
         )
-        if not in_step and ellipse.nearest < theirs.farthest + clear and theirs.nearest < ellipse.farthest + clear:
+        if (
+            not in_step
+            and ellipse.nearest < theirs.farthest + clear
+            and theirs.nearest < ellipse.farthest + clear
+        ):
             beyond = math.ceil((theirs.farthest + clear) / (1 - ellipse.eccentricity))
             yield (
                 f"'{plan.name}' and '{other.name}' reach the same distances, and may collide. "

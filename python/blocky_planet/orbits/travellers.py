@@ -2,7 +2,7 @@
 
 A traveller lives in the frame of the body that rules it, which moves and turns with that body. On the ground
 it feels that body alone, so nothing slides. Higher up, the other bodies and the frame's own motion fade in,
-until it moves exactly as Newton has it. That is so before another body takes over, so no handover bends a path.
+until it moves exactly as Newton has it. That is so before another body takes over, so no path gets a bend.
 """
 
 from typing import Any
@@ -52,16 +52,22 @@ def _hold(body: Any, position: Triple) -> float:
 def _ruler(bodies: Bodies, position: Triple, last: int) -> tuple[int, float]:
     """And the hold of its strongest rival, as a share of its own."""
     best, best_hold = last, 0.0
-    if last >= 0 and bodies[last]["kind"] != ABSENT:
+    if last < len(bodies) and bodies[last]["kind"] != ABSENT:
         best_hold = _hold(bodies[last], position) * _STUBBORNNESS
     for index, body in enumerate(bodies):
-        if body["kind"] != ABSENT and (hold := _hold(body, position)) > best_hold:
+        hold = _hold(body, position)
+        if body["kind"] != ABSENT and hold > best_hold:
             best, best_hold = index, hold
     rival = 0.0
     for index, body in enumerate(bodies):
         if body["kind"] != ABSENT and index != best:
             rival = max(rival, _hold(body, position))
     return best, min(rival / _hold(bodies[best], position), 1.0)
+
+
+@kernel
+def strongest(bodies: Bodies, position: Floats) -> int:
+    return _ruler(bodies, read(position), len(bodies))[0]
 
 
 @inner
@@ -100,7 +106,9 @@ def _to_keep_up(body: Any, offset: Triple, relative_velocity: Triple) -> Triple:
 @inner
 def _from_local(body: Any, vector: Triple) -> Triple:
     axes = body["axes"]
-    turned: Triple = plus(plus(scaled(read(axes[0]), vector[0]), read(axes[1]), vector[1]), read(axes[2]), vector[2])
+    turned: Triple = plus(
+        plus(scaled(read(axes[0]), vector[0]), read(axes[1]), vector[1]), read(axes[2]), vector[2]
+    )
     return turned
 
 

@@ -1,0 +1,120 @@
+"""The node that makes one system of several planets."""
+
+from typing import Any
+
+import numpy as np
+
+from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
+from addons.blocky_planet.runtime.riders import state_on
+from addons.blocky_planet.runtime.system_base import SystemBase
+from addons.blocky_planet.runtime.system_members import Member
+from blocky_planet import BlockyPlanetError, checks
+from godot import Dictionary, Node3D, PackedVector3Array, Vector3, exposed
+
+
+@exposed(tool=True, global_name=True, icon="../icons/planet_system.svg")
+class PlanetSystem(SystemBase):
+    """Moves and spins the BlockyPlanets under it, carries bodies along with them, and saves them all.
+
+    The planet that has the player stands still at this node, and the rest of the system moves round it. A
+    body's velocity is always over the ground of the planet that has it. Put whatever belongs to a planet
+    under that planet, or into the group planet_riders.
+    """
+
+    @property
+    def saved_state(self) -> Dictionary:
+        """Whatever the game keeps with the system. Global positions in it are still right after a load."""
+        return self._saves.state
+
+    @saved_state.setter
+    def saved_state(self, value: Dictionary) -> None:
+        self._saves.state = Dictionary(value)
+
+    def get_planets(self) -> list[BlockyPlanet]:
+        """Every planet under it."""
+        return [member.planet for member in self._members.present()]
+
+    def get_center(self) -> BlockyPlanet | None:
+        """The planet that stands still now. There is none before the first physics step."""
+        anchor = self._members.anchor
+        return anchor.planet if anchor and anchor.is_present else None
+
+    def center_on(self, planet: BlockyPlanet) -> None:
+        """Brings a planet to this node at once, where positions are exact. Call it before a far teleport."""
+        self._center_on(self._member(planet))
+
+    def planet_at(self, position: Vector3) -> BlockyPlanet | None:
+        """The planet that would have a body at a global point: the one that holds it most strongly."""
+        member = self._motion.riders.member_at(Vector3(*checks.point("position", position)))
+        return member.planet if member else None
+
+    def planet_of(self, node: Node3D) -> BlockyPlanet | None:
+        """The planet that a node moves with."""
+        if not (isinstance(node, Node3D) and node and node.is_inside_tree()):
+            raise BlockyPlanetError(f"planet_of takes a Node3D that is in the scene, not {node!r}")
+        member = self._motion.riders.member_of(node)
+        return member.planet if member else None
+
+    def gravity_at(self, position: Vector3) -> Vector3:
+        """How a body that is at rest at a global point would start to move, over the ground of its planet."""
+        position = Vector3(*checks.point("position", position))
+        if not (member := self._motion.riders.member_at(position)):
+            return Vector3.ZERO
+        state = state_on(member, position, Vector3.ZERO)
+        outside = self._members.orrery.feel(np.array([member.body], np.int64), state[None]).outside[0]
+        own: Vector3 = member.gravity._pull_at(position) if member.gravity else Vector3.ZERO
+        return own + member.placed.basis * Vector3(*outside.tolist())
+
+    def get_velocity(self, planet: BlockyPlanet, over: BlockyPlanet | None = None) -> Vector3:
+        """That of a planet's centre through space, or else over the ground of another planet."""
+        row = self._members.orrery.bodies[self._member(planet).body]
+        if over is None:
+            return self._scene_from_space() * Vector3(*row["velocity"].tolist())
+        ground, state = self._member(over), np.concatenate([row["position"], row["velocity"]])
+        velocity = self._members.orrery.to_frame_of(ground.body, state)[3:]
+        return ground.placed.basis * Vector3(*velocity.tolist())
+
+    def predict_path(
+        self, position: Vector3, velocity: Vector3, seconds: float, over: BlockyPlanet | None = None
+    ) -> list[dict[str, Any]]:
+        """Where a body will coast, from a global point and a velocity over a planet: by default, planet_at's.
+
+        There is a leg for each planet that will have it, with planet, points, starts_in, ends_in and lands.
+        The points are global, and lie round that planet as it stands now. A leg lands at sea level.
+        """
+        position = Vector3(*checks.point("position", position))
+        velocity = Vector3(*checks.point("velocity", velocity))
+        start: Member | None = self._member(over) if over else self._motion.riders.member_at(position)
+        if start is None:
+            return []
+        legs = self._members.orrery.predict(start.body, state_on(start, position, velocity), seconds)
+        return [
+            {
+                "planet": member.planet,
+                "points": member.placed * PackedVector3Array(leg.points.astype(np.float32)),
+                "starts_in": leg.starts_in,
+                "ends_in": leg.ends_in,
+                "lands": leg.lands,
+            }
+            for leg in legs
+            if (member := self._members.by_body[leg.body]).is_present
+        ]
+
+    def destroy_planet(self, planet: BlockyPlanet) -> None:
+        """Frees a planet, and takes it out of the save for good. One that is merely freed stays in there."""
+        self._saves.forget(self._member(planet))
+        planet.get_parent().remove_child(planet)
+        planet.queue_free()
+        self._drop_those_that_left()
+
+    def save(self) -> bool:
+        """Writes save_path now, and returns whether that worked."""
+        return self._saves.save()
+
+    def is_from_save(self) -> bool:
+        """Whether it was loaded from save_path."""
+        return self._saves.is_loaded
+
+    def get_save_error(self) -> str:
+        """Why save_path could not be opened, or "". The system is then a new one, and is never saved."""
+        return self._saves.error

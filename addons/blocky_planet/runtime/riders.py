@@ -1,0 +1,170 @@
+"""All that a system carries: which planet has each, what each feels, and how it changes hands."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from addons.blocky_planet.runtime.rider import Rider
+from addons.blocky_planet.runtime.surroundings import PLANET_GROUP, triple
+from addons.blocky_planet.runtime.system_members import Member, Members
+from blocky_planet.arrays import Floats
+from godot import CharacterBody3D, Node, Node3D, RigidBody3D, Transform3D, Vector3
+
+RIDER_GROUP = "planet_riders"
+# Beyond this, positions are rounded to 2 mm or worse, and what stands on the ground would shake.
+PARKING_DISTANCE = 16_384.0
+_STEPS_BETWEEN_LOOKS = 15
+
+
+def state_on(member: Member, position: Vector3, velocity: Vector3) -> Floats:
+    """A global position, and a velocity over a planet's ground, as the orrery takes them."""
+    return np.array([*(position * member.placed), *(velocity * member.placed.basis)])
+
+
+class Riders:
+    def __init__(self, members: Members) -> None:
+        self._members = members
+        self._by_id: dict[int, Rider] = {}
+        self._steps = 0
+
+    def __iter__(self) -> Iterator[Rider]:
+        return iter(self._by_id.values())
+
+    def notice(self, node: Node) -> None:
+        if isinstance(node, CharacterBody3D | RigidBody3D):
+            self.add(node)
+
+    def add(self, node: Node3D) -> Rider:
+        if (rider := self._by_id.get(node.get_instance_id())) is None:
+            rider = self._by_id[node.get_instance_id()] = Rider(node)
+        return rider
+
+    def carrier_of(self, node: Node3D) -> Rider | Member | None:
+        """The rider or the planet that a node is, or hangs from."""
+        link: Node | None = node
+        while isinstance(link, Node3D):
+            if carrier := self._by_id.get(link.get_instance_id()) or self._members.find(link):
+                return carrier
+            link = None if link.top_level else link.get_parent()
+        return None
+
+    def member_of(self, node: Node3D) -> Member | None:
+        """The planet that a node moves with, or would."""
+        carrier = self.carrier_of(node)
+        if isinstance(carrier, Rider):
+            return self.ruler_of(carrier)
+        return carrier or self.member_at(node.global_position)
+
+    def ruler_of(self, rider: Rider) -> Member | None:
+        member = self._members.by_body.get(rider.body)
+        if not (member and member.is_present) and (member := self.member_at(rider.node.global_position)):
+            self._lift_out_of_planets(rider.node)
+            rider.board(member.body, member.placed)
+        return member
+
+    def member_at(self, position: Vector3) -> Member | None:
+        present = self._members.present()
+        if not (present and position.is_finite()):
+            return None
+        nearest = min(present, key=lambda member: member.placed.origin.distance_to(position))
+        state = state_on(nearest, position, Vector3.ZERO)
+        ruler = self._members.by_body[self._members.orrery.ruler_at(nearest.body, state)]
+        return ruler if ruler.is_present else nearest
+
+    def note_moves(self, seconds: float, *, boards: bool) -> None:
+        """Call it before the planets move. Without `boards`, those that have no planet yet get none."""
+        by_body, anchor = self._members.by_body, self._members.anchor
+        for identity, rider in list(self._by_id.items()):
+            if not (rider.node and rider.node.is_inside_tree()):
+                self._by_id.pop(identity).let_go()
+                continue
+            member = by_body.get(rider.body)
+            if member and not rider.note_moves(member.placed, seconds):
+                rider.forget()
+            elif member and member is anchor:
+                rider.note_place(member.placed)
+            if boards or member:
+                self.ruler_of(rider)
+
+    def carry(self, before: dict[int, Transform3D]) -> None:
+        """Call it after the planets have moved."""
+        for rider in self:
+            if rider.body in before:
+                rider.carry(before[rider.body], self._members.by_body[rider.body].placed)
+
+    def take_off(self, member: Member) -> None:
+        """A planet is about to go. Those that it had keep their motion, with the nearest that is left."""
+        for rider in self:
+            if rider.body == member.body and rider.node and rider.node.is_inside_tree():
+                if (heir := self.member_at(rider.node.global_position)) and rider.is_finite():
+                    self._hand_over(rider, member, heir)
+                else:
+                    rider.forget()
+
+    def step(self, seconds: float, origin: Vector3) -> None:
+        """Works out what each feels, hands on those that another planet now rules, and pulls loose bodies."""
+        self._steps += 1
+        by_body = self._members.by_body
+        riding = [rider for rider in self if rider.body in by_body]
+        # Near the ground there is nothing to feel but the planet, so a crowd costs little.
+        self._feel(
+            [
+                rider
+                for index, rider in enumerate(riding)
+                if rider.freedom
+                or (self._steps + index) % _STEPS_BETWEEN_LOOKS == 0
+                or rider.local.origin.length() > by_body[rider.body].top
+            ]
+        )
+        for rider in riding:
+            position, member = rider.node.global_position, by_body[rider.body]
+            if rider.loose or isinstance(rider.node, CharacterBody3D):
+                rider.set_parked(not rider.freedom and position.distance_to(origin) > PARKING_DISTANCE)
+            if rider.loose and rider.node.can_process() and not rider.loose.is_asleep():
+                own = member.gravity._pull_at(position) if member.gravity else Vector3.ZERO
+                rider.loose.pull(own + rider.outside, seconds)
+
+    def let_go(self) -> None:
+        for rider in self:
+            rider.let_go()
+        self._by_id.clear()
+
+    def _feel(self, riders: Sequence[Rider], *, hands_over: bool = True) -> None:
+        if not (riders := [rider for rider in riders if rider.is_finite()]):
+            return
+        members = [self._members.by_body[rider.body] for rider in riders]
+        states = [
+            (*triple(rider.local.origin), *triple(rider.velocity() * member.placed.basis))
+            for rider, member in zip(riders, members, strict=True)
+        ]
+        pull = self._members.orrery.feel(np.array([it.body for it in members], np.int64), np.array(states))
+        handed = []
+        for rider, member, ruler, outside, rivalry, freedom in zip(
+            riders, members, *(column.tolist() for column in pull), strict=True
+        ):
+            rider.outside, rider.rivalry, rider.freedom = (
+                member.placed.basis * Vector3(*outside),
+                rivalry,
+                freedom,
+            )
+            if hands_over and ruler != member.body and (heir := self._members.by_body[ruler]).is_present:
+                self._hand_over(rider, member, heir)
+                handed.append(rider)
+        self._feel(handed, hands_over=False)
+
+    def _hand_over(self, rider: Rider, old: Member, new: Member) -> None:
+        """Its motion is the same as before, but is now told from another ground."""
+        orrery = self._members.orrery
+        state = orrery.to_fixed_frame(old.body, state_on(old, rider.node.global_position, rider.velocity()))
+        rider.set_velocity(new.placed.basis * Vector3(*orrery.to_frame_of(new.body, state)[3:].tolist()))
+        rider.board(new.body, new.placed)
+
+    @staticmethod
+    def _lift_out_of_planets(node: Node3D) -> None:
+        """Under a planet in the tree, it would be dragged along even once it has left that planet."""
+        link = node.get_parent()
+        while isinstance(link, Node3D) and not node.top_level:
+            if link.is_in_group(PLANET_GROUP):
+                node.top_level = True
+                node.reset_physics_interpolation()
+            link = link.get_parent()

@@ -1,0 +1,99 @@
+"""Tells the sky's shader, and each planet's, of the air and the sun."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from addons.blocky_planet.runtime import air
+from godot import Basis, PackedFloat32Array, ShaderMaterial, Transform3D, Vector3, load
+
+_MOST_RIMS = 4
+# Radians. Less is far under a pixel on the ground of a planet that the viewer is not on.
+_LEAST_SUN_STEP = 0.002
+
+
+class Lit(NamedTuple):
+    """A planet, with its global transform as drawn in this frame."""
+
+    planet: Any
+    air: air.Air
+    place: Transform3D
+
+
+def _air_height(radius: float) -> float:
+    return min(radius / 3, 400.0) + 8
+
+
+def _uniforms(current: air.Air, radius: float) -> dict[str, object]:
+    return {
+        "air_height": _air_height(radius),
+        "air_density": current.density,
+        "zenith_color": air.linear(current.zenith),
+        "horizon_color": air.linear(current.horizon),
+        "dusk_color": air.linear(current.dusk),
+    }
+
+
+class SkyShaders:
+    """It sets only what has changed."""
+
+    def __init__(self) -> None:
+        self.material = ShaderMaterial()
+        self.material.shader = load("res://addons/blocky_planet/shaders/sky.gdshader")
+        self._set: dict[str, object] = {}
+        self._own_air: object = None
+        self._airs: dict[Any, object] = {}
+        self._sunlight: dict[Any, tuple[Vector3, float]] = {}
+
+    def update(self, own: Lit, others: Sequence[Lit], to_sun: Vector3, stars: Basis, gain: float) -> None:
+        """`own` is the viewer's planet. `gain` multiplies the others' sunlight, to undo its night."""
+        self._light(own, to_sun, 1.0, 0.0)
+        for other in others:
+            self._light(other, to_sun, gain, _LEAST_SUN_STEP)
+        if len(self._airs) > 1 + len(others):
+            self._keep_only({lit.planet for lit in (own, *others)})
+        if self._own_air != (described := (own.air, own.planet.radius)):
+            self._own_air = described
+            self._tell(sea_level=float(own.planet.radius), **_uniforms(*described))
+        self._tell(
+            planet_from_world=own.place.affine_inverse(),
+            stars_from_world=stars,
+            to_sun=to_sun * own.place.basis,
+        )
+        self._draw_rims([lit for lit in others if lit.air.density][:_MOST_RIMS], own.place)
+
+    def leave(self) -> None:
+        self._keep_only(set())
+
+    def _light(self, lit: Lit, to_sun: Vector3, gain: float, least_step: float) -> None:
+        planet, current = lit.planet, lit.air
+        if self._airs.get(planet) != (described := (current, planet.radius)):
+            self._airs[planet] = described
+            ambient = {"day_ambient": current.day_ambient, "night_ambient": air.NIGHT_AMBIENT}
+            planet.set_shader_parameters({"has_sky": True, **ambient, **_uniforms(*described)})
+        local, last = to_sun * lit.place.basis, self._sunlight.get(planet)
+        if not last or last[1] != gain or last[0].distance_to(local) > least_step:
+            self._sunlight[planet] = local, gain
+            planet.set_shader_parameters({"to_sun": local, "sun_gain": gain})
+
+    def _draw_rims(self, others: Sequence[Lit], own: Transform3D) -> None:
+        self._tell(rim_count=len(others))
+        if others:
+            rims = [part for lit in others for part in (*(lit.place.origin * own), lit.planet.radius)]
+            colors = [
+                part
+                for lit in others
+                for part in (*air.linear(lit.air.zenith) * lit.air.density, _air_height(lit.planet.radius))
+            ]
+            self._tell(rims=PackedFloat32Array(rims), rim_colors=PackedFloat32Array(colors))
+
+    def _tell(self, **uniforms: object) -> None:
+        for name, value in uniforms.items():
+            if self._set.get(name) != value:
+                self._set[name] = value
+                self.material.set_shader_parameter(name, value)
+
+    def _keep_only(self, planets: set[Any]) -> None:
+        for planet in self._airs.keys() - planets:
+            del self._airs[planet], self._sunlight[planet]
+            if planet:
+                planet.set_shader_parameters({"has_sky": False, "air_density": 0.0, "sun_gain": 1.0})

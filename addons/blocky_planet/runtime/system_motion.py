@@ -1,0 +1,79 @@
+"""Moves a system through time: its planets, what rides on them, and the cameras."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from addons.blocky_planet.runtime.riders import RIDER_GROUP, Riders
+from addons.blocky_planet.runtime.surroundings import CAMERA_GROUP, members_of
+from addons.blocky_planet.runtime.system_members import Member, Members
+from addons.blocky_planet.runtime.warning_watch import IN_EDITOR
+from godot import Node3D, Transform3D
+
+_STEPS_BETWEEN_LOOKS = 30
+
+
+class Motion:
+    def __init__(self, system: Any, members: Members) -> None:
+        self._system, self._members = system, members
+        self.riders = Riders(members)
+        self._steps = 0
+
+    def step(self, seconds: float) -> None:
+        """At the end of a physics step's scripts, so that the engine moves the colliders before it steps."""
+        members = self._members
+        self._steps += 1
+        self.riders.note_moves(seconds, boards=True)
+        members.notice_moves()
+        if self._steps % _STEPS_BETWEEN_LOOKS == 0:
+            members.refresh()
+        members.orrery.go_to(members.orrery.time + seconds * self._system.time_scale)
+        self._carry(members.place())
+        self.riders.step(seconds, self._system.global_position)
+
+    @contextmanager
+    def leap(self, *, boards: bool = True) -> Iterator[None]:
+        """Whatever changes the orrery within it takes effect at once, and is not drawn as a movement."""
+        members = self._members
+        self.riders.note_moves(self._system.get_physics_process_delta_time(), boards=boards)
+        members.notice_moves()
+        try:
+            yield
+        finally:
+            before = members.place()
+            self._carry(before)
+            moved = [members.by_body[body].planet for body in before]
+            for node in (*moved, *(rider.node for rider in self.riders if rider.body in before)):
+                node.reset_physics_interpolation()
+                for collider in node.find_children("*", "CollisionObject3D", True, False):
+                    collider.force_update_transform()
+
+    def wanted_anchor(self) -> Member | None:
+        """The planet of the focus. Without one, the anchor stays, or else the first planet is taken."""
+        system, members = self._system, self._members
+        camera = system.get_viewport().get_camera_3d()
+        for node in system.get_tree().get_nodes_in_group(RIDER_GROUP):
+            if isinstance(node, Node3D) and node.get_world_3d() == system.get_world_3d():
+                self.riders.add(node)
+        focus = None
+        for node in (camera, camera and camera.get("target"), system.focus):
+            if isinstance(node, Node3D) and node and node.is_inside_tree():
+                focus = node
+                is_following = node.is_in_group(CAMERA_GROUP) and node.get("target")
+                if not (is_following or self.riders.carrier_of(node)):
+                    self.riders.add(node)
+        wanted = self.riders.member_of(focus) if focus else members.anchor
+        return wanted if wanted and wanted.is_present else next(iter(members.present()), None)
+
+    def _carry(self, before: dict[int, Transform3D]) -> None:
+        if IN_EDITOR or not before:
+            return
+        self.riders.carry(before)
+        for camera in members_of(CAMERA_GROUP, self._system):
+            target = camera.target
+            if target and target.is_inside_tree() and (carrier := self.riders.carrier_of(target)):
+                if carrier.body in before:
+                    now = self._members.by_body[carrier.body].placed
+                    camera._carry(now * before[carrier.body].affine_inverse())
+            elif target and target.is_inside_tree():
+                self.riders.add(target)

@@ -1,0 +1,55 @@
+"""A system's layout as a save holds it. docs/saves.md describes the fields."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blocky_planet import checks
+from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.orbits.orrery import MAX_TIME
+
+_KINDS = ("fixed", "clockwork", "simulated")
+
+
+class Layout(NamedTuple):
+    time: float
+    center: str
+    center_axes: list[list[float]]
+    motions: dict[str, dict[str, Any]]
+    destroyed: list[str]
+    planet_states: dict[str, dict[str, Any]]
+    game: dict[str, Any]
+
+
+def parse_layout(state: Mapping[str, Any]) -> Layout | None:
+    """None if the save was not made by a PlanetSystem."""
+    if "system" not in state:
+        return None
+    try:
+        layout = Layout(*(state["system"][field] for field in Layout._fields))
+        checks.number("its time", layout.time, -MAX_TIME, MAX_TIME)
+        _check_axes(layout.center_axes)
+        for motion in layout.motions.values():
+            _check_motion(motion)
+        texts, states = [layout.center, *layout.destroyed], [layout.game, *layout.planet_states.values()]
+        if not (all(isinstance(it, str) for it in texts) and all(isinstance(it, dict) for it in states)):
+            raise BlockyPlanetError("a name is not text, or a state is not a dictionary")
+    except (BlockyPlanetError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise BlockyPlanetError(f"the layout of its system is damaged ({error})") from error
+    return layout
+
+
+def _check_motion(motion: Mapping[str, Any]) -> None:
+    if motion["kind"] not in _KINDS:
+        raise BlockyPlanetError(f"no motion is called {motion['kind']!r}")
+    checks.number("a planet's time", motion["time"], -MAX_TIME, MAX_TIME)
+    checks.point("a planet's position", motion["position"])
+    checks.point("a planet's velocity", motion["velocity"])
+    _check_axes(motion["axes"])
+
+
+def _check_axes(rows: Any) -> None:
+    axes = np.array(rows, np.float64)
+    if axes.shape != (3, 3) or not np.allclose(axes @ axes.T, np.eye(3), atol=1e-6):
+        raise BlockyPlanetError("a planet's axes are not square")

@@ -1,0 +1,59 @@
+"""The system as seen from one of its bodies."""
+
+import numpy as np
+
+from blocky_planet.arrays import Floats
+from blocky_planet.orbits.orrery import Orrery
+
+
+def squared_up(axes: Floats) -> Floats:
+    """The nearest rotation, to the last bit: an error of float32 would be metres at a distant planet."""
+    left, _, right = np.linalg.svd(axes)
+    rotation: Floats = left @ right
+    return rotation
+
+
+class Viewpoint:
+    """In a scene, one body is the anchor: it stands still at the origin, and all else moves round it.
+
+    So float32 is exact enough near that body, however far out it is, and physics there sees still ground.
+
+    Attributes:
+        anchor: That body, or -1 while the scene is the orrery's own frame.
+        turn: Takes row vectors from the orrery's frame to the scene's.
+    """
+
+    def __init__(self, orrery: Orrery) -> None:
+        self._orrery = orrery
+        self.anchor = -1
+        self.turn: Floats = np.eye(3)
+        self.anchor_axes: Floats = np.eye(3)
+        self._center = np.zeros(3)
+
+    def center_on(self, body: int, axes: Floats | None = None) -> None:
+        """It gets these axes in the scene. By default it keeps its own, so that the scene only shifts."""
+        self.anchor = body
+        self.anchor_axes = squared_up(self._orrery.bodies["axes"][body] @ self.turn if axes is None else axes)
+        self.keep_up()
+
+    def keep_up(self) -> None:
+        """Call it after the bodies have moved."""
+        if self.anchor >= 0:
+            bodies = self._orrery.bodies
+            self.turn = bodies["axes"][self.anchor].T @ self.anchor_axes
+            self._center = bodies["position"][self.anchor].copy()
+
+    def poses(self) -> Floats:
+        """For each body, its three axes and its centre in the scene."""
+        bodies = self._orrery.bodies
+        poses = np.empty((len(bodies), 4, 3))
+        poses[:, :3], poses[:, 3] = bodies["axes"], bodies["position"] - self._center
+        poses @= self.turn
+        if self.anchor >= 0:
+            poses[self.anchor, :3] = self.anchor_axes
+        return poses
+
+    def from_scene(self, pose: Floats) -> tuple[Floats, Floats]:
+        """Undoes `poses` for one: its axes and its centre in the orrery's frame."""
+        turned = pose @ self.turn.T
+        return squared_up(turned[:3]), turned[3] + self._center
