@@ -7,7 +7,7 @@ from addons.blocky_planet.runtime import surroundings
 from addons.blocky_planet.runtime.surroundings import triple
 from blocky_planet.checks import Triple
 from blocky_planet.motion import gravity
-from blocky_planet.motion.triples import plus, scaled, unit
+from blocky_planet.motion.triples import dot, plus, scaled, unit
 from godot import CharacterBody3D, Vector3
 
 
@@ -42,6 +42,10 @@ def felt_at(body: CharacterBody3D, position: Vector3, planet: Any = None) -> Fel
     pull = triple(source.gravity_at(position) if source else Vector3.ZERO if planet else body.get_gravity())
     # However far from its planet, a traveller in a system has a way down.
     up = unit(scaled(pull, -1), pull) if math.hypot(*pull) > (1e-12 if planet else 1e-5) else None
+    if up and source and source._mass:
+        # Seas and mountains pull aside, but blocks stand along the radius, and so must it.
+        up = unit(triple(position - source.global_position), up)
+        pull = scaled(up, dot(pull, up)) if body.is_on_floor() else pull
     return Felt(pull, up, source.global_position.distance_to(position) if source else math.inf)
 
 
