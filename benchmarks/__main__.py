@@ -18,6 +18,7 @@ from benchmarks import (
     rays,
     scripting,
     streaming,
+    system,
     warm_start,
 )
 from benchmarks.figures import Figure
@@ -33,6 +34,7 @@ _BENCHMARKS = {
     "cover_bake": cover_bake.measure,
     "npcs": npcs.measure,
     "frames": frames.measure,
+    "system": system.measure,
     "radius": radius.measure,
     "warm_start": warm_start.measure,
 }

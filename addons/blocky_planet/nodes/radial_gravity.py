@@ -108,6 +108,7 @@ class RadialGravity(Area3D):
         self.input_ray_pickable = False
         self.body_entered.connect(self._take_in)
         self.body_exited.connect(self._let_go)
+        self._apply_settings()
 
     def _enter_tree(self) -> None:
         self.add_to_group(GRAVITY_GROUP)
@@ -129,12 +130,13 @@ class RadialGravity(Area3D):
             self._let_go(body)
             self._take_in(body)
         self._fit_area()
+        self.set_physics_process(not self._system or bool(self._mass))
         if self._system and self.is_inside_tree():
             self._system._refresh()
 
     def _fit_area(self) -> None:
-        self._fitted_to = sea_level = self._sea_level()
-        self.gravity, self._sphere.radius = self.strength, _NEAR * sea_level if self._system else self.reach
+        self.gravity = self.strength
+        self._sphere.radius = _NEAR * self._sea_level() if self._system else self.reach
 
     def _planet(self) -> Any:
         parent = self.get_parent()
@@ -165,8 +167,6 @@ class RadialGravity(Area3D):
         if IN_EDITOR:
             watch_warnings(self)
             return
-        if self._fitted_to != self._sea_level():
-            self._fit_area()
         if self._mass:
             self._mass.keep_up()
         for body, pulled in self._pulled.items():

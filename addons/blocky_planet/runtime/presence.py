@@ -1,5 +1,6 @@
 """Everything that a planet has in the scene tree while it is in there."""
 
+import time
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,8 @@ from addons.blocky_planet.runtime.world import World
 from godot import Camera3D, Engine, Node, Node3D, RenderingServer, Vector3
 
 _EDITOR_VIEWS = 4
+# After blocks have taken this much of the budget, far terrain waits for the next frame.
+_SHARE_OF_A_SLOW_FRAME = 0.45
 _FRAMES_OF_REST = 15
 # Of a viewer's height above the terrain. It may move so far while a planet rests.
 _MOST_UNSEEN_SHARE = 0.1
@@ -36,7 +39,7 @@ class Presence:
         self._planet = world.planet
         self.added_viewers: list[Node3D] = []
         self._eyes: list[Node3D] = []
-        self._hides = False
+        self._hides = self._far_waits = False
         # Cameras move after the planet's turn in a frame, and may jump.
         RenderingServer.frame_pre_draw.connect(self._hide_unseen)
         self._world = world
@@ -104,9 +107,11 @@ class Presence:
 
     def draw(self, budget_seconds: float, *, hides: bool) -> None:
         """A game's frame, after `watch_from`. The editor hides nothing, since its cameras go through rock."""
-        self._hides = hides
+        self._hides, start = hides, time.perf_counter()
         self.meshes.update(budget_seconds)
         self._hide_unseen()
+        is_slow = time.perf_counter() - start > _SHARE_OF_A_SLOW_FRAME * budget_seconds
+        self._far_waits = is_slow and not self._far_waits
 
     def _hide_unseen(self) -> None:
         if self._is_remote and self.meshes.is_empty():
@@ -123,6 +128,8 @@ class Presence:
         """For the current camera and those among the viewers, or the editor's. It follows the blocks."""
         if not is_wanted:
             self._drop_far_terrain()
+            return
+        if self._far_waits and self.far:
             return
         current = self._root.get_viewport().get_camera_3d()
         others = [it for it in self._eyes if isinstance(it, Camera3D) and it != current]

@@ -41,14 +41,20 @@ class SkyShaders:
         self.material.shader = load("res://addons/blocky_planet/shaders/sky.gdshader")
         self._set: dict[str, object] = {}
         self._own_air: object = None
+        self._turn, self._gain = 0, 1.0
         self._airs: dict[Any, object] = {}
         self._sunlight: dict[Any, tuple[Vector3, float]] = {}
 
     def update(self, own: Lit, others: Sequence[Lit], to_sun: Vector3, stars: Basis, gain: float) -> None:
         """`own` is the viewer's planet. `gain` multiplies the others' sunlight, to undo its night."""
         self._light(own, to_sun, 1.0, 0.0)
-        for other in others:
-            self._light(other, to_sun, gain, _LEAST_SUN_STEP)
+        # They take turns, since the sun moves slowly over them.
+        self._turn += 1
+        for index, other in enumerate(others):
+            is_due = (self._turn - index) % len(others) == 0 or gain != self._gain
+            if is_due or other.planet not in self._airs:
+                self._light(other, to_sun, gain, _LEAST_SUN_STEP)
+        self._gain = gain
         if len(self._airs) > 1 + len(others):
             self._keep_only({lit.planet for lit in (own, *others)})
         if self._own_air != (described := (own.air, own.planet.radius)):

@@ -64,7 +64,7 @@ class SystemBase(Node3D):
 
     _lines: OrbitLines | None = None
     _has_begun = False
-    _last_turn: Floats | None = None
+    _spaces: tuple[Basis, Basis] | None = None
 
     @cached_property
     def _members(self) -> Members:
@@ -148,6 +148,7 @@ class SystemBase(Node3D):
             with self._motion.leap(boards=False):
                 self._members.refresh()
                 self._saves.restore_center()
+            self._spaces = None
 
     def _notice_node(self, node: Node) -> None:
         if isinstance(node, Node3D) and node.is_inside_tree() and node.get_world_3d() == self.get_world_3d():
@@ -169,8 +170,9 @@ class SystemBase(Node3D):
                 self._show_in_editor()
             watch_warnings(self)
             return
-        self._last_turn = self._members.viewpoint.turn
+        before = self._spaces[1] if self._spaces else self._scene_from_space()
         self._motion.step(delta)
+        self._spaces = before, self._scene_from_space()
         vars(self)["time"] = self._members.orrery.time  # Assigning it would leap.
         self._saves.autosave(delta)
 
@@ -224,7 +226,7 @@ class SystemBase(Node3D):
                         self._members.refresh()
                         self._members.start_new_ones()
                         orrery.go_to(self.time)
-                        self._last_turn = None
+                        self._spaces = None
                 else:
                     orrery.time = self.time
             finally:
@@ -252,7 +254,6 @@ class SystemBase(Node3D):
 
     def _drawn_scene_from_space(self) -> Basis:
         """Between two physics steps, as the planets are drawn."""
-        turn, last = self._members.viewpoint.turn, self._last_turn
-        if last is not None and self.is_physics_interpolated_and_enabled() and self.can_process():
-            turn = last + (turn - last) * Engine.get_physics_interpolation_fraction()
-        return self.global_basis * _basis_of(turn).orthonormalized()
+        if not (self._spaces and self.is_physics_interpolated_and_enabled() and self.can_process()):
+            return self._scene_from_space()
+        return self._spaces[0].slerp(self._spaces[1], Engine.get_physics_interpolation_fraction())

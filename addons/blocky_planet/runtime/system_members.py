@@ -10,7 +10,7 @@ from addons.blocky_planet.runtime.warning_watch import IN_EDITOR
 from blocky_planet.arrays import Floats
 from blocky_planet.orbits import Orrery, Viewpoint, problems
 from blocky_planet.orbits.bodies import CLOCKWORK, FIXED, SIMULATED
-from godot import Basis, Node3D, Transform3D, Vector3
+from godot import Node3D, Transform3D, Vector3
 
 _GUESSED_RELIEF, _MOST_GUESSED_RELIEF = 0.2, 64.0
 
@@ -139,7 +139,7 @@ class Members:
         for member in self.present():
             x, y, z, center = poses[member.body]
             planet = member.planet
-            wanted = system * Transform3D(Basis(Vector3(*x), Vector3(*y), Vector3(*z)), Vector3(*center))
+            wanted = system * Transform3D(Vector3(*x), Vector3(*y), Vector3(*z), Vector3(*center))
             if IN_EDITOR:
                 self._place_in_editor(member, wanted.origin)
             elif wanted != member.placed or wanted != planet.global_transform:
@@ -224,6 +224,8 @@ class Members:
         member.mu = member.untouched_mu * member.gravity._share_of_mass() if member.gravity else 0.0
         if member.described != (described := (radius, member.top, member.mu)):
             member.described = described
+            if member.gravity and not IN_EDITOR:
+                member.gravity._fit_area()
             orrery.describe(
                 member.body, radius=radius, top=member.top, mu=member.mu, attracts_travellers=member.mu > 0
             )

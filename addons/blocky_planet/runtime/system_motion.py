@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from addons.blocky_planet.runtime.rider import Rider
 from addons.blocky_planet.runtime.riders import RIDER_GROUP, Riders
 from addons.blocky_planet.runtime.surroundings import CAMERA_GROUP, members_of
 from addons.blocky_planet.runtime.system_members import Member, Members
@@ -18,6 +19,8 @@ class Motion:
         self._system, self._members = system, members
         self.riders = Riders(members)
         self._steps = 0
+        self._watchers: tuple[Any, ...] = ()
+        self._focus: Rider | Member | None = None
 
     def step(self, seconds: float) -> None:
         """At the end of a physics step's scripts, so that the engine moves the colliders before it steps."""
@@ -55,15 +58,23 @@ class Motion:
         for node in system.get_tree().get_nodes_in_group(RIDER_GROUP):
             if isinstance(node, Node3D) and node.get_world_3d() == system.get_world_3d():
                 self.riders.add(node)
-        focus = None
-        for node in (camera, camera and camera.get("target"), system.focus):
-            if isinstance(node, Node3D) and node and node.is_inside_tree():
-                focus = node
-                is_following = node.is_in_group(CAMERA_GROUP) and node.get("target")
-                if not (is_following or self.riders.carrier_of(node)):
-                    self.riders.add(node)
-        wanted = self.riders.member_of(focus) if focus else members.anchor
+        watchers = camera, camera and camera.get("target"), system.focus
+        if watchers != self._watchers or self._steps % _STEPS_BETWEEN_LOOKS == 0:
+            self._watchers, self._focus = watchers, self._take_on(watchers)
+        wanted = self._focus or members.anchor
+        if isinstance(wanted, Rider):
+            is_there = wanted.node and wanted.node.is_inside_tree()
+            wanted = self.riders.ruler_of(wanted) if is_there else members.anchor
         return wanted if wanted and wanted.is_present else next(iter(members.present()), None)
+
+    def _take_on(self, watchers: tuple[Any, ...]) -> Rider | Member | None:
+        """Each must move with some planet. Returns what carries the last."""
+        focus = None
+        for node in watchers:
+            is_placed = isinstance(node, Node3D) and node and node.is_inside_tree()
+            if is_placed and not (node.is_in_group(CAMERA_GROUP) and node.target):
+                focus = self.riders.carrier_of(node) or self.riders.add(node)
+        return focus
 
     def _carry(self, before: dict[int, Transform3D]) -> None:
         if IN_EDITOR or not before:
