@@ -7,7 +7,7 @@ from addons.blocky_planet.runtime.bodies import MAX_GROUND_RADIUS
 from addons.blocky_planet.runtime.character_blocks import CHARACTER_GROUP
 from addons.blocky_planet.runtime.many_rays import cast_in_scene
 from addons.blocky_planet.runtime.planet_base import PlanetBase
-from addons.blocky_planet.runtime.surroundings import members_of
+from addons.blocky_planet.runtime.surroundings import checked_point, members_of
 from blocky_planet import BlockAddress, BlockyPlanetError, checks
 from blocky_planet.arrays import Floats
 from blocky_planet.blocks import FULL_WATER, MAX_LIGHT, WATER_LEVELS
@@ -247,7 +247,7 @@ class BlockyPlanet(PlanetBase):
 
     def _local(self, name: str, position: Vector3) -> Triple:
         self._placed_holder()
-        local = self.to_local(Vector3(*checks.point(name, position)))
+        local = self.to_local(checked_point(name, position))
         return local.x, local.y, local.z
 
     def _local_direction(self, direction: Vector3) -> Vector3:

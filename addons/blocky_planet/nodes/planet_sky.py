@@ -11,7 +11,6 @@ from addons.blocky_planet.runtime.sky_shaders import Lit, SkyShaders
 from addons.blocky_planet.runtime.surroundings import SYSTEM_GROUP, system_above, triple
 from addons.blocky_planet.runtime.viewer_light import ViewerLight
 from blocky_planet import BlockyPlanetError, checks
-from blocky_planet.blocks import MAX_LIGHT
 from blocky_planet.motion import day
 from godot import (
     PROPERTY_USAGE_STORAGE,
@@ -21,7 +20,6 @@ from godot import (
     Engine,
     Environment,
     PackedStringArray,
-    RenderingServer,
     Sky,
     Vector3,
     WorldEnvironment,
@@ -29,8 +27,7 @@ from godot import (
     exposed,
 )
 
-_WATER_FOG, _WATER_FOG_DENSITY = Vector3(0.015, 0.17, 0.34), 0.075
-_EYE_ADAPTATION_RATE = 6.0
+_WATER_FOG_DENSITY = 0.075
 # Shadow edges crawl under a sun that turns every frame.
 _SUN_STEP_RADIANS = 0.002
 _AFTER_THE_CAMERA = 150
@@ -80,8 +77,6 @@ class PlanetSky(WorldEnvironment):
         self._shaders, self._viewer_light = SkyShaders(), ViewerLight()
         self._system: Any = None
         self._sun: DirectionalLight3D | None = None
-        self._ambient: Vector3 | None = None
-        self._is_under_water = False
         self._preview = SkyPreview(self) if Engine.is_editor_hint() else None
         self._sunlight: object = None
         self._warnings: list[str] = []
@@ -117,7 +112,7 @@ class PlanetSky(WorldEnvironment):
 
     def is_under_water(self) -> bool:
         """Whether the current camera is."""
-        return self._leader()._is_under_water
+        return self._leader()._viewer_light.is_under_water
 
     def _enter_tree(self) -> None:
         self.add_to_group(_SKY_GROUP)
@@ -262,7 +257,7 @@ class PlanetSky(WorldEnvironment):
     def _light_the_viewer(self, own: Lit, eye: Vector3, to_sun: Vector3, delta: float) -> float:
         """Blocks light themselves, and all else as the camera's place is lit. Returns the sun's share."""
         assert self._sun
-        planet, current, from_center = own.planet, own.air, eye - own.place.origin
+        planet, from_center = own.planet, eye - own.place.origin
         sun_height = from_center.normalized().dot(to_sun)
         horizon_dip = math.sqrt(1 - min(planet.radius / max(from_center.length(), 1.0), 1.0) ** 2)
         in_space = day.smoothstep(0.55, 0.8, horizon_dip)
@@ -277,24 +272,5 @@ class PlanetSky(WorldEnvironment):
             )
             self._sun.global_basis = Basis.looking_at(-to_sun, across)
 
-        sky_level, lamp_level = self._viewer_light.levels_at(planet, eye)
-        sky, lamp, daylight = (
-            air.brightness(sky_level / MAX_LIGHT),
-            air.brightness(lamp_level / MAX_LIGHT),
-            day.dayness(sun_height),
-        )
-        from_sky = air.NIGHT_AMBIENT.lerp(current.day_ambient, daylight) * sky
-        ambient = air.CAVE_AMBIENT + from_sky + air.LAMP_COLOR * lamp * (1 - 0.8 * daylight * sky)
-        eased = -math.expm1(-_EYE_ADAPTATION_RATE * delta)
-        self._ambient = ambient if self._ambient is None else self._ambient.lerp(ambient, eased)
-        # Compatibility adds sunlight in sRGB, where the same ambient light would bleach a lit face.
-        is_bleached = RenderingServer.get_current_rendering_method() == "gl_compatibility"
-        self.environment.ambient_light_color = air.to_color(
-            self._ambient * (1 - 0.6 * is_bleached * daylight * sky)
-        )
-
-        self._is_under_water = self.environment.fog_enabled = planet.is_in_water(eye)
-        self.environment.fog_light_color = air.to_color(
-            _WATER_FOG * (0.06 + 0.94 * daylight * math.sqrt(sky))
-        )
+        self._viewer_light.shine(self.environment, own, eye, day.dayness(sun_height), delta)
         return share

@@ -6,7 +6,13 @@ from typing import Any
 
 from addons.blocky_planet.runtime.mass_pull import MassPull
 from addons.blocky_planet.runtime.pulled_body import PulledBody
-from addons.blocky_planet.runtime.surroundings import GRAVITY_GROUP, PLANET_GROUP, system_above, triple
+from addons.blocky_planet.runtime.surroundings import (
+    GRAVITY_GROUP,
+    PLANET_GROUP,
+    checked_point,
+    system_above,
+    triple,
+)
 from addons.blocky_planet.runtime.warning_watch import IN_EDITOR, watch_warnings
 from blocky_planet import checks
 from blocky_planet.motion import gravity
@@ -68,7 +74,7 @@ class RadialGravity(Area3D):
 
     def gravity_at(self, position: Vector3) -> Vector3:
         """Its own acceleration at a global point. PlanetSystem.gravity_at adds that of the other planets."""
-        position = Vector3(*checks.point("position", position))
+        position = checked_point("position", position)
         is_in_reach = self._system or position.distance_to(self.global_position) <= self.reach
         return self._pull_at(position) if is_in_reach else Vector3.ZERO
 

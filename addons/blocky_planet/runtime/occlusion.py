@@ -7,7 +7,8 @@ from addons.blocky_planet.runtime.faded_materials import FadeStore
 from addons.blocky_planet.runtime.obstacles import BlockObstacles, MeshObstacles
 from addons.blocky_planet.runtime.target_shape import TargetShape
 from addons.blocky_planet.runtime.veil import Veil, even_ramp
-from godot import Camera3D, Color, Node3D, Vector3, smoothstep
+from blocky_planet.motion.day import smoothstep
+from godot import Camera3D, Color, Node3D, Vector3
 
 _SILHOUETTE_COLOR = Color(0.35, 0.8, 1.0, 0.8)
 # The target is gone at the first distance and whole at the second: from its box, and from the point looked
@@ -70,7 +71,7 @@ class Occlusion:
 
     def _opacity(self, shape: TargetShape, look_at: Vector3) -> float:
         camera = self._camera
-        if camera.has_method("is_first_person") and camera.call("is_first_person"):
+        if getattr(camera, "is_first_person", bool)():
             return 0.0
         opacity = smoothstep(*_FROM_THE_LOOK_AT, camera.global_position.distance_to(look_at))
         if opacity == 1:

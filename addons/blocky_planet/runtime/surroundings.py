@@ -2,16 +2,25 @@
 
 from typing import Any
 
+from blocky_planet import checks
 from blocky_planet.checks import Triple
 from blocky_planet.motion.frame import Frame
 from godot import Basis, Node, Node3D, Vector3
 
 GRAVITY_GROUP, PLANET_GROUP = "radial_gravities", "blocky_planets"
 SYSTEM_GROUP, ORBIT_GROUP, CAMERA_GROUP = "planet_systems", "planet_orbits", "physical_cameras"
+_SURELY_NEAR = 1e11
 
 
 def triple(vector: Vector3) -> Triple:
     return vector.x, vector.y, vector.z
+
+
+def checked_point(name: str, value: Any) -> Vector3:
+    """Quick for what nearly every caller passes."""
+    if type(value) is Vector3 and value.length() < _SURELY_NEAR:
+        return value
+    return Vector3(*checks.point(name, value))
 
 
 def basis_of(frame: Frame) -> Basis:
