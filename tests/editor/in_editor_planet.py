@@ -3,6 +3,8 @@
 import threading
 from unittest.mock import patch
 
+import pytest
+
 from addons.blocky_planet.editor.brush_options import CLEAR, KEEP
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.resources.block_type import BlockType
@@ -37,6 +39,35 @@ LEVEL = """
     script = ExtResource("2")
     [node name="Gravity" type="Area3D" parent="Planet"]
     script = ExtResource("3")
+"""
+SYSTEM = """
+    [gd_scene format=3]
+    [ext_resource type="Script" path="res://addons/blocky_planet/nodes/blocky_planet.py" id="1"]
+    [ext_resource type="Script" path="res://addons/blocky_planet/nodes/planet_sky.py" id="2"]
+    [ext_resource type="Script" path="res://addons/blocky_planet/nodes/radial_gravity.py" id="3"]
+    [ext_resource type="Script" path="res://addons/blocky_planet/nodes/planet_system.py" id="4"]
+    [ext_resource type="Script" path="res://addons/blocky_planet/nodes/planet_orbit.py" id="5"]
+    [node name="System" type="Node3D"]
+    script = ExtResource("4")
+    [node name="Sky" type="WorldEnvironment" parent="."]
+    script = ExtResource("2")
+    [node name="Home" type="Node3D" parent="."]
+    script = ExtResource("1")
+    radius = 48
+    [node name="Gravity" type="Area3D" parent="Home"]
+    script = ExtResource("3")
+    [node name="Moon" type="Node3D" parent="."]
+    script = ExtResource("1")
+    radius = 16
+    preset = "moon"
+    spin_period = 70.0
+    [node name="Gravity" type="Area3D" parent="Moon"]
+    script = ExtResource("3")
+    [node name="Orbit" type="Node" parent="Moon" node_paths=PackedStringArray("around")]
+    script = ExtResource("5")
+    around = NodePath("../../Home")
+    distance = 300.0
+    eccentricity = 0.2
 """
 LAWN = """
 from blocky_planet.terrain import terrain_heights
@@ -315,6 +346,37 @@ async def test_structures_stand_over_the_brushs_blocks_and_are_never_among_them(
     post.free()
     planet._refresh_preview()
     assert column(planet, 0, 0) == ["bricks", "air", "air", "air"]
+
+
+async def test_a_system_draws_its_orbits_places_its_moons_and_warns(editor):
+    system = await editor.open_text(SYSTEM)
+    home, moon = system.get_node("Home"), system.get_node("Moon")
+    orbit, lines = moon.get_node("Orbit"), system.find_child("OrbitLines", False, False)
+    await editor.until(lambda: moon.position.is_equal_approx(Vector3(240, 0, 0)) and lines.mesh)
+
+    def line():
+        return lines.mesh.surface_get_arrays(0)[0], lines.mesh.surface_get_material(0).albedo_color
+
+    points, usual = line()
+    assert min(point.x for point in points) == pytest.approx(-360) and points[0] == Vector3(240, 0, 0)
+    assert not any(map(warnings, (system, home, moon, orbit)))
+    await drawn(editor, home)
+    await editor.until(moon.is_far_terrain_ready)
+    assert await comes_to_rest(editor)
+    await select(editor, orbit)
+    await editor.look(Vector3(230, 150, 260), Vector3(40, -30, 0))
+    await editor.screenshot("system")
+
+    home.position, system.time = Vector3(0, 50, 0), orbit.get_period() / 2
+    await editor.until(lambda: moon.position.distance_to(Vector3(-360, 50, 0)) < 1e-3)
+    assert line()[0][0] == Vector3(240, 50, 0) and moon.basis == home.basis
+    orbit.distance = 60
+    await editor.until(lambda: "starts overlapped with 'Home'" in warnings(moon))
+    assert "would hit 'Home'. Raise Distance to" in warnings(orbit) and line()[1] != usual
+    orbit.around = system
+    assert "is no planet of this system" in warnings(orbit)
+    text = await editor.save()
+    assert "ArrayMesh" not in text and "OrbitLines" not in text and "top_level" not in text
 
 
 async def test_the_editor_goes_on_while_another_process_compiles_kernels(editor):
