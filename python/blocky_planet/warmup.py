@@ -122,6 +122,12 @@ def _orbits() -> None:
     orbits.warm_up()
 
 
+def _impacts() -> None:
+    from blocky_planet import impacts
+
+    impacts.warm_up(_plain_planet())
+
+
 def _grid() -> None:
     from blocky_planet.grid import Direction
 
@@ -144,5 +150,6 @@ _STEPS: dict[str, Callable[[], None]] = {
     "far terrain": _far_terrain,
     "mass": _mass,
     "orbits": _orbits,
+    "impacts": _impacts,
     "the grid and rays": _grid,
 }

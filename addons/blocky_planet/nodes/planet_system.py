@@ -1,15 +1,20 @@
 """The node that makes one system of several planets."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
+from addons.blocky_planet.runtime import asteroids
+from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.riders import state_on
 from addons.blocky_planet.runtime.system_base import SystemBase
 from addons.blocky_planet.runtime.system_members import Member
 from blocky_planet import BlockyPlanetError, checks
-from godot import Dictionary, Node3D, PackedVector3Array, Vector3, exposed
+from godot import Dictionary, Node3D, PackedVector3Array, Vector3, export, exposed, signal
+
+_MOST_DEBRIS = 256
 
 
 @exposed(tool=True, global_name=True, icon="../icons/planet_system.svg")
@@ -21,6 +26,37 @@ class PlanetSystem(SystemBase):
     under that planet, or into the group planet_riders.
     """
 
+    collisions = export(bool, True, group="Impacts", doc="Without them, planets pass through each other.")
+    shatter_radius = export(
+        float,
+        32.0,
+        **bounded("Impacts", 0, 128, "m", "A planet up to this size shatters on a much heavier one."),
+    )
+    least_knock = export(
+        float,
+        0.5,
+        **bounded(
+            "Impacts", 0, 20, "m/s", "A smaller change in velocity leaves a planet still, or on clockwork."
+        ),
+    )
+    debris_count = export(
+        int,
+        24,
+        range=(0, _MOST_DEBRIS),
+        group="Impacts",
+        doc="The most loose blocks at a time, from all impacts.",
+        check=partial(checks.whole_number, "debris_count", low=0, high=_MOST_DEBRIS),
+    )
+    debris_seconds = export(float, 12.0, **bounded("Impacts", 1, 120, "s", "How long a loose block lasts."))
+    impacted = signal(
+        planet=Node3D,
+        other=Node3D,
+        position=Vector3,
+        crater_radius=float,
+        energy=float,
+        doc="`other` has hit the heavier `planet`, with that many joules. The blocks go in the background.",
+    )
+
     @property
     def saved_state(self) -> Dictionary:
         """Whatever the game keeps with the system. Global positions in it are still right after a load."""
@@ -31,8 +67,8 @@ class PlanetSystem(SystemBase):
         self._saves.state = Dictionary(value)
 
     def get_planets(self) -> list[BlockyPlanet]:
-        """Every planet under it."""
-        return [member.planet for member in self._members.present()]
+        """Every planet under it. Launched asteroids come last."""
+        return [member.planet for member in sorted(self._members.present(), key=lambda it: bool(it.recipe))]
 
     def get_center(self) -> BlockyPlanet | None:
         """The planet that stands still now. There is none before the first physics step."""
@@ -99,6 +135,17 @@ class PlanetSystem(SystemBase):
             for leg in legs
             if (member := self._members.by_body[leg.body]).is_present
         ]
+
+    def get_mass(self, planet: BlockyPlanet) -> float:
+        """In kg. It follows from the planet's RadialGravity, or without one, from its blocks."""
+        return self._impacts.masses.of(self._member(planet))
+
+    def launch_asteroid(
+        self, target: Vector3, radius: int = 16, speed: float = 60.0, seconds: float = 8.0
+    ) -> BlockyPlanet:
+        """Adds a rock that will hit the ground at a global point, in about that time and at that speed."""
+        target = Vector3(*checks.point("target", target))
+        return asteroids.launch(self, target, radius, speed=speed, seconds=seconds)
 
     def destroy_planet(self, planet: BlockyPlanet) -> None:
         """Frees a planet, and takes it out of the save for good. One that is merely freed stays in there."""

@@ -66,6 +66,7 @@ class RadialGravity(Area3D):
 
     _system: Any = None
     _mass: MassPull | None = None
+    _left_by_impacts = 1.0
 
     def __init__(self) -> None:
         self._sphere = SphereShape3D()
@@ -82,13 +83,14 @@ class RadialGravity(Area3D):
         if self._mass:
             return self._mass.pull_at(position) * self.strength
         from_center, falls_off = triple(position - self.global_position), self._falls_off()
+        strength = self.strength * self._left_by_impacts
         return Vector3(
-            *gravity.acceleration(from_center, self._sea_level(), self.strength, inverse_square=falls_off)
+            *gravity.acceleration(from_center, self._sea_level(), strength, inverse_square=falls_off)
         )
 
     def _share_of_mass(self) -> float:
         """Of what its planet had before any edit."""
-        return self._mass.share_left if self._mass else 1.0
+        return self._mass.share_left if self._mass else self._left_by_impacts
 
     def _get_configuration_warnings(self) -> list[str]:
         if not self.is_inside_tree() or self == self.get_tree().edited_scene_root:

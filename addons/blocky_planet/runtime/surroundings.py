@@ -10,6 +10,7 @@ from godot import Basis, Node, Node3D, Vector3
 GRAVITY_GROUP, PLANET_GROUP = "radial_gravities", "blocky_planets"
 SYSTEM_GROUP, ORBIT_GROUP, CAMERA_GROUP = "planet_systems", "planet_orbits", "physical_cameras"
 _SURELY_NEAR = 1e11
+DEBRIS_GROUP = "impact_debris"
 
 
 def triple(vector: Vector3) -> Triple:

@@ -5,6 +5,7 @@ from typing import Any
 
 from addons.blocky_planet.runtime import kernel_wait
 from addons.blocky_planet.runtime.first_run import load_kernels
+from addons.blocky_planet.runtime.impacts import Impacts
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.orbit_lines import OrbitLines
 from addons.blocky_planet.runtime.surroundings import PLANET_GROUP, SYSTEM_GROUP, members_of
@@ -77,6 +78,10 @@ class SystemBase(Node3D):
     @cached_property
     def _saves(self) -> SystemSaves:
         return SystemSaves(self, self._members)
+
+    @cached_property
+    def _impacts(self) -> Impacts:
+        return Impacts(self, self._members)
 
     def _enter_tree(self) -> None:
         self.add_to_group(SYSTEM_GROUP)
@@ -174,6 +179,7 @@ class SystemBase(Node3D):
         self._motion.step(delta)
         self._spaces = before, self._scene_from_space()
         vars(self)["time"] = self._members.orrery.time  # Assigning it would leap.
+        self._impacts.follow_up(delta)
         self._saves.autosave(delta)
 
     def _start_new_planets(self) -> None:
@@ -195,6 +201,7 @@ class SystemBase(Node3D):
             if not (member.is_present and self.is_ancestor_of(member.planet)) and self._has_begun:
                 self._saves.note_leaving(member)
                 self._motion.riders.take_off(member)
+                self._impacts.forget(member)
                 self._members.remove(member)
 
     def _center_on(self, member: Member) -> None:

@@ -30,6 +30,9 @@ class Member:
     Attributes:
         name: What a save knows it by.
         placed: Its global transform, as last given to it.
+        mass_left: The share of its mass that collisions have left.
+        blocks_mu: With no gravity of its own, how it pulled on other planets before any such loss.
+        recipe: For a launched asteroid, what makes it again after a load. No scene will.
         record: Its motion in a save, which overrules its nodes until it has started.
         has_started: Whether it has been through a physics step. Until then, even a simulated orbit is
             clockwork, so that its settings may come in any order.
@@ -41,6 +44,8 @@ class Member:
         self.orbit: Any = None
         self.placed: Transform3D = planet.global_transform
         self.top = self.mu = self.untouched_mu = 0.0
+        self.mass_left, self.blocks_mu = 1.0, 0.0
+        self.recipe: dict[str, int] | None = None
         self.record: dict[str, Any] | None = None
         self.has_started = False
         self.described: object = None
@@ -221,13 +226,16 @@ class Members:
         guess = radius + min(radius * _GUESSED_RELIEF, _MOST_GUESSED_RELIEF)
         member.top = float(world.planet.terrain_top) if world else guess
         member.untouched_mu = member.gravity.strength * radius**2 if member.gravity else 0.0
-        member.mu = member.untouched_mu * member.gravity._share_of_mass() if member.gravity else 0.0
+        member.mu = member.blocks_mu * member.mass_left
+        if pulls := member.untouched_mu > 0:
+            member.gravity._left_by_impacts = member.mass_left
+            member.mu = member.untouched_mu * member.gravity._share_of_mass()
         if member.described != (described := (radius, member.top, member.mu)):
             member.described = described
             if member.gravity and not IN_EDITOR:
                 member.gravity._fit_area()
             orrery.describe(
-                member.body, radius=radius, top=member.top, mu=member.mu, attracts_travellers=member.mu > 0
+                member.body, radius=radius, top=member.top, mu=member.mu, attracts_travellers=pulls
             )
         if member.spin_period != planet.spin_period and not IN_EDITOR:
             member.spin_period = planet.spin_period

@@ -30,7 +30,7 @@ class Motion:
         members.notice_moves()
         if self._steps % _STEPS_BETWEEN_LOOKS == 0:
             members.refresh()
-        members.orrery.go_to(members.orrery.time + seconds * self._system.time_scale)
+        self._system._impacts.advance(seconds * self._system.time_scale)
         self._carry(members.place())
         self.riders.step(seconds, self._system.global_position)
 

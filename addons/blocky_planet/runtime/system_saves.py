@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from addons.blocky_planet.runtime import state
+from addons.blocky_planet.runtime import asteroids, state
 from addons.blocky_planet.runtime.system_members import Member, Members
 from addons.blocky_planet.runtime.world import Kept, file_of
 from blocky_planet import BlockyPlanetError, PlanetSettings
@@ -54,10 +54,17 @@ class SystemSaves:
         file = self._open()
         return bool(file and not file.is_new)
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the planets in the file."""
+        file = self._open()
+        return file.names if file else ()
+
     def admit(self, member: Member) -> None:
         if not self._open():
             return
         member.record = self._motions.get(member.name)
+        self._system._impacts.recall(member, member.record or {})
         if member.name in self._destroyed and member.planet.owner:
             member.planet.queue_free()
             member.planet.call_deferred("_withdraw")
@@ -96,6 +103,9 @@ class SystemSaves:
             members.orrery.go_to(layout.time)
             members.refresh()
             self.restore_center()
+        for name, motion in list(self._motions.items()):
+            if (recipe := motion.get("asteroid")) and not self._system.has_node(name):
+                asteroids.add_asteroid(self._system, name, recipe["seed"], recipe["radius"])
 
     def restore_center(self) -> None:
         """A script may add that planet after the system is ready."""
@@ -107,7 +117,7 @@ class SystemSaves:
 
     def note_leaving(self, member: Member) -> None:
         if self._file and member.name not in self._destroyed and member.name in self._planet_states:
-            self._motions[member.name] = self._members.record_of(member)
+            self._note_motion(member)
 
     def forget(self, member: Member) -> None:
         if file := self._open():
@@ -123,6 +133,7 @@ class SystemSaves:
         def write() -> bool:
             if not (file := self._open()):
                 raise BlockyPlanetError(self._error or "set save_path before saving")
+            self._system._impacts.finish()
             for planet in self._worlds.values():
                 planet._made_world.collect_edits(wait=True)
             file.save(self._gather())
@@ -196,6 +207,10 @@ class SystemSaves:
     def _note_state(self, name: str, planet: Any) -> None:
         self._planet_states[name] = state.to_json(planet._state)
 
+    def _note_motion(self, member: Member) -> None:
+        motion = self._members.record_of(member) | self._system._impacts.record_of(member)
+        self._motions[member.name] = motion | ({"asteroid": member.recipe} if member.recipe else {})
+
     def _gather(self) -> dict[str, Any]:
         self._seconds_since_save = 0.0
         system, members = self._system, self._members
@@ -207,7 +222,7 @@ class SystemSaves:
             self._note_state(name, planet)
         for member in members:
             if member.name in self._planet_states:
-                self._motions[member.name] = members.record_of(member)
+                self._note_motion(member)
         layout = Layout(
             members.orrery.time,
             members.anchor.name if members.anchor else "",

@@ -8,6 +8,7 @@ import numpy as np
 from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.orbits.orrery import MAX_TIME
+from blocky_planet.settings import PlanetSettings
 
 _KINDS = ("fixed", "clockwork", "simulated")
 
@@ -47,6 +48,15 @@ def _check_motion(motion: Mapping[str, Any]) -> None:
     checks.point("a planet's position", motion["position"])
     checks.point("a planet's velocity", motion["velocity"])
     _check_axes(motion["axes"])
+    checks.number("the share of a planet's mass that is left", motion.get("mass_left", 1), 1e-9, 1)
+    checks.number("the pull of a planet's blocks", motion.get("blocks_mu", 0), 0, 1e30)
+    if "asteroid" in motion:
+        PlanetSettings(seed=motion["asteroid"]["seed"], radius=int(motion["asteroid"]["radius"]))
+    if "seat" in motion:
+        checks.point("the place where a planet rests", motion["seat"]["position"])
+        _check_axes(motion["seat"]["axes"])
+        if not isinstance(motion["seat"]["on"], str):
+            raise BlockyPlanetError("a name is not text")
 
 
 def _check_axes(rows: Any) -> None:

@@ -1,0 +1,23 @@
+"""Planets that hit each other: when they touch, how they move on, and which blocks they lose."""
+
+from blocky_planet.impacts.course import aim
+from blocky_planet.impacts.crater import Crater, crater_radius
+from blocky_planet.impacts.lookout import Lookout, Touch
+from blocky_planet.impacts.matter import Ground, ground_at, weigh
+from blocky_planet.impacts.overlap import Overlap
+from blocky_planet.impacts.response import Pair
+from blocky_planet.impacts.warmup import warm_up
+
+__all__ = [
+    "Crater",
+    "Ground",
+    "Lookout",
+    "Overlap",
+    "Pair",
+    "Touch",
+    "aim",
+    "crater_radius",
+    "ground_at",
+    "warm_up",
+    "weigh",
+]

@@ -1,0 +1,82 @@
+"""What a planet is made of, as far as an impact cares."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from blocky_planet.arrays import Flags, Floats
+from blocky_planet.blocks import STONE_DENSITY, BlockLibrary
+from blocky_planet.terrain.drill import drill
+from blocky_planet.world import Planet
+from blocky_planet.world.many_rays import cast_many, checked_rays
+from blocky_planet.world.peeking import Peeker
+
+_TREES = ("log", "pine_log", "leaves", "pine_leaves", "cactus")
+_COLUMNS_TO_WEIGH, _SAMPLES = 256, 128
+# An unbreakable block counts as this, or one of them would make a whole hillside unbreakable.
+_TOUGHEST = 64.0
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+
+
+class Ground(NamedTuple):
+    """The means of some solid blocks, and their names: the commoner a block, the more often it is there."""
+
+    toughness: float
+    density: float
+    names: tuple[str, ...]
+
+
+def tree_blocks(library: BlockLibrary) -> Flags:
+    return np.isin(library.names, _TREES)
+
+
+def reach_of(planet: Planet) -> float:
+    """No block, generated or built, is further from the centre."""
+    return float(planet.editor.empty_above)
+
+
+def spread_directions(count: int) -> Floats:
+    """Evenly over the sphere."""
+    y, turn = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * _GOLDEN_ANGLE
+    across = np.sqrt(1 - y * y)
+    return np.stack([across * np.cos(turn), y, across * np.sin(turn)], axis=1)
+
+
+def sideways(direction: Floats) -> Floats:
+    """Two rows: unit vectors at right angles to a unit vector, and to each other."""
+    first = np.cross(direction, np.eye(3)[np.argmin(np.abs(direction))])
+    first /= np.linalg.norm(first)
+    return np.array([first, np.cross(direction, first)])
+
+
+def distances_to_ground(
+    planet: Planet, origins: Floats, directions: Floats, limits: Floats | float
+) -> Floats:
+    """Infinite for a ray that misses. Trees stop no planet, so rays pass through them."""
+    stops = planet.library.solid & ~tree_blocks(planet.library)
+    rays = checked_rays(origins, directions, limits)
+    return cast_many(planet.store, planet.grid.layout, stops, planet.editor.empty_above, rays).distances
+
+
+def weigh(planet: Planet) -> float:
+    """Its mass in kg as generated, from a few columns, and without caves or trees."""
+    layers = range(planet.terrain_top)
+    blocks = drill(planet.terrain, spread_directions(_COLUMNS_TO_WEIGH), layers)
+    volumes = 4 / 3 * math.pi * np.diff(np.arange(len(layers) + 1.0) ** 3)
+    return float(planet.library.density[blocks].mean(axis=0) @ volumes)
+
+
+def ground_at(planet: Planet, center: Floats, radius: float) -> Ground:
+    """From samples all through a ball. If none is solid, it is stone."""
+    # Multiples of an irrational number keep the depths from following the directions' spiral.
+    depths = np.cbrt(np.arange(1, _SAMPLES + 1) * math.sqrt(2) % 1)
+    points = center + spread_directions(_SAMPLES) * (radius * depths)[:, None]
+    peeker, library = Peeker(planet), planet.library
+    ids = np.array([library.id_of(peeker.block_at((x, y, z))) for x, y, z in points.tolist()])
+    ids = ids[(library.solid & ~tree_blocks(library))[ids]]
+    if not len(ids):
+        return Ground(library.types["stone"].toughness, STONE_DENSITY, ("stone",))
+    toughness = np.minimum(library.toughness[ids], _TOUGHEST).mean()
+    names = tuple(library.names[block] for block in ids.tolist())
+    return Ground(float(toughness), float(library.density[ids].mean()), names)
