@@ -35,7 +35,8 @@ class MassPull:
             return Vector3.ZERO
         place = self.planet.global_transform
         pull = field.pull(np.array([triple(position * place)]))[0].tolist()
-        return place.basis * Vector3(*pull) * (self.planet.radius**2 / field.untouched_total)
+        scaled: Vector3 = place.basis * Vector3(*pull) * (self.planet.radius**2 / field.untouched_total)
+        return scaled
 
     def _current(self) -> "MassField":
         core = self.planet.core
