@@ -6,6 +6,7 @@ import tempfile
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from addons.blocky_planet.nodes.physical_camera import PhysicalCamera
@@ -14,7 +15,7 @@ from addons.blocky_planet.nodes.planet_system import PlanetSystem
 from addons.blocky_planet.nodes.radial_gravity import RadialGravity
 from blocky_planet import Planet, PlanetSettings
 from blocky_planet.saves import SystemFile
-from godot import RigidBody3D, Vector3
+from godot import Engine, RigidBody3D, Vector3
 
 from .planet_props import BALL_RADIUS, add_ball, height_above_ground, up_at
 from .system_props import SIMULATED, SPOT, add_body, add_system, add_walker, ground_of, place_on
@@ -101,6 +102,29 @@ async def test_take_off_land_on_a_moving_moon_build_save_reload_and_fly_home(sta
     assert system.get_center() is home and abs(height_above_ground(home, character.global_position)) < 1.1
     system.free()
     shutil.rmtree(folder)
+
+
+async def test_nothing_jumps_on_the_screen_at_the_handover_with_slow_physics(stage):
+    Engine.physics_ticks_per_second = 25
+    try:
+        system, home, moon = add_system(stage)
+        character = await add_walker(stage, home, watched=True)
+        camera, towards = stage.get_viewport().get_camera_3d(), moon.global_position.normalized()
+        character.teleport(moon.global_position - towards * 130)
+        character.velocity = towards * 30 + system.get_velocity(moon, home)
+        await stage.frames(40)
+        assert system.get_center() is home
+        seen = []
+        for _ in range(150):
+            await stage.frames()
+            drawn, eye = moon.get_global_transform_interpolated(), camera.global_position
+            seen.append((character.get_global_transform_interpolated().origin * drawn, eye * drawn))
+        assert system.get_center() is moon
+    finally:
+        Engine.physics_ticks_per_second = 60
+    # They move by 50 cm a frame. A step that is lost or drawn twice would show in full.
+    feet, eyes = np.linalg.norm(np.diff(np.array(seen), 2, axis=0), axis=2).max(axis=0)
+    assert feet < 0.02 and eyes < 0.15  # The eye is read a frame late.
 
 
 async def test_a_thrown_rock_follows_its_predicted_path_to_the_other_planet(stage):
