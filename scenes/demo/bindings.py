@@ -59,6 +59,7 @@ GROUPS = {
         "cancel": "Cancel the copy",
     },
     "Game": {"skirmish": "Start or end a fight", "skip_time": "Skip time", "help": "Help", "debug": "Debug"},
+    "Solar system": {"throw": "Throw a rock (hold)", "asteroid": "Call an asteroid"},
 }
 """Every action that can be bound. "pause" and the menus' own are not, so the menu is always within reach."""
 TITLES = {action: title for group in GROUPS.values() for action, title in group.items()}
@@ -88,6 +89,8 @@ _SECOND_LAYER = {
     "skip_time": "Y",
     "help": "LB",
     "debug": "RB",
+    "throw": "RT",
+    "asteroid": "LT",
 }
 # These three are in the engine's order.
 _MOUSE = (
@@ -107,7 +110,11 @@ _AXES = {
     "LT": (4, 1.0),
     "RT": (5, 1.0),
 }
-_PAD_NAMES = (*(f"Pad {name}" for name in (*_BUTTONS, *_AXES)), *(_SHIFTED + name for name in _BUTTONS))
+_TRIGGERS = ("LT", "RT")
+_PAD_NAMES = (
+    *(f"Pad {name}" for name in (*_BUTTONS, *_AXES)),
+    *(_SHIFTED + name for name in (*_BUTTONS, *_TRIGGERS)),
+)
 _SPELLINGS = {name.casefold().replace(" ", ""): name for name in (*_MOUSE, *_PAD_NAMES)}
 _EVERY_DEVICE = -1
 
@@ -123,7 +130,7 @@ def name_of(event: InputEvent, shifted: bool = False) -> str:
     if isinstance(event, InputEventJoypadMotion):
         for name, (axis, sign) in _AXES.items():
             if axis == event.axis and sign * event.axis_value > 0:
-                return f"Pad {name}"
+                return (_SHIFTED if shifted and name in _TRIGGERS else "Pad ") + name
     return ""
 
 
@@ -229,11 +236,11 @@ class Bindings:
                     InputMap.action_add_event(action, _event_of(name))
 
     def shift_pad(self, shifted: bool) -> None:
-        """Leaves keys, sticks and triggers alone, since changing an action's events lets go of it."""
+        """Leaves keys and sticks alone, since changing an action's events lets go of it."""
         for action, names in self.names.items():
             name = names[PAD_SLOT]
-            if name and isinstance(event := _event_of(name), InputEventJoypadButton):
-                is_live = name.startswith(_SHIFTED) == shifted
+            if is_pad(name) and "stick" not in name:
+                event, is_live = _event_of(name), name.startswith(_SHIFTED) == shifted
                 (InputMap.action_add_event if is_live else InputMap.action_erase_event)(action, event)
 
     def changes(self) -> dict[str, str]:

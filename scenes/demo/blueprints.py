@@ -10,9 +10,9 @@ from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from blocky_planet import BlockAddress, BlockyPlanetError, Structure
 from blocky_planet.structures.preview import Preview, preview_box, preview_placing
 from godot import InputEvent, Node, ProjectSettings, export, exposed
-from scenes.demo import settings
 from scenes.demo.builder import Builder
 from scenes.demo.ghost import Ghost
+from scenes.demo.settings import with_keys
 
 # After drawing a preview, it rests for so many times as long: a huge one then lags, and the game does not.
 _REST_PER_WORK, _LONGEST_REST = 4.0, 2.0
@@ -35,6 +35,11 @@ class Blueprints(Node):
         self._drawn: object = None
         self._rest = 0.0
         self.get_window().files_dropped.connect(self._on_files_dropped)
+
+    def move_to(self, planet: BlockyPlanet) -> None:
+        """The copy comes along, but not a marked corner."""
+        self._cancel()
+        self.planet = planet
 
     def _unhandled_input(self, event: InputEvent) -> None:
         actions = {
@@ -76,12 +81,12 @@ class Blueprints(Node):
             self._cancel()
             self._corner = target
             self._say(
-                _with_keys("Corner marked. Press {mark_corner} on the opposite one, or {cancel} to cancel.")
+                with_keys("Corner marked. Press {mark_corner} on the opposite one, or {cancel} to cancel.")
             )
             return
         structure = self._planet().core.copy(first, target)
         self._hold(structure)
-        advice = _with_keys("Press {paste} to preview it, or {save_structure} to save it.")
+        advice = with_keys("Press {paste} to preview it, or {save_structure} to save it.")
         self._say(f"Copied {_describe(structure)}. {advice}")
 
     def _paste(self) -> None:
@@ -89,7 +94,7 @@ class Blueprints(Node):
         if not self._is_pasting:
             self._cancel()
             self._is_pasting = True
-            self._say(_with_keys(_HINT))
+            self._say(with_keys(_HINT))
             return
         changed = planet.core.place(structure, self._required_block("adjacent"), self._turns)
         self._cancel()
@@ -127,7 +132,7 @@ class Blueprints(Node):
         stand_ins = (
             f" Kinds of block with stand-ins: {len(structure.stand_ins)}." if structure.stand_ins else ""
         )
-        self._say(f"Loaded {path.name}: {_describe(structure)}.{stand_ins} {_with_keys(_HINT)}")
+        self._say(f"Loaded {path.name}: {_describe(structure)}.{stand_ins} {with_keys(_HINT)}")
 
     def _hold(self, structure: Structure) -> None:
         self._cancel()
@@ -136,7 +141,7 @@ class Blueprints(Node):
     def _held(self) -> Structure:
         if self.structure is None:
             raise BlockyPlanetError(
-                _with_keys("first mark two corners with {mark_corner}, or drop a .vox or .schem file here")
+                with_keys("first mark two corners with {mark_corner}, or drop a .vox or .schem file here")
             )
         return self.structure
 
@@ -170,9 +175,3 @@ class Blueprints(Node):
 
 def _describe(structure: Structure) -> str:
     return f"{structure.block_count:,} blocks in a box of {' x '.join(map(str, structure.size))}"
-
-
-def _with_keys(text: str) -> str:
-    """Names each {action} as the player has bound it."""
-    bindings = settings.current().bindings
-    return text.format_map({action: bindings.describe(action) for action in bindings.names})

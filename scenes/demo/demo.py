@@ -27,7 +27,6 @@ from scenes.demo.menus.widgets import sentence
 from scenes.demo.options import parse_options
 from scenes.demo.player import SPAWN_DIRECTION, Player
 
-_FIRST_HOUR = 10.0
 _SKIPPED_HOURS_PER_SECOND = 4.0
 _LOADING_BUDGET_MS = 25.0
 # Metres. Ground loads nearest first, and the rest comes far sooner than anyone could run to it.
@@ -44,11 +43,15 @@ class Demo(Node3D):
     world: worlds.World | None = None
     """The start menu's choice. With one, the command line does not count."""
     _save_failure = ""
+    _first_hour = 10.0
 
     def _enter_tree(self) -> None:
         """Before the children are ready, so that the planet is made only once."""
-        self.planet: BlockyPlanet = self.get_node("Planet")
-        self.sky: PlanetSky = self.get_node("Planet/Sky")
+        self.keeper: Any = self.get_child(0)
+        """The node that has the save and the sky: the planet, or its system."""
+        self.planet: BlockyPlanet = self.planets()[0]
+        """The one that the player is on."""
+        self.sky: PlanetSky = self.keeper.get_node("Sky")
         self.player: Player = self.get_node("Player")
         self.camera: PhysicalCamera = self.get_node("Camera")
         self.is_loaded = self._has_failed = False
@@ -60,46 +63,53 @@ class Demo(Node3D):
             printerr(str(error))
             self._has_failed = True
 
+    def planets(self) -> list[BlockyPlanet]:
+        return [self.keeper]
+
     def _exit_tree(self) -> None:
         self.get_tree().auto_accept_quit = True
         self.get_viewport().disable_3d = self.get_tree().paused = False
 
     def _ready(self) -> None:
-        if self._has_failed or self.planet.get_save_error():
+        if self._has_failed or self.keeper.get_save_error():
             if self.world:
-                self.return_to_menu(sentence(self.planet.get_save_error()))
+                self.return_to_menu(sentence(self.keeper.get_save_error()))
             else:
                 self.get_tree().quit(2)
             return
         if self._uses_the_players_files() and (notice := settings_file.load()):
             self.get_node("Hud/Messages").say(notice)
         self.apply_settings()
+        self._place_the_player()
+        self.keeper.about_to_save.connect(self._record_progress)
+        self.keeper.save_failed.connect(self._tell_of_failure)
+        start(self._load(self._options.screenshot, self._options.view))
+
+    def _place_the_player(self) -> None:
         if not progress.restore(self):
             self.player.teleport(self.planet.spawn_point(SPAWN_DIRECTION))
             self.camera.snap()
-            self._face_the_open()
-            self.sky.set_local_hour(self.player.global_position, _FIRST_HOUR)
-        self.planet.about_to_save.connect(self._record_progress)
-        self.planet.save_failed.connect(self._tell_of_failure)
-        start(self._load(self._options.screenshot, self._options.view))
+            self._choose_the_first_view()
+            self.sky.set_local_hour(self.player.global_position, self._first_hour)
 
     def _choose_planet(self) -> None:
         options, planet = self._options, self.planet
         if self.world:
             chosen = self.world.settings
             planet.preset, planet.seed, planet.radius = chosen.preset, chosen.seed, chosen.radius
-            planet.save_path = str(self.world.path)
+            self.keeper.save_path = str(self.world.path)
             return
         if options.preset is not None:
-            planet.preset = options.preset
-            planet.radius = PRESETS[options.preset]
+            planet.preset = worlds.terrain_of(options.preset)
+            planet.radius = PRESETS[planet.preset]
         planet.seed = planet.seed if options.seed is None else options.seed
         planet.radius = planet.radius if options.radius is None else options.radius
         if options.save:
-            planet.save_path = options.save
+            self.keeper.save_path = options.save
         elif self._uses_the_players_files():
-            planet.save_path = str(
-                worlds.saves_folder() / worlds.save_name(planet.preset, planet.seed, planet.radius)
+            preset = planet.preset if self.keeper is planet else worlds.SYSTEM
+            self.keeper.save_path = str(
+                worlds.saves_folder() / worlds.save_name(preset, planet.seed, planet.radius)
             )
 
     def _uses_the_players_files(self) -> bool:
@@ -112,7 +122,7 @@ class Demo(Node3D):
     def save(self) -> str:
         """Returns why it failed, or ""."""
         self.planet.finish_edits()
-        return "" if not self.planet.save_path or self.planet.save() else self._save_failure
+        return "" if not self.keeper.save_path or self.keeper.save() else self._save_failure
 
     def return_to_menu(self, notice: str = "") -> None:
         Callable(partial(worlds.replace, self, worlds.start_menu(notice))).call_deferred()
@@ -153,7 +163,7 @@ class Demo(Node3D):
             self.add_child(node)
         return self.get_node("Skirmish")
 
-    def _face_the_open(self) -> None:
+    def _choose_the_first_view(self) -> None:
         """Turns the camera by the least that leaves the view ahead and the room behind it clear."""
         up, ahead = self.player.up_direction, self.camera.get_direction().slide(self.player.up_direction)
         eye = self.camera.get_look_at_point()
@@ -175,18 +185,24 @@ class Demo(Node3D):
 
     async def _load(self, screenshot: str | None, view: str) -> None:
         if screenshot:
-            screenshots.pose(self, view, self._options.altitude)
+            self._pose(view)
         if self._options.hour is not None:
             self.sky.set_local_hour(self.player.global_position, self._options.hour)
         await self._wait_for_ground(1.0 if screenshot else self._share_to_start())
         if screenshot:
-            if view == "skirmish":
-                await self.skirmish().pose_for_a_picture()
+            await self._act_for_the_picture(view)
             await screenshots.save_and_quit(self, screenshot)
             return
         Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
         self.is_loaded = True
         self.loaded.emit()
+
+    def _pose(self, view: str) -> None:
+        screenshots.pose(self, view, self._options.altitude)
+
+    async def _act_for_the_picture(self, view: str) -> None:
+        if view == "skirmish":
+            await self.skirmish().pose_for_a_picture()
 
     def _share_to_start(self) -> float:
         in_view = min(self.planet.view_distance, 2 * self.planet.radius)

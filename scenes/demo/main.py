@@ -15,4 +15,6 @@ class Main(Node):
             printerr(str(error))
             self.get_tree().quit(2)
             return
-        self.add_child(worlds.game_for(options.preset) if chooses_a_game(options) else worlds.start_menu())
+        saved = worlds.world_in(options.save)
+        preset = worlds.SYSTEM if saved and saved.is_system else options.preset
+        self.add_child(worlds.game_for(preset) if chooses_a_game(options) else worlds.start_menu())

@@ -5,6 +5,8 @@ from typing import NoReturn
 
 from blocky_planet import BlockyPlanetError
 
+SYSTEM_VIEWS = ("flight", "from-moon", "asteroid")
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -19,7 +21,9 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--save")
     parser.add_argument("--hour", type=float)
     parser.add_argument("--screenshot")
-    parser.add_argument("--view", choices=("ground", "orbit", "cave", "skirmish"), default="ground")
+    parser.add_argument(
+        "--view", choices=("ground", "orbit", "cave", "skirmish", *SYSTEM_VIEWS), default="ground"
+    )
     parser.add_argument("--altitude", type=float)
     parser.add_argument("--smoke-test", action="store_true")
     return parser.parse_known_args(arguments)[0]

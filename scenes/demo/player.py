@@ -1,5 +1,7 @@
 """Turns keys, mouse and gamepad into the character's and the camera's controls."""
 
+from collections.abc import Callable
+
 from addons.blocky_planet.nodes.physical_camera import PhysicalCamera
 from addons.blocky_planet.nodes.planet_character import PlanetCharacter
 from godot import (
@@ -32,6 +34,8 @@ class Player(PlanetCharacter):
     mouse_sensitivity = export(float, 0.14, range=(0.01, 1), unit="°/px", doc="Turn for each pixel moved.")
 
     is_armed = is_firing = is_down = is_hovering = False
+    assist: Callable[[float], None] | None = None
+    """Called in each physics step, with its seconds, to overrule the controls before they act."""
     _seconds_jump_held = 0.0
 
     def _ready(self) -> None:
@@ -78,6 +82,8 @@ class Player(PlanetCharacter):
         self.descending = self.is_hovering or crouches
         if self.camera:
             self.faces_view = is_up and (self.camera.aiming or self.camera.is_first_person())
+        if self.assist:
+            self.assist(delta)
         super()._physics_process(delta)
 
     def _process(self, delta: float) -> None:

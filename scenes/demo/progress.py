@@ -1,4 +1,4 @@
-"""What the demo keeps in the planet's save, beside the blocks."""
+"""What the demo keeps in its save, beside the blocks."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from godot import Vector3
 
 def record(demo: Any) -> None:
     """It also runs while the scene leaves the tree, so it reads nothing global."""
-    demo.planet.saved_state.update(
+    demo.keeper.saved_state.update(
         {
             "position": demo.player.position,
             "view": -demo.camera.basis.z,
@@ -19,7 +19,7 @@ def record(demo: Any) -> None:
 
 def restore(demo: Any) -> bool:
     """Returns whether the save said where the player was."""
-    state, hotbar = demo.planet.saved_state, demo.get_node("Hud/Hotbar")
+    state, hotbar = demo.keeper.saved_state, demo.get_node("Hud/Hotbar")
     position, view, hour = state.get("position"), state.get("view"), state.get("hour")
     if not (isinstance(position, Vector3) and position.is_finite()):
         return False

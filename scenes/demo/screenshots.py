@@ -70,8 +70,10 @@ def _enter_a_cave(demo: Any) -> None:
 
 
 async def save_and_quit(demo: Any, path: str) -> None:
-    demo.planet.frame_budget_ms, demo.get_viewport().disable_3d = _WAITING_BUDGET_MS, True
-    while not demo.planet.is_far_terrain_ready():
+    demo.get_viewport().disable_3d = True
+    for planet in demo.planets():
+        planet.frame_budget_ms = _WAITING_BUDGET_MS
+    while not all(planet.is_far_terrain_ready() for planet in demo.planets()):
         await demo.get_tree().process_frame
     demo.get_viewport().disable_3d = False
     for _ in range(_FRAMES_TO_SETTLE):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from string import Formatter
 from typing import Any, NamedTuple
 
 from godot import AudioServer, DisplayServer, InputMap
@@ -85,7 +86,8 @@ class Settings:
         camera.occlusion_mode = camera.OcclusionMode[self.occlusion_mode.upper()]
         for action in ("look_up", "look_down", "look_left", "look_right"):
             InputMap.action_set_deadzone(action, 0)  # The camera has its own.
-        game.planet.view_distance = self.view_distance
+        for planet in game.planets():
+            planet.view_distance = self.view_distance
         for sun in game.sky.find_children("*", "DirectionalLight3D", False, False):
             sun.shadow_enabled = self.shadows
 
@@ -94,3 +96,10 @@ class Settings:
 def current() -> Settings:
     """The defaults, until settings_file.load is called."""
     return Settings()
+
+
+def with_keys(text: str, pad: bool = False) -> str:
+    """Names each {action} as the player has bound it."""
+    bindings = current().bindings
+    actions = (action for _, action, _, _ in Formatter().parse(text) if action)
+    return text.format_map({action: bindings.describe(action, pad) for action in actions})

@@ -31,9 +31,8 @@ class Sounds(Node):
     started = signal(sound=str, doc="A sound began, such as step_wood or jetpack.")
 
     def _ready(self) -> None:
-        demo = self.get_parent()
+        demo = self._demo = self.get_parent()
         self._player: Any = demo.get_node("Player")
-        self._planet: Any = demo.get_node("Planet")
         self._jetpack: AudioStreamPlayer = self.get_node("Jetpack")
         self._wind: AudioStreamPlayer = self.get_node("Wind")
         self._takes: dict[str, AudioStreamRandomizer] = {}
@@ -45,11 +44,19 @@ class Sounds(Node):
         self._player.jumped.connect(self._jump)
         self._player.landed.connect(self._land)
         self._player.entered_water.connect(self._splash)
-        self._planet.blasted.connect(self._blast)
+        self.listen_to(self._planet)
         builder = demo.get_node("Builder")
         builder.connect("dug", self._dig)
         builder.connect("placed", self._place)
         self.add_to_group("sounds")
+
+    @property
+    def _planet(self) -> Any:
+        return self._demo.planet
+
+    def listen_to(self, planet: Any) -> None:
+        if not planet.blasted.is_connected(self._blast):
+            planet.blasted.connect(self._blast)
 
     def _exit_tree(self) -> None:
         if self._has_played:
@@ -76,6 +83,15 @@ class Sounds(Node):
 
     def shoot(self, position: Vector3) -> None:
         self._play("shot", position, 0.7, carries=10.0)
+
+    def throw(self) -> None:
+        self._play("throw", self._player.global_position, 0.6)
+
+    def warn(self) -> None:
+        self._play("alarm", self._player.global_position, 0.5)
+
+    def crash(self, position: Vector3, radius: float) -> None:
+        self._play("impact", position, 2.5, carries=12 * radius)
 
     def _jump(self) -> None:
         self._play("jump", self._player.global_position, 0.35)

@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,10 +13,12 @@ from typing import Any, NamedTuple
 from blocky_planet import BlockyPlanetError, PlanetSettings
 from blocky_planet.saves import documents, files
 from blocky_planet.saves.schema import DamageError
-from godot import Node, load
+from godot import Node, ProjectSettings, load
 from scenes.demo import storage
 
 _ONE_PLANET = "res://scenes/demo/demo.tscn"
+SYSTEM, HOME = "system", "Home"
+"""The preset with moons, and what its save calls the planet that they go round."""
 _START_MENU = "res://scenes/demo/menus/start_menu.tscn"
 
 
@@ -31,6 +34,7 @@ PRESETS = {
     "ice": Preset("Snow, frozen seas and spikes of ice"),
     "ocean": Preset("Wooded islands in a warm sea"),
     "moon": Preset("Craters and crystals, with no air"),
+    SYSTEM: Preset("A planet and two moons to fly between", "res://scenes/demo/system/system.tscn"),
 }
 
 
@@ -38,6 +42,17 @@ class World(NamedTuple):
     path: Path
     settings: PlanetSettings
     played: datetime | None = None
+    is_system: bool = False
+    """If so, `settings` are those of its home planet."""
+
+    @property
+    def preset(self) -> str:
+        return SYSTEM if self.is_system else self.settings.preset
+
+
+def terrain_of(preset: str) -> str:
+    """The preset of the planet that a game starts on."""
+    return PlanetSettings.preset if preset == SYSTEM else preset
 
 
 def saves_folder() -> Path:
@@ -58,11 +73,12 @@ def seed_from(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:6], "big")
 
 
-def new_world(settings: PlanetSettings) -> World:
+def new_world(settings: PlanetSettings, is_system: bool = False) -> World:
     """With a file name that no save has, nor a running game that has yet to save."""
-    names = (save_name(settings.preset, settings.seed, settings.radius, n) for n in itertools.count(1))
+    preset = SYSTEM if is_system else settings.preset
+    names = (save_name(preset, settings.seed, settings.radius, n) for n in itertools.count(1))
     paths = (saves_folder() / name for name in names)
-    return World(next(path for path in paths if not _is_taken(path)), settings)
+    return World(next(path for path in paths if not _is_taken(path)), settings, is_system=is_system)
 
 
 def _is_taken(path: Path) -> bool:
@@ -74,15 +90,31 @@ def saved_worlds() -> tuple[list[World], list[str]]:
     worlds, problems = [], []
     for path in sorted(saves_folder().glob("*.planet")):
         try:
-            with files.explained("read", path), files.transaction(path) as database:
-                row = database.execute("SELECT settings FROM planets").fetchone()
-                if not (row and isinstance(row[0], str)):
-                    raise DamageError("it holds no planet")
-                played = datetime.fromtimestamp(path.stat().st_mtime)
-                worlds.append(World(path, documents.parse_settings(row[0]), played))
+            worlds.append(_read(path))
         except BlockyPlanetError as error:
             problems.append(str(error).replace(str(path), path.name))
     return sorted(worlds, key=lambda world: world.played or datetime.min, reverse=True), problems
+
+
+def world_in(path: str | None) -> World | None:
+    """None if there is no such save, or it cannot be read: the game that opens it then says why."""
+    with suppress(BlockyPlanetError, OSError):
+        if path and (file := Path(ProjectSettings.globalize_path(path))).is_file():
+            return _read(file)
+    return None
+
+
+def _read(path: Path) -> World:
+    with files.explained("read", path), files.transaction(path) as database:
+        found = database.execute("SELECT * FROM planets ORDER BY id")
+        rows = [dict(zip((column[0] for column in found.description), row, strict=True)) for row in found]
+        home = next((row for row in rows if row.get("name", HOME) == HOME), {})
+        if rows and not home:
+            raise BlockyPlanetError(f"its system is not this game's, which has a planet called {HOME}")
+        if not isinstance(home.get("settings"), str):
+            raise DamageError("it holds no planet")
+        played = datetime.fromtimestamp(path.stat().st_mtime)
+        return World(path, documents.parse_settings(home["settings"]), played, "name" in home)
 
 
 def game_for(preset: str | None, world: World | None = None) -> Any:

@@ -86,6 +86,17 @@ def test_options_alone_mean_play(use_godot, prepared, monkeypatch):
     assert (display, prepared) == (":5", [checkout_folder()])
 
 
+def test_the_system_is_a_preset_with_views_of_its_own(use_godot, prepared, monkeypatch, capsys):
+    monkeypatch.setenv("DISPLAY", ":5")
+    called = use_godot("sys.exit(0)")
+    assert main(["play", "--preset", "system"]) == 0
+    assert called()[0][-3:] == ["--seed=7", "--radius=160", "--preset=system"]
+    assert main(["play", "--preset", "mars"]) == 1
+    assert "'moon' or 'system', not 'mars'" in capsys.readouterr().err
+    assert main(["play", "--screenshot", "a.png", "--view", "from-moon"]) == 1
+    assert "needs --preset system" in capsys.readouterr().err
+
+
 def test_plain_play_chooses_no_world(use_godot, prepared, monkeypatch):
     monkeypatch.setenv("DISPLAY", ":5")
     called = use_godot("sys.exit(0)")

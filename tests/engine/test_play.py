@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from blocky_planet import Planet, PlanetSettings
+from blocky_planet.saves import SystemFile
 from engine.harness import check_log, run_godot
 
 
@@ -52,6 +53,15 @@ def test_quitting_saves_and_a_damaged_save_is_left_alone(project, tmp_path, tmp_
     save.write_bytes(cut_off := save.read_bytes()[:3000])
     run_godot(*options, expected=["wörld.planet.*damaged"], variables=elsewhere, code=2)
     assert save.read_bytes() == cut_off
+
+
+def test_the_save_of_a_system_opens_as_one_whatever_the_preset(project, tmp_path):
+    save, elsewhere = tmp_path / "system.planet", {"XDG_DATA_HOME": str(tmp_path / "data")}
+    with SystemFile.open(save) as file:
+        file.claim("Home", PlanetSettings(seed=5, radius=16))
+        file.save({})
+    run_godot("--quit-after", "3", "--", "--preset=ice", f"--save={save}", variables=elsewhere)
+    assert Planet.load(save, name="Pebble").settings == PlanetSettings(seed=6, radius=24, preset="moon")
 
 
 def test_the_editor_opens_the_demo_with_a_clean_log(project, display, tmp_path):

@@ -21,6 +21,9 @@ _TAKES: dict[str, tuple[Callable[[Random], Samples], int]] = {
     "swim": (effects.swim, 2),
     "blast": (effects.blast, 1),
     "shot": (effects.shot, 2),
+    "throw": (effects.throw, 1),
+    "alarm": (effects.alarm, 1),
+    "impact": (effects.impact, 1),
     "click": (effects.click, 1),
 }
 _LOOPS = {"jetpack": effects.jetpack, "wind": effects.wind}

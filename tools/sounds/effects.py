@@ -40,6 +40,25 @@ def shot(random: Random) -> Samples:
     return crack + echo * 0.45 + glide(0.3, random.uniform(900, 1100), 120, 0.03)
 
 
+def throw(random: Random) -> Samples:
+    low = noise(random, 0.4, 250, 700) * envelope(0.4, 0.05, 0.05)
+    return low + delayed(noise(random, 0.4, 800, 2200) * envelope(0.4, 0.04, 0.05), 0.05) * 0.6
+
+
+def alarm(random: Random) -> Samples:
+    """Two falling notes."""
+    high, low = (ring(0.6, (hertz, 2 * hertz, 3 * hertz), 0.07) for hertz in (740, 555))
+    return high + delayed(low, 0.17)
+
+
+def impact(random: Random) -> Samples:
+    crack = noise(random, 4, 250, 2500) * envelope(4, 0.002, 0.12)
+    roar = noise(random, 4, 70, 480) * envelope(4, 0.03, 0.6)
+    rumble = noise(random, 4, 28, 110) * envelope(4, 0.1, 1.0)
+    debris = grains(random, 4, 90, 400, 2200) * envelope(4, 0.9, 0.7)
+    return crack * 0.6 + roar + rumble + glide(4, 90, 30, 0.45) * 1.5 + debris * 0.2
+
+
 def click(random: Random) -> Samples:
     tick = noise(random, 0.07, 1500, 5000) * envelope(0.07, 0.0003, 0.002)
     return ring(0.07, (880, 1760), 0.015) + tick * 0.2

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from addons.blocky_planet.runtime import air
-from godot import Basis, PackedFloat32Array, ShaderMaterial, Transform3D, Vector3, load
+from blocky_planet.motion import day
+from godot import Basis, PackedFloat32Array, ShaderMaterial, Transform3D, Vector3, Vector4, load
 
 _MOST_RIMS = 4
 # Radians. Less is far under a pixel on the ground of a planet that the viewer is not on.
 _LEAST_SUN_STEP = 0.002
+_LEAST_VEIL_STEP = 0.004
+_VEIL_DEPTH_IN_AIR_HEIGHTS = 5.0
 
 
 class Lit(NamedTuple):
@@ -33,6 +36,16 @@ def _uniforms(current: air.Air, radius: float) -> dict[str, object]:
     }
 
 
+def _veil(own: Lit, eye: Vector3, to_sun: Vector3) -> Vector4:
+    """Roughly what sky.gdshader draws half way up the sky: its linear colour, and how well that covers."""
+    from_center, current = eye - own.place.origin, own.air
+    height = (from_center.length() - own.planet.radius) / _air_height(own.planet.radius)
+    daylight = day.dayness(from_center.normalized().dot(to_sun))
+    cover = min(current.density, 1.0) * daylight**2 * (1 - day.smoothstep(0.6, 1.7, height))
+    color = air.linear(current.zenith.lerp(current.horizon, 0.2))
+    return Vector4(color.x, color.y, color.z, cover) if cover else Vector4.ZERO
+
+
 class SkyShaders:
     """It sets only what has changed."""
 
@@ -44,6 +57,7 @@ class SkyShaders:
         self._turn, self._gain = 0, 1.0
         self._airs: dict[Any, object] = {}
         self._sunlight: dict[Any, tuple[Vector3, float]] = {}
+        self._veils: dict[Any, Vector4] = {}
 
     def update(self, own: Lit, others: Sequence[Lit], to_sun: Vector3, stars: Basis, gain: float) -> None:
         """`own` is the viewer's planet. `gain` multiplies the others' sunlight, to undo its night."""
@@ -66,6 +80,16 @@ class SkyShaders:
             to_sun=to_sun * own.place.basis,
         )
         self._draw_rims([lit for lit in others if lit.air.density][:_MOST_RIMS], own.place)
+
+    def draw_veil(self, own: Lit, others: Sequence[Lit], eye: Vector3, to_sun: Vector3) -> None:
+        """Puts the viewer's own sky in front of the other planets, which would else be holes in it."""
+        veil = _veil(own, eye, to_sun) if others else Vector4.ZERO
+        for planet, wanted in ((own.planet, Vector4.ZERO), *((other.planet, veil) for other in others)):
+            shown = self._veils.get(planet, Vector4.ZERO)
+            if shown != wanted and (not wanted.w or shown.distance_to(wanted) > _LEAST_VEIL_STEP):
+                self._veils[planet] = wanted
+                depth = _air_height(own.planet.radius) * _VEIL_DEPTH_IN_AIR_HEIGHTS
+                planet.set_shader_parameters({"veil": wanted, "veil_depth": depth})
 
     def leave(self) -> None:
         self._keep_only(set())
@@ -101,5 +125,8 @@ class SkyShaders:
     def _keep_only(self, planets: set[Any]) -> None:
         for planet in self._airs.keys() - planets:
             del self._airs[planet], self._sunlight[planet]
+            self._veils.pop(planet, None)
             if planet:
-                planet.set_shader_parameters({"has_sky": False, "air_density": 0.0, "sun_gain": 1.0})
+                planet.set_shader_parameters(
+                    {"has_sky": False, "air_density": 0.0, "sun_gain": 1.0, "veil": Vector4.ZERO}
+                )

@@ -26,6 +26,8 @@ app = typer.Typer(
 )
 
 _DEFAULTS = PlanetSettings()
+_SYSTEM = "system"
+_GAMES = (*PRESETS, _SYSTEM)
 _PASS_THROUGH = ("godot", "test")
 
 Arguments = Annotated[list[str] | None, typer.Argument()]
@@ -40,6 +42,12 @@ class View(StrEnum):
     ORBIT = "orbit"
     CAVE = "cave"
     SKIRMISH = "skirmish"
+    FLIGHT = "flight"
+    FROM_MOON = "from-moon"
+    ASTEROID = "asteroid"
+
+
+_SYSTEM_VIEWS = (View.FLIGHT, View.FROM_MOON, View.ASTEROID)
 
 
 class Renderer(StrEnum):
@@ -57,7 +65,7 @@ def play(
     ] = None,
     preset: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help=f"One of {', '.join(PRESETS)} (default: {_DEFAULTS.preset})."),
+        typer.Option(metavar="NAME", help=f"One of {', '.join(_GAMES)} (default: {_DEFAULTS.preset})."),
     ] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Go on with this save, or start it.")
@@ -74,13 +82,23 @@ def play(
 ) -> None:
     """Run the demo game: its start menu, or at once the world that the options choose."""
     demo_arguments = []
+    if preset is not None and preset not in _GAMES:
+        raise BlockyPlanetError(
+            f"preset must be {', '.join(map(repr, PRESETS))} or {_SYSTEM!r}, not {preset!r}"
+        )
+    if view in _SYSTEM_VIEWS and preset != _SYSTEM:
+        raise BlockyPlanetError(f"--view {view} shows a solar system, so it needs --preset {_SYSTEM}.")
     if any(option is not None for option in (seed, radius, preset, save, hour, screenshot)):
         settings = PlanetSettings(
             seed=_DEFAULTS.seed if seed is None else seed,
             radius=radius,
-            preset=_DEFAULTS.preset if preset is None else preset,
+            preset=_DEFAULTS.preset if preset in (None, _SYSTEM) else preset,
         )
-        demo_arguments = [f"--{name}={getattr(settings, name)}" for name in ("seed", "radius", "preset")]
+        demo_arguments = [
+            f"--seed={settings.seed}",
+            f"--radius={settings.radius}",
+            f"--preset={preset or settings.preset}",
+        ]
     if save:
         demo_arguments.append(f"--save={save.expanduser().resolve()}")
     if hour is not None:

@@ -109,7 +109,7 @@ class _Listener(Page):
         self._old = settings.current().bindings.names[action][slot]
         wanted = "a key or a mouse button"
         if slot == PAD_SLOT:
-            wanted = "a gamepad button, alone or with Back held, or push a stick or trigger"
+            wanted = "a gamepad button or trigger, alone or with Back held, or push a stick"
         widgets.paragraph(self.column, f"Press {wanted}.", "")
         clearing = f" Pressing {caption(self._old)} again clears it." if self._old else ""
         widgets.paragraph(self.column, f"Esc or Start cancels.{clearing}")

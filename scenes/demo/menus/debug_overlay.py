@@ -75,8 +75,9 @@ def _place(game: Any) -> dict[str, str]:
     light, hit = planet.get_light(inside), game.get_node("Builder").aim()
     meshes = planet.get_node("Chunks").find_children("*", "MeshInstance3D", True, False)
     hours, minutes = divmod(int(game.sky.get_local_hour(feet) * 60), 60)
+    name = "" if planet is game.keeper else f"{planet.name}: "
     return {
-        "Planet": f"{planet.preset}, seed {planet.seed}, radius {planet.radius:,}",
+        "Planet": f"{name}{planet.preset}, seed {planet.seed}, radius {planet.radius:,}",
         "Chunks": f"{len(meshes):,} meshes, {planet.load_progress():.0%} of the view loaded",
         "Position": _point(feet),
         "Height": f"{feet.distance_to(planet.global_position) - planet.radius:+.1f} m from sea level",

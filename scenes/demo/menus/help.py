@@ -10,8 +10,9 @@ _FIXED = {
     "Camera": [("Look round", "Mouse", "")],
     "Build": [("Choose a block", "1 to 0", "")],
     "Game": [("Menu", "Esc", "Start")],
+    "Solar system": [("Fly to a world", "Look at it, hold jump", "Look at it, hold jump")],
 }
-_COLUMNS = (("Move", "Camera"), ("Build", "Copy", "Game"))
+_COLUMNS = (("Move", "Camera", "Solar system"), ("Build", "Copy", "Game"))
 
 
 def _add_table(parent: Control) -> None:

@@ -22,7 +22,10 @@ _TITLE_WIDTH = 70
 
 class NewWorldPage(Page):
     def __init__(
-        self, menu: Menu, preview: Callable[[PlanetSettings], None], play: Callable[[worlds.World], None]
+        self,
+        menu: Menu,
+        preview: Callable[[PlanetSettings, bool], None],
+        play: Callable[[worlds.World], None],
     ) -> None:
         super().__init__(menu, "New world", 520)
         self._preview, self._play = preview, play
@@ -58,10 +61,10 @@ class NewWorldPage(Page):
 
     def _choose(self, preset: str) -> None:
         """The size follows the preset, unless the player has set one."""
-        is_untouched = self._radius.text == str(PlanetSettings(preset=self._preset).radius)
+        is_untouched = self._radius.text == str(PlanetSettings(preset=worlds.terrain_of(self._preset)).radius)
         self._preset = preset
         if is_untouched:
-            self._radius.text = str(PlanetSettings(preset=preset).radius)
+            self._radius.text = str(PlanetSettings(preset=worlds.terrain_of(preset)).radius)
         self._check()
 
     def _set_radius(self, radius: int) -> None:
@@ -78,7 +81,7 @@ class NewWorldPage(Page):
     def _check(self) -> PlanetSettings | None:
         try:
             seed, radius = worlds.seed_from(self._seed.text), _radius_from(self._radius.text)
-            chosen = PlanetSettings(seed=seed, radius=radius, preset=self._preset)
+            chosen = PlanetSettings(seed=seed, radius=radius, preset=worlds.terrain_of(self._preset))
         except BlockyPlanetError as error:
             self._size.text, self._size.theme_type_variation = widgets.sentence(error), "Notice"
             return None
@@ -90,12 +93,12 @@ class NewWorldPage(Page):
             "Faint",
         )
         self._slider.set_value_no_signal(bisect.bisect_left(_RADII, radius))
-        self._preview(chosen)
+        self._preview(chosen, self._preset == worlds.SYSTEM)
         return chosen
 
     def _create(self) -> None:
         if chosen := self._check():
-            self._play(worlds.new_world(chosen))
+            self._play(worlds.new_world(chosen, self._preset == worlds.SYSTEM))
 
 
 def _radius_from(text: str) -> int:

@@ -29,7 +29,10 @@ class StartMenu(Menu):
         page = self._front_page()
         page.tell("\n".join(filter(None, notices)))
         self.open(page)
-        self._preview(self._worlds[0].settings if self._worlds else PlanetSettings())
+        if self._worlds:
+            self._preview(self._worlds[0].settings, self._worlds[0].is_system)
+        else:
+            self._preview(PlanetSettings(), False)
         self.resized.connect(self._frame_the_globe)
         self._frame_the_globe()
 
@@ -53,7 +56,7 @@ class StartMenu(Menu):
         if self._worlds:
             last = self._worlds[0]
             page.focus = widgets.button(column, "Continue", partial(self._play, last), "Primary")
-            widgets.paragraph(column, f"{last.settings.preset.title()}  ·  {_describe(last)}")
+            widgets.paragraph(column, f"{last.preset.title()}  ·  {_describe(last)}")
         new = widgets.button(
             column, "New world", lambda: self.open(NewWorldPage(self, self._preview, self._play))
         )
@@ -73,24 +76,27 @@ class StartMenu(Menu):
         for problem in self._problems:
             widgets.paragraph(listed, f"{widgets.sentence(problem)} It is left as it is.", "Notice")
         for world in self._worlds:
-            title = world.settings.preset.title()
+            title = world.preset.title()
             button = widgets.described_button(listed, title, _describe(world), partial(self._play, world))
-            button.focus_entered.connect(partial(self._preview, world.settings))
+            button.focus_entered.connect(partial(self._preview, world.settings, world.is_system))
             page.focus = page.focus or button
         widgets.paragraph(page.column, f"They are in {worlds.saves_folder()}")
         back = widgets.button(page.column, "Back", self.back)
         page.focus = page.focus or back
         return page
 
-    def _preview(self, settings: PlanetSettings) -> None:
+    def _preview(self, settings: PlanetSettings, is_system: bool) -> None:
         self.get_node("Backdrop/Tilt/Globe").resemble(settings)
+        moons = self.get_node("Backdrop/Moons")
+        moons.visible = is_system
+        if is_system:
+            for name, preset in (("Pebble", "moon"), ("Dune", "desert")):
+                moons.get_node(name).resemble(PlanetSettings(seed=settings.seed, radius=16, preset=preset))
 
     def _play(self, world: worlds.World) -> None:
         if not self._is_leaving:
             self._is_leaving = True
-            Callable(
-                partial(worlds.replace, self, worlds.game_for(world.settings.preset, world))
-            ).call_deferred()
+            Callable(partial(worlds.replace, self, worlds.game_for(world.preset, world))).call_deferred()
 
 
 def _describe(world: worlds.World) -> str:
