@@ -23,7 +23,7 @@ class Gunner(CanvasLayer):
     def begin(self, fight: Skirmish, player: Player, start: Vector3, squad: list[Vector3]) -> None:
         assert player.camera
         self._fight, self._player, self._camera = fight, player, player.camera
-        self._enemy_side = squad[len(squad) // 2]
+        self._enemy_side = fight.to_source(squad[len(squad) // 2])
         self._is_trigger_held, self._next_shot_at = False, 0.0
         fight.respawned.connect(self._on_respawned)
         fight.begin([Team([start], is_player=True), Team(squad)])
@@ -65,7 +65,7 @@ class Gunner(CanvasLayer):
         fight, rows = self._fight, np.array([ROW])
         self._next_shot_at = fight.now + rifles.SHOT_SECONDS
         eye = fight.to_source(self._camera.get_look_at_point())[None]
-        view = np.array([tuple(fight.global_basis.inverse() * self._camera.get_direction())])
+        view = np.array([tuple(fight.map.global_from_source.basis.inverse() * self._camera.get_direction())])
         mark = rifles.trace(fight.fighters, fight.ground, rows, eye, units(view)).ends
         fight.fire(rows, units(mark + view * 0.05 - fight.fighters.muzzles()[rows]))
         self._face(self._camera.get_direction())
@@ -73,7 +73,7 @@ class Gunner(CanvasLayer):
     def _on_respawned(self, row: int, position: Vector3) -> None:
         if row == ROW:
             self._player.teleport(position)
-            self._face(self._enemy_side - position)
+            self._face(self._fight.to_scene(self._enemy_side) - position)
             ahead = -self._player.global_basis.z - self._player.up_direction * 0.15
             self._camera.update_camera(self._camera.ideal_distance, ahead)
 

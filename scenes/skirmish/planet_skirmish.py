@@ -56,6 +56,13 @@ class PlanetSkirmish(Node):
         except BlockyPlanetError as error:
             self._say(f"No fight: {error}.")
 
+    def _process(self, delta: float) -> None:
+        # Before the fight's own turn. An impact may have destroyed the planet.
+        if not self.fight:
+            self.set_process(False)
+        elif not (self._battlefield and self._battlefield.is_inside_tree()):
+            self.end()
+
     async def pose_for_a_picture(self) -> None:
         assert self.fight and self.player
         await photo.catch_the_action(self.fight, self.player)
@@ -71,6 +78,8 @@ class PlanetSkirmish(Node):
             self.add_child(node)
         self._demolition = Demolition(planet, self.fight)
         self.fight.fired.connect(self._sound_shot)
+        self._battlefield = planet
+        self.set_process(True)
         self._cover_map.ensure(self.place(0, 0), _ARENA_RADIUS)
         across = (np.arange(self.squad_size) + 0.5) / self.squad_size - 0.5
         squad = [self.place(share * _SQUAD_WIDTH, _SQUAD_LINE) for share in across]

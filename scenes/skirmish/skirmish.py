@@ -8,7 +8,8 @@ import numpy as np
 from addons.blocky_planet.nodes.cover_map import CoverMap
 from blocky_planet import BlockyPlanetError
 from blocky_planet.arrays import Floats, Ints
-from blocky_planet.tactics.ground import Ground
+from blocky_planet.tactics.level import LevelGround
+from blocky_planet.tactics.walking import PlanetGround
 from godot import Node3D, Vector3, export, exposed, load, signal
 from scenes.skirmish import grenades, rifles
 from scenes.skirmish.calls import Calls
@@ -21,7 +22,9 @@ _QUERIES = ("defend", "advance", "flank", "retreat")
 _THOUGHTS_PER_FRAME, _SEARCHES_PER_FRAME = 10, 1
 _LOOK_SECONDS = 0.2
 _LONGEST_STEP = 0.1
-_LONGEST_FALL = 30.0
+_LONGEST_FALL = 60.0
+# The ray for the ground began inside it: ejecta, say, has come down on the soldier.
+_BURIED = -0.499
 
 
 class Team(NamedTuple):
@@ -34,7 +37,10 @@ class Team(NamedTuple):
 
 @exposed
 class Skirmish(Node3D):
-    """It keeps to the source's transform, so its own space is that of the fighters' arrays."""
+    """The fighters' arrays are in the source's space, and this node stays where the source is drawn.
+
+    A global position is out of date as soon as the source moves, so none is kept.
+    """
 
     cover_map = export(CoverMap)
     seed = export(int, 0, doc="The same seed gives the same aim and the same choices.")
@@ -51,6 +57,7 @@ class Skirmish(Node3D):
 
     def _ready(self) -> None:
         self.physics_interpolation_mode = self.PHYSICS_INTERPOLATION_MODE_OFF
+        self.top_level = True
         self.set_process(False)
 
     def begin(self, teams: Sequence[Team]) -> None:
@@ -74,8 +81,10 @@ class Skirmish(Node3D):
         }
         self.effects, self._figures, self.calls = Effects(), Figures(), Calls()
         self._parts = [self.effects, self._figures, self.calls]
-        for part in (*self._parts, *(soldier.evaluator for soldier in self.soldiers.values())):
+        for part in self._parts:
             self.add_child(part)
+        for soldier in self.soldiers.values():
+            self._source.add_child(soldier.evaluator, False, self.INTERNAL_MODE_BACK)
         self.called_out.connect(self.calls.show_call)
         for row in range(len(self._spawns)):
             self._spawn(row)
@@ -87,13 +96,17 @@ class Skirmish(Node3D):
             self.is_on = False
             self.set_process(False)
             for soldier in self.soldiers.values():
-                soldier.stop()
-                soldier.evaluator.free()
+                if soldier.evaluator:  # It goes with the source.
+                    soldier.stop()
+                    soldier.evaluator.free()
             for part in self._parts:
                 part.free()
             self.soldiers = {}
 
     def _exit_tree(self) -> None:
+        for soldier in self.soldiers.values() if self.is_on else ():
+            if soldier.evaluator:
+                soldier.evaluator.queue_free()
         self.soldiers = {}
 
     @property
@@ -130,15 +143,19 @@ class Skirmish(Node3D):
         shots = rifles.trace(fighters, self.ground, shooters, fighters.muzzles()[shooters], directions)
         self.effects.add_shots(shots, fighters.team[shooters])
         for muzzle in shots.starts:
-            self.fired.emit(self._to_scene(muzzle))
+            self.fired.emit(self.to_scene(muzzle))
         for victim, end, direction in zip(shots.victims.tolist(), shots.ends, directions, strict=True):
             if victim == rifles.LEVEL:
-                self.level_shot.emit(self._to_scene(end), self.global_basis * Vector3(*direction.tolist()))
+                heading = self.map.global_from_source.basis * Vector3(*direction.tolist())
+                self.level_shot.emit(self.to_scene(end), heading)
             elif victim >= 0:
                 self._hurt(victim, rifles.DAMAGE)
 
     def to_source(self, position: Vector3) -> Floats:
-        return np.array(tuple(self.to_local(position)))
+        return np.array(tuple(self.map.global_from_source.affine_inverse() * position))
+
+    def to_scene(self, point: Floats) -> Vector3:
+        return self.map.global_from_source * Vector3(*point.tolist())
 
     def wake(self, row: int) -> None:
         self._think_at[row] = self.now
@@ -161,11 +178,9 @@ class Skirmish(Node3D):
     def _follow_the_map(self) -> None:
         if (ground := self.map.ground) is None:
             raise BlockyPlanetError("the Skirmish needs a CoverMap with a usable source")
-        self.ground: Ground = ground
-        self.global_transform = self.map.global_from_source
-
-    def _to_scene(self, point: Floats) -> Vector3:
-        return self.to_global(Vector3(*point.tolist()))
+        self.ground: PlanetGround | LevelGround = ground
+        self._source: Node3D = self.map.source or self.map.get_parent_node_3d()
+        self.global_transform = self._source.get_global_transform_interpolated()
 
     def _look(self) -> None:
         fighters, ground = self.fighters, self.ground
@@ -188,6 +203,10 @@ class Skirmish(Node3D):
                     self.soldiers[row].leave_cover("Whoa!")
                     self.fighters.fall(row, depth)
                     self._think_at[row] = self.now + 0.5
+                elif depth < _BURIED:
+                    self.soldiers[row].leave_cover("Dig me out!")
+                    self.fighters.fall(row, -1.0)
+                    self._think_at[row] = self.now + 0.5
 
     def _think(self) -> None:
         self._searches_left = _SEARCHES_PER_FRAME
@@ -200,7 +219,7 @@ class Skirmish(Node3D):
         for row in np.flatnonzero(damage).tolist():
             self._hurt(row, damage[row])
         self.effects.add_burst(burst, self.ground.up_at(burst[None])[0])
-        self.exploded.emit(self._to_scene(burst), grenades.CRATER_RADIUS)
+        self.exploded.emit(self.to_scene(burst), grenades.CRATER_RADIUS)
 
     def _hurt(self, row: int, damage: float) -> None:
         fighters = self.fighters
@@ -224,4 +243,4 @@ class Skirmish(Node3D):
         self.fighters.revive(row, feet, self.ground.up_at(feet[None])[0], towards)
         if row in self.soldiers:
             self.soldiers[row].start()
-        self.respawned.emit(row, self._to_scene(feet))
+        self.respawned.emit(row, self.to_scene(feet))

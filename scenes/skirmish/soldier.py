@@ -8,7 +8,7 @@ import numpy as np
 from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
 from blocky_planet.arrays import Floats
 from blocky_planet.tactics import body
-from godot import PackedVector3Array, Vector3
+from godot import Vector3
 from scenes.skirmish.fighters import CROUCH, FULL_HEALTH, MAGAZINE, RAISE_GUN, THROW, lengths, units
 from scenes.skirmish.rifles import SHOT_SECONDS
 
@@ -41,6 +41,7 @@ class Soldier:
         self._waypoints: list[Floats] = []
         self._plan: Iterator[float] = iter(())
         self._has_retreated = False
+        self._places: dict[str, Floats] = {}
 
     def think(self) -> float:
         return next(self._plan, np.inf)
@@ -56,8 +57,10 @@ class Soldier:
     def go_to(self, position: Vector3) -> None:
         """An order: it runs to a global position, and fights on from there."""
 
+        end = self._fight.to_source(position)
+
         def plan() -> Iterator[float]:
-            yield from self._run_to(position)
+            yield from self._run_to(end)
             yield from self._fight_on("defend")
 
         self._follow(plan())
@@ -104,23 +107,26 @@ class Soldier:
                 if point["id"] != self.point.get("id"):
                     self._say(_CALLS[query])
                 self.point = point
-                if (yield from self._run_to(point["position"])):
+                self._places = {
+                    key: self._fight.to_source(point[key]) for key in ("position", "peek", "muzzle")
+                }
+                if (yield from self._run_to(self._places["position"])):
                     return True
         self.evaluator.release()
         self.point = {}
         return False
 
-    def _run_to(self, end: Vector3, until_in_sight: bool = False) -> Generator[float, None, bool]:
+    def _run_to(self, end: Floats, until_in_sight: bool = False) -> Generator[float, None, bool]:
         """Returns whether there was a way. It looks for another whenever its own is cut."""
         fight, fighters, row = self._fight, self._all, self.row
         while True:
             yield from self._wait_for_turn()
-            path = fight.map.find_path(self.evaluator.global_position, end)
-            if not len(path):
+            path = fight.ground.path(tuple(fighters.feet[row].tolist()), tuple(end.tolist()))
+            if path is None:
                 return False
             fighters.stand_down(row)
             fighters.is_running[row] = fighters.wants_to_fire[row] = True
-            self.doing, self._waypoints = "running", [fight.to_source(place) for place in path]
+            self.doing, self._waypoints = "running", list(path)
             if len(path) > 1 and lengths(self._waypoints[0] - fighters.feet[row]) < body.RADIUS:
                 del self._waypoints[0]
             self.take_next_leg()
@@ -131,8 +137,7 @@ class Soldier:
                 if until_in_sight and fighters.sees_target[row]:
                     self._halt()
                     return True
-                ahead = list(path)[max(len(path) - len(self._waypoints) - 2, 0) :]
-                if not fight.map.is_path_clear(PackedVector3Array(ahead)):
+                if not fight.ground.is_clear(path[max(len(path) - len(self._waypoints) - 2, 0) :]):
                     self._halt()
                     self._say("The way's cut!")
                     break
@@ -144,7 +149,7 @@ class Soldier:
     def _hold_cover(self) -> Generator[float, None, str]:
         """Hides and shoots by turns, for as long as that pays. Returns the query for its next cover."""
         fight, fighters, row = self._fight, self._all, self.row
-        home, fruitless = fight.to_source(self.point["position"]), 0
+        home, fruitless = self._places["position"], 0
         flanks_at = fight.now + fight.random.uniform(*_SECONDS_TO_FLANK) if row % 2 else np.inf
         # A dash across the open waits for a lull.
         while fruitless < _PATIENCE and not (fruitless and fight.now > flanks_at):
@@ -189,7 +194,7 @@ class Soldier:
         """Empties the magazine, unless it is hit first. Returns whether it saw anyone."""
         fight, fighters, row = self._fight, self._all, self.row
         self.doing = f"firing {self.point['peek_side']}"
-        peek, muzzle = fight.to_source(self.point["peek"]), fight.to_source(self.point["muzzle"])
+        peek, muzzle = self._places["peek"], self._places["muzzle"]
         if self.point["peek_side"] == "over":
             rise = fighters.up[row] * (body.MUZZLE_STANDING - body.MUZZLE_CROUCHED)
             fighters.wanted_pose[row, CROUCH] = 1 - self._least_share(rise, muzzle)
@@ -252,7 +257,7 @@ class Soldier:
             end = fighters.feet[row] + way
             if lengths(way) > 2 * _CLOSE_QUARTERS and self._uses_cover:
                 end = fighters.feet[row] + units(way) * _CLOSE_QUARTERS
-            yield from self._run_to(self._fight.to_global(Vector3(*end.tolist())), until_in_sight=True)
+            yield from self._run_to(end, until_in_sight=True)
 
     def _wait_for_turn(self) -> Iterator[float]:
         while not self._fight.take_search():
@@ -265,7 +270,7 @@ class Soldier:
         enemies = np.flatnonzero((fighters.team != fighters.team[row]) & (fighters.health > 0))
         spans = lengths(fighters.feet[enemies] - fighters.feet[row]) * (enemies != fighters.target[row])
         nearest = fighters.feet[enemies[np.argsort(spans)[:most]]]
-        return [self._fight.to_global(Vector3(*feet)) for feet in nearest.tolist()]
+        return list(map(self._fight.to_scene, nearest))
 
     def _say(self, text: str, chance: float = 1.0) -> None:
         if self._fight.random.random() < chance:

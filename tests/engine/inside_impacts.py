@@ -8,10 +8,10 @@ import pytest
 from addons.blocky_planet.nodes.planet_system import PlanetSystem
 from blocky_planet import BlockyPlanetError
 from blocky_planet.saves import SystemFile
-from godot import RigidBody3D, Vector3
+from godot import RigidBody3D, Vector3, seed
 
-from .planet_props import up_at
-from .system_props import SIMULATED, SPOT, add_body, add_system, ground_of
+from .planet_props import height_above_ground, up_at
+from .system_props import SIMULATED, SPOT, add_body, add_system, add_walker, ground_of
 
 
 def listen(system):
@@ -30,6 +30,7 @@ def debris_of(stage):
 
 
 async def test_an_asteroid_leaves_a_crater_that_fits_its_energy_and_throws_debris(stage):
+    seed(1)  # It gives the rocks their shapes and bearings.
     system = stage.add(PlanetSystem(), debris_count=5, debris_seconds=1)
     home = add_body(stage, system, "Home", 96, 10)
     hits, shakes = listen(system), []
@@ -59,7 +60,24 @@ async def test_an_asteroid_leaves_a_crater_that_fits_its_energy_and_throws_debri
     await stage.until(lambda: not debris_of(stage), frames=65)
 
 
+async def test_someone_under_the_ejecta_comes_out_on_top_of_it(stage):
+    seed(4)
+    system = stage.add(PlanetSystem(), debris_count=0)
+    home = add_body(stage, system, "Home", 48, 10)
+    character, hits = await add_walker(stage, home), listen(system)
+    feet = character.global_position
+    system.launch_asteroid(
+        home.surface_point(feet.rotated(feet.cross(Vector3.UP).normalized(), 0.52)), seconds=0
+    )
+    await stage.until(lambda: hits)
+    home.finish_edits()
+    assert home.block_info(home.get_block(feet * (1 + 1.5 / feet.length())))["solid"]
+    await stage.frames(90)
+    assert character.is_on_floor() and abs(height_above_ground(home, character.global_position)) < 1.1
+
+
 async def test_an_asteroid_hits_a_moving_moon_after_a_reload_and_knocks_it_off_its_clockwork(stage):
+    seed(2)
     with tempfile.TemporaryDirectory() as folder:
 
         def build():
@@ -160,7 +178,8 @@ async def test_planets_that_start_overlapped_or_have_no_collisions_lose_nothing(
     assert not hits and not any(len(it.core.store.edited_keys()) for it in (large, small, twin))
 
 
-async def test_a_launch_says_what_is_wrong_with_it(stage):
+async def test_a_launch_says_what_is_wrong_with_it_and_several_may_share_a_target(stage):
+    seed(3)
     system, home, _ = add_system(stage)
     ground = ground_of(home)
     for arguments, cause in (
@@ -173,3 +192,6 @@ async def test_a_launch_says_what_is_wrong_with_it(stage):
         with pytest.raises(BlockyPlanetError, match=cause):
             system.launch_asteroid(*arguments)
     assert len(system.get_planets()) == 2
+    rocks = [system.launch_asteroid(ground, seconds=2) for _ in range(3)]
+    await stage.frames(5)
+    assert system.get_planets()[2:] == rocks and all(rock.far_terrain for rock in rocks)

@@ -7,8 +7,9 @@ import numpy as np
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.runtime.footing import above
+from addons.blocky_planet.runtime.places import place_in
 from addons.blocky_planet.runtime.structure_files import load_structure
-from blocky_planet import BlockAddress, BlockyPlanetError, Structure
+from blocky_planet import BlockAddress, BlockyPlanetError, Structure, checks
 from godot import (
     PROPERTY_HINT_FILE_PATH,
     PROPERTY_USAGE_EDITOR,
@@ -115,8 +116,7 @@ class BlockStructure(Node3D):
     def _keep_preview_current(self) -> None:
         if not (Engine.is_editor_hint() and self.is_inside_tree() and (planet := above(self, BlockyPlanet))):
             return
-        # Rounded, or moving the planet would count as moving this node.
-        position = planet.to_local(self.global_position).snappedf(_LIFT)
+        position = place_in(planet, self).origin.snappedf(_LIFT)
         options = self.file, _stamp(self.file), self.turns, self.on_ground, self.clears_air
         wanted = ("lifted",) if self._is_lifted else (position, *options)
         if wanted != self._previewed:
@@ -131,7 +131,8 @@ class BlockStructure(Node3D):
         self._planet().core.editor.history.clear()
 
     def _address(self) -> BlockAddress:
-        return address_for(self._planet(), self.global_position, on_ground=self.on_ground)
+        planet = self._planet()
+        return _address_in(planet, tuple(place_in(planet, self).origin), self.on_ground)
 
     def _structure(self) -> Structure:
         if not self.file:
@@ -146,7 +147,11 @@ class BlockStructure(Node3D):
 
 def address_for(planet: BlockyPlanet, position: Vector3, *, on_ground: bool = False) -> BlockAddress:
     """The block that takes the origin of a structure whose node is at a global point."""
-    point = np.array(planet.to_core(position))
+    return _address_in(planet, planet.to_core(position), on_ground)
+
+
+def _address_in(planet: BlockyPlanet, local: tuple[float, ...], on_ground: bool) -> BlockAddress:
+    point = np.array(checks.point("position", local))
     if on_ground:
         point = planet.core.surface_point(point)
     return planet.core.grid.address_at(point * (1 + _LIFT / max(float(np.linalg.norm(point)), 1.0)))

@@ -12,9 +12,10 @@ from addons.blocky_planet.nodes.cover_hint import MAP_GROUP
 from addons.blocky_planet.resources.cover_query import CoverQuery, for_the_core, with_fallbacks
 from addons.blocky_planet.runtime import cover_debug
 from addons.blocky_planet.runtime.cover_crowd import Crowd
-from addons.blocky_planet.runtime.cover_points import describe, describe_choice
+from addons.blocky_planet.runtime.cover_points import carried, describe, describe_choice
 from addons.blocky_planet.runtime.cover_tests import name_of, user_tests
 from addons.blocky_planet.runtime.cover_warnings import LiveWarnings, evaluator_warnings
+from addons.blocky_planet.runtime.places import planet_with
 from addons.blocky_planet.runtime.surroundings import members_of, triple
 from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
@@ -28,6 +29,7 @@ from godot import (
     Node3D,
     PackedStringArray,
     PackedVector3Array,
+    RemoteTransform3D,
     Timer,
     Transform3D,
     Vector3,
@@ -47,7 +49,9 @@ _STAGGER = cycle(range(0, 100, 2))
 class CoverEvaluator(Node3D):
     """Finds cover for the NPC that is its parent. Put it at the NPC's feet."""
 
-    cover_map = export(Node3D, doc="A CoverMap. If empty, it takes the one in the scene.", changed="_rejoin")
+    cover_map = export(
+        Node3D, doc="A CoverMap. If empty, that of its planet, or of the scene.", changed="_rejoin"
+    )
     query = export(CoverQuery, doc="What to look for. If empty, the nearest cover.")
     debug_draw = export(
         bool,
@@ -67,6 +71,8 @@ class CoverEvaluator(Node3D):
         self._searches: list[tuple[CoverQuery, Search]] = []
         self._reserved: dict[str, Any] = {}
         self._view: MultiMeshInstance3D | None = None
+        self._view_carrier: RemoteTransform3D | None = None
+        self._has_a_choice_of_maps = False
 
     def find_cover(self, threat_position: Any) -> dict[str, Any]:
         """The best point against a threat or an array of them, or an empty Dictionary.
@@ -75,6 +81,8 @@ class CoverEvaluator(Node3D):
         """
         threats = _checked_threats(threat_position)
         self._searches = []
+        if self._has_a_choice_of_maps:
+            self._rejoin()
         crowd = self._usable_crowd()
         found = self._search(threats, crowd) if crowd and threats else {}
         if self.debug_draw:
@@ -90,7 +98,7 @@ class CoverEvaluator(Node3D):
             return False
         if not self._map.store.reserve(point["id"], self._holder):
             return False
-        self._reserved = dict(point)
+        self._reserved = carried(dict(point), self._map.global_from_source)
         return True
 
     def release(self) -> None:
@@ -100,8 +108,8 @@ class CoverEvaluator(Node3D):
         self._reserved = {}
 
     def get_reserved(self) -> dict[str, Any]:
-        """The point as it was reserved, or an empty Dictionary."""
-        return dict(self._reserved) if self._reserved_row() is not None else {}
+        """The point as it was reserved, but where its planet has it now, or an empty Dictionary."""
+        return self._reserved_now() if self._reserved_row() is not None else {}
 
     def is_safe_from(self, threat_position: Any) -> bool:
         """Whether the reserved point hides a crouching NPC from a threat or an array of them."""
@@ -156,21 +164,39 @@ class CoverEvaluator(Node3D):
 
     def _exit_tree(self) -> None:
         self._leave()
+        if self._view_carrier:
+            self._view_carrier.queue_free()
+        self._view_carrier = None
+
+    def _reserved_now(self) -> dict[str, Any]:
+        has_source = self._map and self._map._source
+        return carried(self._reserved, self._map.global_from_source) if has_source else dict(self._reserved)
 
     def _on_cover_lost(self, point_id: int) -> None:
         if self._reserved.get("id") == point_id:
-            lost, self._reserved = self._reserved, {}
+            lost, self._reserved = self._reserved_now(), {}
             self.cover_lost.emit(lost)
 
     def _rejoin(self) -> None:
         if not self.is_inside_tree():
             return
-        wanted = self.cover_map or next(iter(members_of(MAP_GROUP, self)), None)
+        self._has_a_choice_of_maps = False
+        wanted = self.cover_map or self._default_map()
         if wanted is self._map:
             return
+        lost = self.get_reserved() if self._has_a_choice_of_maps else {}
         self._leave()
         if wanted and hasattr(wanted, "global_from_source"):
             self._map, self._crowd, self._has_warned = wanted, Crowd.join(wanted, self), False
+        if lost:
+            self.cover_lost.emit(lost)
+
+    def _default_map(self) -> Any:
+        maps = members_of(MAP_GROUP, self)
+        self._has_a_choice_of_maps = len(maps) > 1
+        if self._has_a_choice_of_maps and (planet := planet_with(self)):
+            maps = [it for it in maps if planet_with(it._source_node()) == planet] or maps
+        return self._map if self._map in maps else next(iter(maps), None)
 
     def _leave(self) -> None:
         self.release()
@@ -199,10 +225,11 @@ class CoverEvaluator(Node3D):
 
     def _keep_cover_near(self) -> None:
         """On a large planet, cover is made ahead of the NPC's questions, and kept while it is held."""
+        self._rejoin()  # The NPC may be on another planet by now.
         if self._usable_crowd():
             self._map.want(self.global_position, for_the_core(self._query()).max_distance)
             if "position" in self._reserved:
-                self._map.want(self._reserved["position"], 1.0)
+                self._map.want(self._reserved_now()["position"], 1.0)
 
     def _reserved_row(self) -> int | None:
         if not (self._map and self._reserved):
@@ -243,14 +270,17 @@ class CoverEvaluator(Node3D):
         return {}
 
     def _redraw(self) -> None:
-        if self._view:
-            self._view.free()
-        self._view = None
+        for node in (self._view, self._view_carrier):
+            if node:
+                node.free()
+        self._view = self._view_carrier = None
         if self.debug_draw and self._searches and self._map:
             self._view = cover_debug.new_view()
             self.add_child(self._view, False, self.INTERNAL_MODE_BACK)
             self._view.global_transform = self._map.global_from_source
             cover_debug.draw(self._view, self._searches[-1][1], self._map.store)
+            if (source := self._map._source_node()) and self.is_inside_tree():
+                self._view_carrier = cover_debug.tie(self._view, source)
 
 
 def _checked_threats(given: Any) -> list[Vector3]:

@@ -4,14 +4,16 @@ from enum import IntEnum
 from typing import Any
 
 from addons.blocky_planet.runtime.options import bounded
+from addons.blocky_planet.runtime.places import are_on_different_planets, place_in, place_on_planet
 from addons.blocky_planet.runtime.surroundings import members_of, triple
 from blocky_planet.tactics.generation import Hint
-from godot import PROPERTY_USAGE_EDITOR, Engine, Marker3D, PackedStringArray, Transform3D, export, exposed
+from godot import PROPERTY_USAGE_EDITOR, Engine, Marker3D, Node3D, PackedStringArray, export, exposed
 
 HINT_GROUP, MAP_GROUP = "cover_hints", "cover_maps"
 _TELLS: dict[str, Any] = {"changed": "_tell_maps"}
 _FOR_POINTS = ("faces_nearest", "overrides")
 _UNUSED = {"ADD": ("radius",), "FORBID": (*_FOR_POINTS, "weight", "tags")}
+_SECONDS_OF_DEAFNESS = 0.5
 NO_MAP = "There is no CoverMap in this scene. Add one under the BlockyPlanet or the NavigationRegion3D."
 IN_THE_OPEN = (
     "This hint gives no cover, as no obstacle is in front of it. Move it to within 1 m of one, "
@@ -23,7 +25,7 @@ IN_THE_OPEN = (
 class CoverHint(Marker3D):
     """Adds a cover point here, or makes the cover round it preferred, avoided or forbidden.
 
-    Under a CoverMap it belongs to that one. Anywhere else, it counts for every map.
+    Under a CoverMap it belongs to that one. Anywhere else, it counts for every map but another planet's.
     """
 
     class Mode(IntEnum):
@@ -56,17 +58,40 @@ class CoverHint(Marker3D):
         changed="_tell_maps",
     )
 
+    _place: object = None
+
     def _enter_tree(self) -> None:
         self.add_to_group(HINT_GROUP)
         self.set_notify_transform(True)
+        self.set_notify_local_transform(True)
+        self._place = place_on_planet(self)
         self._tell_maps()
 
     def _exit_tree(self) -> None:
         self._tell_maps()
 
     def _notification(self, what: int) -> None:
-        if what == self.NOTIFICATION_TRANSFORM_CHANGED:
+        if what == self.NOTIFICATION_LOCAL_TRANSFORM_CHANGED and self.is_inside_tree():
+            self._note_place()
+        elif what == self.NOTIFICATION_TRANSFORM_CHANGED and not (
+            self._note_place() or Engine.is_editor_hint()
+        ):
+            # Its planet may move in every step, and with many hints even these calls would add up.
+            self.set_notify_transform(False)
+            self.get_tree().create_timer(_SECONDS_OF_DEAFNESS).timeout.connect(self._listen_again)
+
+    def _listen_again(self) -> None:
+        if self and self.is_inside_tree():
+            self.set_notify_transform(True)
+            self._note_place()
+
+    def _note_place(self) -> bool:
+        """Returns False if it has only moved along with its planet."""
+        place, last = place_on_planet(self), self._place
+        self._place = place
+        if has_moved := place != last or not place[0]:
             self._tell_maps()
+        return has_moved
 
     def _validate_property(self, info: dict[str, Any]) -> None:
         if info["name"] in _UNUSED.get(self.mode.name, _FOR_POINTS):
@@ -89,7 +114,7 @@ class CoverHint(Marker3D):
 
 def verdict_on(hint: CoverHint) -> tuple[dict[str, Any], str]:
     """The point that a hint adds, and what to change. Of several maps, the one that it serves best speaks."""
-    maps = members_of(MAP_GROUP, hint)
+    maps = [it for it in members_of(MAP_GROUP, hint) if not are_on_different_planets(hint, it._source_node())]
     holders = [cover_map for cover_map in maps if cover_map.is_ancestor_of(hint)]
     answers = [cover_map.check_hint(hint) for cover_map in holders[-1:] or maps]
     if not answers:
@@ -100,8 +125,8 @@ def verdict_on(hint: CoverHint) -> tuple[dict[str, Any], str]:
     return point, IN_THE_OPEN if is_open else best["problem"]
 
 
-def for_the_core(hint: CoverHint, source_from_global: Transform3D) -> Hint:
-    place = source_from_global * hint.global_transform
+def for_the_core(hint: CoverHint, source: Node3D | None) -> Hint:
+    place = place_in(source, hint)
     return Hint(
         hint.mode.name.lower(),
         triple(place.origin),

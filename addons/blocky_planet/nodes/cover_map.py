@@ -62,7 +62,7 @@ class CoverMap(CoverMapBase):
             return {"point": {}, "problem": f"The CoverMap '{self.name}' has no ground. {self._failure}"}
         global_from_source, names = self.global_from_source, CoverStore()
         try:
-            described = for_the_core(hint, global_from_source.affine_inverse())
+            described = for_the_core(hint, source.node)
             if described.mode != "add":
                 return {"point": {}, "problem": ""}
             areas = [other for other in self._described_hints() if other.mode != "add"]

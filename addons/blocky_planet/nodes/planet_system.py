@@ -48,6 +48,9 @@ class PlanetSystem(SystemBase):
         check=partial(checks.whole_number, "debris_count", low=0, high=_MOST_DEBRIS),
     )
     debris_seconds = export(float, 12.0, **bounded("Impacts", 1, 120, "s", "How long a loose block lasts."))
+    impact_effects = export(
+        bool, True, group="Impacts", doc="Shows the trails of asteroids, and the fire and dust of impacts."
+    )
     impacted = signal(
         planet=Node3D,
         other=Node3D,

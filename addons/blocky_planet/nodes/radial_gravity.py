@@ -143,7 +143,7 @@ class RadialGravity(Area3D):
             self._system._refresh()
 
     def _fit_area(self) -> None:
-        self.gravity = self.strength
+        self.gravity = self.strength * self._left_by_impacts
         self._sphere.radius = _NEAR * self._sea_level() if self._system else self.reach
 
     def _planet(self) -> Any:

@@ -9,13 +9,15 @@ import numpy as np
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.runtime.riders import state_on
+from addons.blocky_planet.runtime.trail import Trail
 from blocky_planet import BlockyPlanetError, checks
 from blocky_planet.impacts import aim
 from blocky_planet.impacts.asteroid import MAX_RADIUS
 from blocky_planet.settings import MIN_RADIUS
-from godot import Vector3, load, randf, randi
+from godot import Callable, Vector3, load, randf, randi
 
 _TERRAIN = "res://addons/blocky_planet/runtime/asteroid_terrain.py"
+_SECONDS_TO_SHOW = 0.04
 _TUMBLE_SECONDS_A_METRE = 0.75
 
 
@@ -26,6 +28,7 @@ def add_asteroid(system: Any, name: str, seed: int, radius: int) -> BlockyPlanet
     rock.spin_period = _TUMBLE_SECONDS_A_METRE * radius
     system.add_child(rock)
     system._members.find(rock).recipe = {"seed": seed, "radius": radius}
+    Trail.add_to(rock)
     return rock
 
 
@@ -49,6 +52,10 @@ def launch(system: Any, target: Vector3, radius: int, *, speed: float, seconds: 
     rock = add_asteroid(system, _free_name(system, system._saves.names), randi(), radius)
     with system._motion.leap(boards=False):
         members.orrery.release(members.find(rock).body, start[:3], start[3:])
+    # Its blocks and its far terrain both take long to set up, so they get different frames.
+    rock.far_terrain = False
+    showing = Callable(rock, "set").bind("far_terrain", True)
+    system.get_tree().create_timer(_SECONDS_TO_SHOW).timeout.connect(showing)
     return rock
 
 

@@ -12,6 +12,7 @@ from addons.blocky_planet.runtime.cover_bakes import EVERYWHERE, BakePlan, spher
 from addons.blocky_planet.runtime.cover_source import CoverSource, check_source
 from addons.blocky_planet.runtime.cover_warnings import LiveWarnings
 from addons.blocky_planet.runtime.options import bounded
+from addons.blocky_planet.runtime.places import are_on_different_planets
 from addons.blocky_planet.runtime.surroundings import members_of
 from blocky_planet import BlockyPlanetError
 from blocky_planet.tactics.generation import CoverField, CoverSettings, Hint
@@ -266,11 +267,12 @@ class CoverMapBase(Node3D):
     def _described_hints(self) -> list[Hint]:
         if self._described is None:
             self._described, self._hints = [], []
-            source_from_global = self.global_from_source.affine_inverse()
+            source = self._source_node()
             for hint in members_of(HINT_GROUP, self):
-                if map_above(hint) in (None, self):
+                owner = map_above(hint)
+                if owner == self or not (owner or are_on_different_planets(hint, source)):
                     try:
-                        self._described.append(for_the_core(hint, source_from_global))
+                        self._described.append(for_the_core(hint, source))
                         self._hints.append(hint)
                     except BlockyPlanetError as error:
                         self._warn(f"The CoverHint '{hint.name}' is ignored: {error}.")

@@ -14,7 +14,9 @@ from godot import (
     BoxMesh,
     MultiMesh,
     MultiMeshInstance3D,
+    Node3D,
     PackedFloat32Array,
+    RemoteTransform3D,
     StandardMaterial3D,
 )
 
@@ -40,6 +42,14 @@ def new_view() -> MultiMeshInstance3D:
     view.multimesh, view.material_override, view.top_level = beams, material, True
     view.cast_shadow = MultiMeshInstance3D.SHADOW_CASTING_SETTING_OFF
     return view
+
+
+def tie(view: MultiMeshInstance3D, source: Node3D) -> RemoteTransform3D:
+    """The view moves with the source for as long as the returned node lives."""
+    carrier = RemoteTransform3D()
+    carrier.remote_path = view.get_path()
+    source.add_child(carrier, False, Node3D.INTERNAL_MODE_BACK)
+    return carrier
 
 
 def draw(view: MultiMeshInstance3D, search: Search, store: CoverStore) -> None:

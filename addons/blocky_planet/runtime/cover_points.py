@@ -13,6 +13,8 @@ from godot import PackedFloat32Array, PackedStringArray, Transform3D, Vector3
 
 _FIRE_KEYS = {f"fire_{name.lower()}": int(flag) for name, flag in Fire.__members__.items()}
 _PLACES = [place.name.lower() for place in Place]
+_POSITIONS = ("position", "peek_left", "peek_right", "peek", "muzzle", "target")
+_DIRECTIONS = ("facing", "up")
 
 
 def describe(point: np.void, store: CoverStore, global_from_source: Transform3D) -> dict[str, Any]:
@@ -26,6 +28,7 @@ def describe(point: np.void, store: CoverStore, global_from_source: Transform3D)
         described[key] = global_from_source * Vector3(*field[key].tolist()) if possible else position
     return described | {
         "position": position,
+        "global_from_source": global_from_source,
         "facing": (basis * Vector3(*field["facing"].tolist())).normalized(),
         "up": (basis * Vector3(*field["up"].tolist())).normalized(),
         "openness_crouched": PackedFloat32Array(field["openness"][0]),
@@ -54,3 +57,14 @@ def describe_choice(
         "target": global_from_source * Vector3(*target.tolist()),
         "score": choice.score,
     }
+
+
+def carried(point: dict[str, Any], global_from_source: Transform3D) -> dict[str, Any]:
+    """A copy of a point, moved along with its source since it was described."""
+    then = point.get("global_from_source", global_from_source)
+    point = {**point, "global_from_source": global_from_source}
+    if then != global_from_source:
+        motion = global_from_source * then.affine_inverse()
+        point |= {key: motion * point[key] for key in _POSITIONS if key in point}
+        point |= {key: (motion.basis * point[key]).normalized() for key in _DIRECTIONS if key in point}
+    return point

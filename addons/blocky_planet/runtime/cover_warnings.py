@@ -5,7 +5,8 @@ from typing import Any
 from addons.blocky_planet.nodes.cover_hint import MAP_GROUP
 from addons.blocky_planet.resources.cover_query import CoverQuery, for_the_core, with_fallbacks
 from addons.blocky_planet.runtime.cover_tests import name_of
-from addons.blocky_planet.runtime.surroundings import members_of
+from addons.blocky_planet.runtime.places import planet_with
+from addons.blocky_planet.runtime.surroundings import members_of, system_round
 from blocky_planet import BlockyPlanetError
 from godot import Node3D
 
@@ -34,7 +35,7 @@ def evaluator_warnings(evaluator: Any) -> list[str]:
     warnings, maps = [], members_of(MAP_GROUP, evaluator)
     if evaluator.cover_map and not evaluator.cover_map.is_in_group(MAP_GROUP):
         warnings.append(f"{evaluator.cover_map.name} is not a CoverMap. Set Cover Map to one, or clear it.")
-    elif not evaluator.cover_map and len(maps) > 1:
+    elif not evaluator.cover_map and len(maps) > 1 and not _is_choice_clear(evaluator, maps):
         warnings.append(f"The scene has {len(maps)} CoverMaps. Set Cover Map to the one that this NPC is on.")
     if evaluator.owner and not isinstance(evaluator.get_parent(), Node3D):
         warnings.append("It will not move with its NPC. Make it a child of the NPC's body, at the feet.")
@@ -46,3 +47,9 @@ def evaluator_warnings(evaluator: Any) -> list[str]:
         except BlockyPlanetError as error:
             warnings.append(f"In {name_of(query, 'its query')}, {error}.")
     return warnings
+
+
+def _is_choice_clear(evaluator: Any, maps: list[Any]) -> bool:
+    """It is if each is on a planet of its own, and the NPC will know its planet."""
+    planets = {planet_with(cover_map._source_node()) for cover_map in maps} - {None}
+    return len(planets) == len(maps) and bool(system_round(evaluator) or planet_with(evaluator))

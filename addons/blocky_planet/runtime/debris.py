@@ -58,13 +58,14 @@ class Debris:
         """From a crater, so that most come down round its rim."""
         random, level = self._random, max(float(np.linalg.norm(center)), 1.0)
         up, pull = center / level, member.mu / max(level, member.planet.radius) ** 2
+        plane = sideways(up)
         for _ in range(min(self._system.debris_count, math.ceil(radius / _METRES_A_PIECE))):
             bearing, climb = random.uniform(0, math.tau), math.radians(random.uniform(48, 70))
-            out = np.array([math.cos(bearing), math.sin(bearing)]) @ sideways(up)
+            out = np.array([math.cos(bearing), math.sin(bearing)]) @ plane
             start = center + out * radius * random.uniform(0.15, 0.55) + up * (_SIZES[1] + 0.1 * radius)
             speed = max(math.sqrt(pull * radius * random.uniform(0.9, 1.9)), _LEAST_SPEED)
             velocity = (out * math.cos(climb) + up * math.sin(climb)) * speed
-            self._waiting.append(_Throw(member, str(random.choice(blocks)), start, velocity))
+            self._waiting.append(_Throw(member, blocks[int(random.integers(len(blocks)))], start, velocity))
 
     def step(self, seconds: float) -> None:
         if not (self._waiting or self._pieces):

@@ -107,7 +107,9 @@ class Footing:
         return self.cast(start + up * _HIGHEST_ROOF * 4, -up)
 
     def has_headroom(self, spot: Spot, height: float) -> bool:
-        return not self.cast(spot.position + spot.up * _ANKLE, spot.up, height - _ANKLE)
+        """Another planet in the sky is no roof."""
+        roof = self.cast(spot.position + spot.up * _ANKLE, spot.up, height - _ANKLE)
+        return not roof or bool(spot.planet and roof.planet and roof.planet != spot.planet)
 
     def _hits(self, origin: Vector3, direction: Vector3, reach: float) -> Iterator[Spot]:
         for planet in self.planets:

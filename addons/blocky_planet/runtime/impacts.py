@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from addons.blocky_planet.runtime.debris import Debris
+from addons.blocky_planet.runtime.impact_cloud import add_cloud
 from addons.blocky_planet.runtime.masses import Masses
 from addons.blocky_planet.runtime.system_members import Member, Members
 from blocky_planet import Planet
@@ -55,6 +56,10 @@ class Impacts:
                 member.planet.finish_edits()
         wait([loss for _, loss in self._losses])
         self._count_losses()
+
+    def has_collided(self, planet: object) -> bool:
+        member = self._members.find(planet)
+        return member is not None and member.body in self._lookout.scarred
 
     def forget(self, member: Member) -> None:
         self._lookout.forget(member.body)
@@ -105,6 +110,8 @@ class Impacts:
         center, radius, ground = (self._shatter if shatters else self._crush)(pair, heavy, light)
         position = heavy.placed * Vector3(*center.tolist())
         self._debris.throw(heavy, center, radius, ground.names)
+        if system.impact_effects:
+            add_cloud(heavy, center, radius, ground.names)
         for member in (heavy, light):
             member.planet.blasted.emit(position, radius)
         system.impacted.emit(heavy.planet, light.planet, position, radius, pair.energy)

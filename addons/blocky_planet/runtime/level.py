@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from addons.blocky_planet.runtime.level_shapes import Outline, outline_of, placed_shapes, transformed
+from addons.blocky_planet.runtime.places import planet_with
 from addons.blocky_planet.runtime.planet_base import PlanetBase
+from addons.blocky_planet.runtime.surroundings import DEBRIS_GROUP, system_round
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics.level import LevelGround, Prop, PropSet
@@ -34,6 +36,8 @@ _Body = StaticBody3D | RigidBody3D | CSGShape3D | GridMap
 _GLANCES_A_POLL = 24
 _SHAPES_A_POLL = 8
 _UNMOVED = 0.005
+# Far from the origin, rounding alone moves a body by up to this share of the distance.
+_ROUNDING = 1e-6
 _RESTING_SPEED = 0.05
 
 
@@ -45,15 +49,17 @@ class _Look(NamedTuple):
     health: object
     mesh: int
     """CSG makes a new mesh whenever it changes."""
+    slack: float
 
     def matches(self, other: "_Look | None") -> bool:
-        if other is None or self[1:] != other[1:]:
+        if other is None or self[1:-1] != other[1:-1]:
             return False
         if self.place == other.place:
             return True
         mine, theirs = self.place.basis, other.place.basis
         turn = max((mine.x - theirs.x).length(), (mine.y - theirs.y).length(), (mine.z - theirs.z).length())
-        return turn < _UNMOVED / 4 and self.place.origin.distance_to(other.place.origin) < _UNMOVED
+        shift = self.place.origin.distance_to(other.place.origin)
+        return turn < _UNMOVED / 4 and shift < _UNMOVED + self.slack + other.slack
 
 
 @dataclass
@@ -68,7 +74,10 @@ class _Watched:
 
 
 class LevelWatcher:
-    """`props` holds the colliders under `root` that are at rest, in the space of `source`."""
+    """`props` holds the colliders under `root` that are at rest, in the space of `source`.
+
+    In a system, those of other planets do not count. Debris never does.
+    """
 
     def __init__(self, source: Node3D, collision_mask: int, root: Node) -> None:
         self._source, self._mask, self._root = source, collision_mask, root
@@ -78,6 +87,8 @@ class LevelWatcher:
         self._allowance = 0
         self._announced: dict[int, _Body] = {}
         self._changed: list[list[Prop]] = []
+        self._planet: Node3D | None = None
+        self._slack = 0.0
         self.props = PropSet()
         for node in root, *root.find_children("*", "Node3D", True, False):
             self._announce(node)
@@ -89,6 +100,10 @@ class LevelWatcher:
         if not (self._source and self._source.is_inside_tree() and self._root):
             return []
         source_from_world = self._source.global_transform.affine_inverse()
+        if not (self._announced or self._watched):
+            return []
+        self._slack = _ROUNDING * source_from_world.origin.length()
+        self._planet = planet_with(self._source) if system_round(self._source) else None
         announced, self._announced = self._announced, {}
         for key, node in announced.items():
             self._watched.setdefault(key, _Watched(node))
@@ -124,7 +139,9 @@ class LevelWatcher:
             node = node.get_parent()
         while isinstance(node, CSGShape3D) and isinstance(node.get_parent(), CSGShape3D):
             node = node.get_parent()
-        if isinstance(node, _Body) and not _is_chunk(node) and self._is_under_root(node):
+        if not isinstance(node, _Body) or _is_chunk(node) or node.is_in_group(DEBRIS_GROUP):
+            return
+        if self._is_under_root(node):
             self._announced[node.get_instance_id()] = node
 
     def _is_under_root(self, node: Node) -> bool:
@@ -143,6 +160,9 @@ class LevelWatcher:
                 self._read(watched)
             watched.moves = 0
             return
+        # Asked only of what seems to have changed, since it costs more than a glance.
+        if look and self._planet and planet_with(node) != self._planet:
+            look = None
         moved = look and watched.look and not look.matches(look._replace(place=watched.look.place))
         watched.look, watched.moves = look, watched.moves + 1 if moved else 0
         self._replace(watched, {})
@@ -164,7 +184,7 @@ class LevelWatcher:
         )
         meshes = node.get_meshes() if isinstance(node, CSGShape3D) else ()
         mesh = meshes[1].get_instance_id() if meshes else 0
-        return _Look(place, material, health, mesh) if place.is_finite() else None
+        return _Look(place, material, health, mesh, self._slack) if place.is_finite() else None
 
     def _read_next(self) -> None:
         """A body with many shapes uses up the allowance of many polls."""

@@ -33,7 +33,10 @@ def find_gap(planet: Planet, other: Planet, pose: Pose) -> Gap:
     offsets = _disc(lens_radius(distance, reach + WIDEST_GAP, other_reach)) @ sideways(axis)
     near_side = distance - other_reach
     origins = pose.inward(offsets + axis * near_side)
-    fronts = near_side + distances_to_ground(other, origins, pose.axes @ axis, other_reach)
+    # No further than matters, since a ray has the terrain on its way generated.
+    highest = np.sqrt(np.maximum(reach**2 - (offsets**2).sum(axis=1), 0))
+    limits = np.clip(highest + WIDEST_GAP - near_side, 0, other_reach)
+    fronts = near_side + distances_to_ground(other, origins, pose.axes @ axis, limits)
     offsets, fronts = offsets[np.isfinite(fronts)], fronts[np.isfinite(fronts)]
     if not len(fronts):
         return Gap(WIDEST_GAP, axis * near_side)

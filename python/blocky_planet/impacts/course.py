@@ -10,7 +10,7 @@ from blocky_planet.arrays import Floats
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.impacts.matter import sideways
 from blocky_planet.orbits import Orrery
-from blocky_planet.orbits.bodies import ABSENT
+from blocky_planet.orbits.bodies import ABSENT, SIMULATED
 
 MAX_SPEED, MAX_SECONDS = 10_000.0, 600.0
 _SLANT = math.radians(35)
@@ -54,6 +54,8 @@ def _trace_back(orrery: Orrery, body: int, landing: Floats, radius: float, secon
     bodies, has_left = future.bodies, False
     reaches = np.where(bodies["kind"] == ABSENT, -np.inf, bodies["top"] + radius + _CLEARANCE)
     reaches[rock] = -np.inf
+    # Other rocks may be bound for the same spot, and gone by then. They only must not be where it starts.
+    is_obstacle = (bodies["kind"] != SIMULATED) | (bodies["mu"] > 0) | (np.arange(len(bodies)) == body)
     looks = min(math.ceil(seconds * float(np.linalg.norm(landing[3:])) / radius) + 1, _MOST_LOOKS)
     for time in np.linspace(future.time, orrery.time, looks + 1)[1:].tolist():
         future.go_to(time)
@@ -61,6 +63,8 @@ def _trace_back(orrery: Orrery, body: int, landing: Floats, radius: float, secon
         is_inside = distances < reaches
         has_left |= not is_inside[body]
         is_inside[body] &= has_left or distances[body] < np.linalg.norm(landing[:3])
-        if is_inside.any():
+        if (is_inside & is_obstacle).any():
             return None
-    return np.concatenate([bodies["position"][rock], bodies["velocity"][rock]]) if has_left else None
+    if is_inside.any() or not has_left:
+        return None
+    return np.concatenate([bodies["position"][rock], bodies["velocity"][rock]])

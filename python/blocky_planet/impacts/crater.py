@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from blocky_planet import checks
-from blocky_planet.arrays import Blocks, Floats, Ints, Keys
+from blocky_planet.arrays import Blocks, Floats, Keys
 from blocky_planet.blocks import AIR
 from blocky_planet.grid.chunks import CHUNK, KEY_Y_MASK
 from blocky_planet.impacts.matter import Ground, distances_to_ground, reach_of, sideways, tree_blocks
@@ -19,7 +19,7 @@ _EFFICIENCY = 1 / 3
 _PASCALS_PER_TOUGHNESS = 1e5
 # All in the crater's radii.
 _DEPTH, _RIM, _EJECTA_REACH, _FELLING_REACH, _SCORCHED_REACH, _HEADROOM = 0.42, 0.15, 1.9, 1.45, 0.62, 2.0
-_SCORCHED = (*["basalt"] * 22, *["obsidian"] * 6, *["iron_ore"] * 3, "crystal")
+_SCORCHED = (*["basalt"] * 52, *["obsidian"] * 7, *["iron_ore"] * 4, "crystal")
 _TURF = {"grass": "dirt", "snowy_grass": "dirt"}
 
 
@@ -48,7 +48,7 @@ class Crater:
         self._up = np.array(checks.unit_vector("center", self._center))
         self._radius = max(checks.number("radius", radius, 0, MAX_RADIUS), 1e-3)
         self._level, library = math.hypot(*self._center), planet.library
-        self._ejecta = np.array([library.id_of(_TURF.get(name, name)) for name in ejecta], np.uint16)
+        self._ejecta = np.sort(np.array([library.id_of(_TURF.get(it, it)) for it in ejecta], np.uint16))
         self._scorched = np.array(list(map(library.id_of, _SCORCHED)), np.uint16)
         self._trees, self._breaks = tree_blocks(library), np.isfinite(library.toughness)
         grid = planet.grid
@@ -98,30 +98,23 @@ class Crater:
         self._heap = np.where(has_ground, np.minimum(np.minimum(heap, self._bowl), top), 0)
         self._is_felled = out < _FELLING_REACH
         self._is_scorched = out < _SCORCHED_REACH + random.uniform(-0.15, 0.15, out.shape)
-        self._picks: Ints = random.integers(0, 2**16, out.shape)
+        self._lining = random.choice(self._scorched, out.shape)
+        # The kinds of ejecta lie in streaks, since an even mix would look like confetti.
+        streaks = 0.5 + 0.26 * _waves(bearing, (5, 9, 14), random) + random.normal(0, 0.06, out.shape)
+        self._fallen = self._ejecta.take((streaks * len(self._ejecta)).astype(np.int64), mode="clip")
 
     def _paint(self, keys: Keys, blocks: Blocks) -> None:
         stacks, solid = self._stacks.searchsorted(keys & ~KEY_Y_MASK), self._planet.library.solid
         floors = self._shell_floors[keys >> 48 & 0xFF] + (keys & KEY_Y_MASK) * CHUNK
         layers = floors[:, None, None] + np.arange(CHUNK)
         columns = blocks.reshape(len(keys), CHUNK * CHUNK, CHUNK)
-        ground, bowl, heap, picks, is_felled, is_scorched = (
-            plan[stacks, :, None]
-            for plan in (
-                self._ground,
-                self._bowl,
-                self._heap,
-                self._picks,
-                self._is_felled,
-                self._is_scorched,
-            )
-        )
+        ground, bowl, heap = (plan[stacks, :, None] for plan in (self._ground, self._bowl, self._heap))
+        is_felled, is_scorched = self._is_felled[stacks, :, None], self._is_scorched[stacks, :, None]
+        lining, ejecta = self._lining[stacks, :, None], self._fallen[stacks, :, None]
         breaks = self._breaks[columns]
         columns[breaks & ((layers >= bowl) | (is_felled & self._trees[columns]))] = AIR
         is_open = ~solid[columns]
-        lining = self._scorched[picks % len(self._scorched)]
         np.copyto(columns, lining, where=is_scorched & breaks & ~is_open & (layers >= bowl - 2))
-        ejecta = self._ejecta[picks % len(self._ejecta)]
         np.copyto(columns, ejecta, where=is_open & (layers >= ground) & (layers < heap))
 
 

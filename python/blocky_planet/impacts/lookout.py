@@ -18,7 +18,7 @@ from blocky_planet.orbits import Orrery
 from blocky_planet.world import Planet
 
 # Rather than skip a look, time runs slower.
-_MOST_STEPS = 64
+_MOST_STEPS, _MOST_STEPS_NEAR = 256, 12
 _LEAST_TRAVEL = 0.5
 _CALLS_BETWEEN_MEASURING = 60
 
@@ -75,7 +75,7 @@ class Lookout:
             self._watches.clear()
         if resting.seats:
             resting.notice_changes(has_jumped=has_jumped)
-        end, touch = orrery.time + seconds, None
+        end, touch, steps_near = orrery.time + seconds, None, 0
         for _ in range(_MOST_STEPS):
             count, safe = (
                 find_near(orrery.bodies, self._built_heights, self._pairs) if looks else (0, seconds)
@@ -84,10 +84,11 @@ class Lookout:
                 touch, safe = self._look(self._pairs[:count].tolist(), safe)
                 if touch:
                     break
+                steps_near += bool(self._watches)
             orrery.go_to(min(orrery.time + safe, end))
             if resting.seats:
                 resting.hold()
-            if orrery.time >= end:
+            if orrery.time >= end or steps_near >= _MOST_STEPS_NEAR:
                 break
         self._left_at = orrery.time
         return touch

@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blocky_planet import checks
 from blocky_planet.arrays import Flags, Floats
 from blocky_planet.blocks import STONE_DENSITY, BlockLibrary
+from blocky_planet.checks import Triple
+from blocky_planet.motion.triples import cross
 from blocky_planet.terrain.drill import drill
 from blocky_planet.world import Planet
 from blocky_planet.world.many_rays import cast_many, checked_rays
@@ -45,9 +48,11 @@ def spread_directions(count: int) -> Floats:
 
 def sideways(direction: Floats) -> Floats:
     """Two rows: unit vectors at right angles to a unit vector, and to each other."""
-    first = np.cross(direction, np.eye(3)[np.argmin(np.abs(direction))])
-    first /= np.linalg.norm(first)
-    return np.array([first, np.cross(direction, first)])
+    up: Triple = tuple(direction.tolist())
+    first = checks.unit_vector(
+        "direction", cross(up, (1.0, 0.0, 0.0) if abs(up[0]) < 0.7 else (0.0, 1.0, 0.0))
+    )
+    return np.array([first, cross(up, first)])
 
 
 def distances_to_ground(

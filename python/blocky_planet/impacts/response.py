@@ -10,7 +10,7 @@ from blocky_planet.orbits import Orrery
 
 # Of the speeds into and along each other, the shares that are left after a bounce.
 _REBOUND, _SLIDE = 0.25, 0.6
-# A bounce that would be slower or lower ends at rest.
+# In m/s and metres. Two that could not get this far apart again come to rest.
 _LEAST_REBOUND, _LEAST_RISE = 0.5, 4.0
 # Joules that crush a cubic metre for each unit of toughness. Rock that cannot get away takes far more than
 # rock that is thrown out of a crater.
@@ -51,21 +51,20 @@ class Pair:
 
     def comes_to_rest(self) -> bool:
         pull = self._orrery.bodies["mu"][[self.heavy, self.light]].sum() / max(self._distance, 1.0) ** 2
-        rebound = _REBOUND * self.closing_speed
-        is_slow = _SLIDE * float(np.linalg.norm(self._velocity)) < max(4 * _LEAST_REBOUND, 2 * rebound)
-        is_bound = float(self._velocity @ self._velocity) * _SLIDE**2 < pull * self._distance
-        return bool(
-            (rebound < _LEAST_REBOUND and is_slow) or (is_bound and rebound**2 < 2 * pull * _LEAST_RISE)
-        )
+        speed = float(np.linalg.norm(self._after_bounce()))
+        return speed < max(2 * _LEAST_REBOUND, math.sqrt(2 * pull * _LEAST_RISE))
 
     def merge(self, depth: float, least_knock: float) -> None:
         """They go on at one velocity."""
         self._set_apart(depth, np.zeros(3), least_knock)
 
     def bounce(self, depth: float, least_knock: float) -> None:
+        self._set_apart(depth, self._after_bounce(), least_knock)
+
+    def _after_bounce(self) -> Floats:
         along = self._velocity - self.normal * (self._velocity @ self.normal)
-        rebound = max(_REBOUND * self.closing_speed, _LEAST_REBOUND)
-        self._set_apart(depth, along * _SLIDE + self.normal * rebound, least_knock)
+        velocity: Floats = along * _SLIDE + self.normal * max(_REBOUND * self.closing_speed, _LEAST_REBOUND)
+        return velocity
 
     def _set_apart(self, depth: float, velocity: Floats, least_knock: float) -> None:
         """`velocity` is the lighter's from now on, less the heavier's."""

@@ -66,7 +66,8 @@ class Resting:
             weights = weights / weights.sum()
             offsets -= weights @ offsets
             # Row vectors times this are their cross products with the spin.
-            turning = np.cross(row["rest"][1] * row["spin"], np.eye(3))
+            x, y, z = (row["rest"][1] * row["spin"]).tolist()
+            turning = np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])
             for column in ("position", "velocity", "acceleration"):
                 bodies[column][heap] = weights @ bodies[column][heap] + offsets
                 offsets = offsets @ turning

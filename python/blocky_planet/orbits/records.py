@@ -8,7 +8,7 @@ import numpy as np
 from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.orbits.orrery import MAX_TIME
-from blocky_planet.settings import PlanetSettings
+from blocky_planet.settings import MAX_RADIUS, MIN_RADIUS
 
 _KINDS = ("fixed", "clockwork", "simulated")
 
@@ -51,7 +51,8 @@ def _check_motion(motion: Mapping[str, Any]) -> None:
     checks.number("the share of a planet's mass that is left", motion.get("mass_left", 1), 1e-9, 1)
     checks.number("the pull of a planet's blocks", motion.get("blocks_mu", 0), 0, 1e30)
     if "asteroid" in motion:
-        PlanetSettings(seed=motion["asteroid"]["seed"], radius=int(motion["asteroid"]["radius"]))
+        checks.whole_number("an asteroid's seed", motion["asteroid"]["seed"], -(2**63), 2**63 - 1)
+        checks.whole_number("an asteroid's radius", motion["asteroid"]["radius"], MIN_RADIUS, MAX_RADIUS)
     if "seat" in motion:
         checks.point("the place where a planet rests", motion["seat"]["position"])
         _check_axes(motion["seat"]["axes"])
