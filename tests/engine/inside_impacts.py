@@ -151,6 +151,7 @@ async def test_two_planets_lose_blocks_keep_their_momentum_and_come_to_rest(stag
         masses = {it: system.get_mass(it) for it in (large, small)}
         before = momentum(system, masses)
         await stage.frames(30)
+        system.time += 50
         assert len(hits) == count < 5 and large.to_local(small.global_position).distance_to(seat) < 1e-3
         assert momentum(system, masses).distance_to(before) < 1e-5 * before.length()
         system.free()

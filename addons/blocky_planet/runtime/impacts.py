@@ -40,6 +40,11 @@ class Impacts:
             self._take_seats()
         self._touch = self._lookout.advance(seconds, looks=self._system.collisions)
 
+    def note_jump(self) -> None:
+        """Time has jumped, and taken planets that were at rest off their seats."""
+        self._take_seats()
+        self._lookout.advance(0.0, looks=False)
+
     def follow_up(self, seconds: float) -> None:
         """Call it once the planets are placed."""
         if self._losses and self._losses[0][1].done():

@@ -233,6 +233,7 @@ class SystemBase(Node3D):
                         self._members.refresh()
                         self._members.start_new_ones()
                         orrery.go_to(self.time)
+                        self._impacts.note_jump()
                         self._spaces = None
                 else:
                     orrery.time = self.time
