@@ -52,6 +52,8 @@ def run_in_editor(project, module, only="", display=None, expected=()):
 
     home = project.folder.parent
     variables = {"XDG_CONFIG_HOME": str(home / "config"), "XDG_DATA_HOME": str(home / "data")}
+    # glibc then spoils freed memory, so that a use of it crashes every time, and not just now and then.
+    variables["MALLOC_PERTURB_"] = "165"
     variables |= {"DRIVER_MODULE": module, "ONLY": only or os.environ.get("ONLY", "")}
     # Dialogs stay inside the window, where screenshots see them. In software, OpenGL is much the quicker.
     looks = ["--single-window", "--rendering-method", "gl_compatibility"] if display else []

@@ -43,7 +43,14 @@ class _Drawer(EditorNode3DGizmoPlugin):
         self.drawn: dict[int, Figure] = {}
         self._labels, self._solid, self._ghost = Labels(), paint(), paint(0.25, through_walls=True)
         self._before = Transform3D()
+        self._gizmo_nodes: dict[int, int] = {}
         self.create_handle_material("handles")
+
+    def rehome_orphans(self, home: Node3D) -> None:
+        """The editor keeps the last gizmo under the mouse beyond its node, which freeing this would touch."""
+        for gizmo, node in self._gizmo_nodes.items():
+            if is_instance_id_valid(gizmo) and not is_instance_id_valid(node):
+                instance_from_id(gizmo).set_node_3d(home)
 
     def _get_gizmo_name(self) -> str:
         return "Blocky Planet"
@@ -54,6 +61,7 @@ class _Drawer(EditorNode3DGizmoPlugin):
     def _redraw(self, gizmo: EditorNode3DGizmo) -> None:
         gizmo.clear()
         node = gizmo.get_node_3d()
+        self._gizmo_nodes[gizmo.get_instance_id()] = node.get_instance_id()
         if not _can_be_drawn(node) or not isinstance(node, Placeable):
             return
         former, figure = self.drawn.get(node.get_instance_id()), figure_of(node)
@@ -156,8 +164,10 @@ class Gizmos(Part):
         self.plugin.get_undo_redo().history_changed.disconnect(self._after_action)
         self.plugin.get_undo_redo().version_changed.disconnect(self._after_action)
         self.plugin.remove_node_3d_gizmo_plugin(self._drawer)
-        # Its gizmos go when it is freed.
-        del self._drawer
+        home = Node3D()
+        self._drawer.rehome_orphans(home)
+        del self._drawer  # Its gizmos go when it is freed.
+        home.free()
 
     def _after_action(self) -> None:
         selected = [node.get_instance_id() for node in EditorInterface.get_selection().get_selected_nodes()]
