@@ -48,7 +48,7 @@ class Astronaut(Node3D):
         ahead = -player.velocity.dot(player.global_basis.z)
         if player.is_swimming():
             lean = 0.15 + _SWIMMING_LEAN * min(max(ahead / player.swim_speed, 0.0), 1.0)
-        elif player.is_flying():
+        elif player.is_flying() and not player.thrust_direction:
             lean = _FLYING_LEAN * min(max(ahead / _SPEED_OF_FULL_LEAN, -0.3), 1.0)
         return {
             "stride": min(speed / 6, 1.0) if player.is_on_floor() else 0.0,

@@ -10,7 +10,7 @@ from scenes.demo.menus.widgets import sentence
 from scenes.demo.system import sights
 
 _RANGE = 400.0
-_SECONDS = 8.0
+_SECONDS, _MOST_SECONDS_LATE = 8.0, 2.0
 _SECONDS_BETWEEN_ALARMS = 1.0
 
 
@@ -32,7 +32,10 @@ class Asteroids(Node):
     def target(self) -> Vector3 | None:
         """The global point that is about to be struck."""
         planet, place = self._target
-        return planet.to_global(place) if self.asteroid and planet and self.seconds_left > 0 else None
+        is_coming = (
+            self.asteroid and self.asteroid.is_inside_tree() and self.seconds_left > -_MOST_SECONDS_LATE
+        )
+        return planet.to_global(place) if is_coming and planet and planet.is_inside_tree() else None
 
     def call_down(self, planet: Any, point: Vector3) -> None:
         self.asteroid = self._demo.system.launch_asteroid(point, seconds=_SECONDS)

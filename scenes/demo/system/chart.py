@@ -28,12 +28,13 @@ _SHADOW = Color(0, 0, 0, 0.75)
 _INSET = Vector2(96, 96)
 _ABOVE_THE_HOTBAR, _HIGHEST_TEXT = 150.0, 8.0
 _TEXT_SIZE, _LINE_HEIGHT, _TEXT_WIDTH = 15, 19, 900
+_PALER_TEXT = 0.55
 _SMALLEST_RING, _LARGEST_RING, _RING_MARGIN = 12.0, 230.0, 7.0
 _ARROW = (Vector2(13, 0), Vector2(-7, 9), Vector2(-3, 0), Vector2(-7, -9))
 _DIAMOND = (Vector2(7, 0), Vector2(0, 7), Vector2(-7, 0), Vector2(0, -7))
 # So that a path that lands at sea level is not hidden just before it does.
 _UNDER_THE_SEA = 0.97
-_FIGURE_RADIUS = 0.7
+_FIGURE_RADIUS, _PARTS_OF_THE_FIRST_STEP = 0.55, 12
 
 
 class Chart:
@@ -48,6 +49,8 @@ class Chart:
         self._taken: list[Rect2] = []
 
     def path(self, points: Floats, color: Color) -> None:
+        if len(points) > 1:  # Or the figure would hide the whole of the first step.
+            points = np.vstack([np.linspace(points[0], points[1], _PARTS_OF_THE_FIRST_STEP), points[2:]])
         axes = np.array([triple(self._basis.x), triple(self._basis.y), triple(self._basis.z)])
         for line in visible_lines(points - triple(self._eye), axes, self._focal_length, self._balls):
             pixels = PackedVector2Array((line + tuple(self._half)).astype(np.float32))
@@ -76,7 +79,8 @@ class Chart:
         place, is_at_edge = self._place(position)
         if not is_at_edge:
             self._shape(place, _DIAMOND, color)
-            self.text(place + Vector2(0, 9), lines, color)
+            # To the right, since the player's figure is on the left.
+            self.text(place + Vector2(14 + self._width(lines, _TEXT_SIZE) / 2, -10), lines, color)
         elif at_edge:
             self._arrow(place, lines, color)
 
@@ -84,7 +88,7 @@ class Chart:
         """Centred under a point, or lower down if other text is there."""
         if not lines:
             return
-        width = max(self._font.get_string_size(line, font_size=size).x for line in lines)
+        width = self._width(lines, size)
         left = min(max(top.x - width / 2, 8.0), self._half.x * 2 - width - 8)
         box = Rect2(left, max(top.y, _HIGHEST_TEXT), width, _LINE_HEIGHT * len(lines))
         for other in sorted(self._taken, key=lambda other: other.position.y):
@@ -95,7 +99,10 @@ class Chart:
             start = Vector2(box.get_center().x - _TEXT_WIDTH / 2, box.position.y + row * _LINE_HEIGHT + size)
             style = self._font, start, line, HORIZONTAL_ALIGNMENT_CENTER, _TEXT_WIDTH, size
             self._canvas.draw_string_outline(*style, 6, _SHADOW.replace(a=_SHADOW.a * color.a))
-            self._canvas.draw_string(*style, color)
+            self._canvas.draw_string(*style, color.lightened(_PALER_TEXT))
+
+    def _width(self, lines: Sequence[str], size: int) -> float:
+        return max((self._font.get_string_size(line, font_size=size).x for line in lines), default=0.0)
 
     def _place(self, position: Vector3) -> tuple[Vector2, bool]:
         seen = (position - self._eye) * self._basis

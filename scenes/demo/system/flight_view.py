@@ -1,16 +1,16 @@
-"""In flight, keeps the goal in the picture and the player's figure out of its way."""
+"""Keeps the goal of a flight in the picture, and the player's figure out of the way of the worlds."""
 
 import math
 from typing import Any
 
-from godot import Input, InputEvent, InputEventMouseMotion, Node, Vector2, exposed
+from godot import Input, InputEvent, InputEventMouseMotion, Node, Vector2, Vector3, exposed
 from scenes.demo.system.pilot import Stage
 
 _SECONDS_HANDS_OFF, _TREMOR_PIXELS = 1.5, 3.0
 _LOWEST_VIEW, _LANDING_VIEW = math.radians(-50), math.radians(-15)
 _VIEW_RATE, _LANDING_VIEW_RATE, _FASTEST_VIEW = 5.0, 1.2, math.radians(100)
-# Metres that the camera stands back when it looks straight up, where it would see only the player's soles.
-_STANDING_BACK, _STANDING_BACK_RATE = 2.0, 2.5
+# Looking straight up, the camera would see only the player's soles in flight, and its back on the ground.
+_SHIFT_IN_FLIGHT, _SHIFT_ON_THE_GROUND, _SHIFT_RATE = Vector3(0, 0, 2.0), Vector3(0, 2.2, 0), 2.5
 
 
 @exposed
@@ -20,7 +20,7 @@ class FlightView(Node):
     def _ready(self) -> None:
         demo: Any = self.get_parent()
         self._player, self._camera, self._pilot = demo.player, demo.camera, demo.get_node("Pilot")
-        self._seconds_since_look = math.inf
+        self._usual_offset, self._seconds_since_look = self._camera.offset, math.inf
 
     def _unhandled_input(self, event: InputEvent) -> None:
         if isinstance(event, InputEventMouseMotion) and event.screen_relative.length() > _TREMOR_PIXELS:
@@ -32,15 +32,15 @@ class FlightView(Node):
             self._seconds_since_look = 0.0
         if self._pilot.is_flying_the_player() and self._seconds_since_look > _SECONDS_HANDS_OFF:
             self._watch_the_goal(delta)
-        self._stand_back(delta)
+        self._look_past_the_figure(delta)
 
-    def _stand_back(self, delta: float) -> None:
-        camera, wanted = self._camera, 0.0
-        if self._player.is_flying():
-            wanted = _STANDING_BACK * max(camera.get_direction().dot(self._player.up_direction), 0.0)
-        if abs(miss := wanted - camera.offset.z) > 1e-3:
-            eased = -math.expm1(-_STANDING_BACK_RATE * delta)
-            camera.offset = camera.offset.replace(z=camera.offset.z + miss * eased)
+    def _look_past_the_figure(self, delta: float) -> None:
+        camera, shift = self._camera, Vector3.ZERO
+        if (self._player.is_flying() or self._pilot.in_sight) and not camera.is_first_person():
+            shift = _SHIFT_IN_FLIGHT if self._player.is_flying() else _SHIFT_ON_THE_GROUND
+            shift *= max(camera.get_direction().dot(self._player.up_direction), 0.0)
+        if (miss := self._usual_offset + shift - camera.offset).length() > 1e-3:
+            camera.offset += miss * -math.expm1(-_SHIFT_RATE * delta)
 
     def _watch_the_goal(self, delta: float) -> None:
         """The camera turns over with the player, and would otherwise end up looking back."""

@@ -7,11 +7,11 @@ from typing import Any
 from godot import Camera3D, Input, Vector3, seed
 
 _ORBIT_RADII, _ORBIT_ASIDE = 3.9, math.radians(38)
-_HOME_FROM_THE_ZENITH, _HOME_ABOVE_THE_CROSSHAIR = math.radians(66), math.radians(11)
+_HOME_FROM_THE_ZENITH, _HOME_ABOVE_THE_CROSSHAIR = math.radians(76), math.radians(9)
 _MOON_HOUR = 8.5
 _SHARE_OF_THE_TRIP = 0.42
 _MOST_STEPS = 3600
-_ASTEROID_AHEAD, _HOVERING_HEIGHT, _SECONDS_BEFORE_IMPACT = 100.0, 40.0, 1.1
+_ASTEROID_AHEAD, _HOVERING_HEIGHT, _SECONDS_BEFORE_IMPACT = 75.0, 50.0, 0.8
 
 
 def _from_orbit(demo: Any) -> None:
@@ -48,6 +48,13 @@ async def _fly(demo: Any) -> None:
     )
 
 
+async def _throw_a_rock(demo: Any) -> None:
+    thrower = demo.get_node("Thrower")
+    thrower.strength = 1.0
+    rock = thrower.throw()
+    await _play_until(demo, lambda: not rock or demo.system.planet_of(rock) is not demo.planet)
+
+
 async def _call_an_asteroid(demo: Any) -> None:
     """The player hovers, to see over the horizon."""
     player, up, asteroids = demo.player, demo.player.up_direction, demo.get_node("Asteroids")
@@ -60,7 +67,8 @@ async def _call_an_asteroid(demo: Any) -> None:
     Input.action_press("crouch")
     await _play_until(demo, lambda: asteroids.seconds_left < _SECONDS_BEFORE_IMPACT or not asteroids.asteroid)
     if asteroids.asteroid:
-        demo.look_under(target.lerp(asteroids.asteroid.global_position, 0.4), 0.0)
+        between = target.lerp(asteroids.asteroid.global_position, 0.7)
+        demo.look_under(between - demo.camera.global_basis.x * asteroids.asteroid.radius * 1.5, 0.0)
 
 
 async def _play_until(demo: Any, is_time: Callable[[], bool]) -> None:
@@ -77,4 +85,4 @@ async def _play_until(demo: Any, is_time: Callable[[], bool]) -> None:
 
 
 POSES = {"orbit": _from_orbit, "from-moon": _on_the_moon}
-ACTS = {"flight": _fly, "asteroid": _call_an_asteroid}
+ACTS = {"flight": _fly, "from-moon": _throw_a_rock, "asteroid": _call_an_asteroid}

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from addons.blocky_planet.runtime.impact_cloud import add_cloud
 from godot import RigidBody3D, Vector3, exposed, signal
 
 _BLASTING_SPEED = 25.0
@@ -32,6 +35,8 @@ class Rock(RigidBody3D):
         if planet and (hit := planet.raycast(here, self.linear_velocity, reach)):
             radius = min(max(speed * _BLAST_PER_SPEED, _SMALLEST_BLAST), _LARGEST_BLAST)
             planet.blast(hit["position"], radius, background=True)
+            center = np.array(planet.to_core(hit["position"]))
+            add_cloud(self.system._member(planet), center, radius, [hit["block"]])
             self.burst.emit(planet, hit["position"], speed)
             self.set_physics_process(False)
             self.queue_free()

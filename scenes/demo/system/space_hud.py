@@ -107,7 +107,7 @@ class SpaceHud(Control):
             lines.append(f"{'closing' if closing >= 0 else 'leaving'} at {abs(closing):.0f} m/s")
         if is_hidden:
             lines.append(f"behind {demo.planet.name}")
-        color = _CHOSEN if is_chosen else _PLAIN.replace(a=0.55) if is_hidden else _PLAIN
+        color = _CHOSEN if is_chosen else _PLAIN.replace(a=0.75) if is_hidden else _PLAIN
         center = world.get_global_transform_interpolated().origin
         radius = (world.radius + world.get_terrain_top()) / 2
         chart.ring(center, radius, lines, color, has_arcs=is_chosen or player.is_flying())
@@ -140,7 +140,7 @@ class SpaceHud(Control):
             return
         asteroid, seconds = self._asteroids.asteroid, self._asteroids.seconds_left
         pulsing = _DANGER.lerp(Color.WHITE, 0.5 * (seconds % 1) ** 4)
-        chart.spot(target, [f"Impact in {math.ceil(seconds)} s"], pulsing, at_edge=True)
+        chart.spot(target, [f"Impact in {max(math.ceil(seconds), 0)} s"], pulsing, at_edge=True)
         center = asteroid.get_global_transform_interpolated().origin
         chart.ring(center, asteroid.radius * 1.2, ["Asteroid"], pulsing)
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from godot import Input, Node3D, Vector3, exposed, load, signal
+from godot import Input, Node3D, Vector2, Vector3, exposed, load, signal
 from scenes.demo.system import sights
 from scenes.demo.system.rock import Rock
 
@@ -12,7 +12,8 @@ _GENTLEST = 9.0
 # The hardest throw, in speeds of escape from the home planet. Jolt allows no body more than 500 m/s.
 _ESCAPES, _LEAST_HARDEST, _MOST_HARDEST = 1.4, 70.0, 400.0
 _MOST_ROCKS = 12
-_AHEAD_OF_THE_EYES = 0.7
+# Metres to the right of the eyes, and ahead of them.
+_HAND = Vector2(0.6, 0.6)
 _TUMBLE = 5.0
 
 
@@ -32,10 +33,10 @@ class Thrower(Node3D):
         return [rock for rock in self.get_children() if isinstance(rock, Rock) and not rock.has_landed]
 
     def start(self) -> Vector3:
+        eyes: Vector3 = self._demo.player.eye_position()
         camera = self._demo.camera
-        start: Vector3 = camera.get_look_at_point() + camera.get_direction() * _AHEAD_OF_THE_EYES
-        is_in_a_wall = self._demo.planet.raycast(camera.get_look_at_point(), camera.get_direction(), 1.0)
-        return self._demo.player.eye_position() if is_in_a_wall else start
+        arm: Vector3 = camera.get_direction() * _HAND.y + camera.global_basis.x * _HAND.x
+        return eyes if self._demo.planet.raycast(eyes, arm, 2 * arm.length()) else eyes + arm
 
     def velocity(self) -> Vector3:
         """Of a throw now. One that is aimed at another world leads it, so that a hard one hits."""
