@@ -1,4 +1,4 @@
-"""The flight assist, and paths on a screen."""
+"""The flight assist, and paths on a screen, and the sky in front of a moon."""
 
 import math
 
@@ -7,6 +7,7 @@ import pytest
 
 from blocky_planet.motion import charting, piloting
 from blocky_planet.motion.piloting import Ball
+from blocky_planet.motion.skylight import skylight
 
 STILL = (0.0, 0.0, 0.0)
 
@@ -61,3 +62,11 @@ def test_legs_are_joined_without_moving_the_start_or_the_landing():
     lines = charting.joined([first, last])
     assert lines[0].tolist() == [[0, 0, 0], [1, 2, 0], [2, 4, 0]] and lines[1] is last
     assert charting.joined([]) == []
+
+
+def test_the_sky_covers_a_moon_by_day_reddens_it_at_dusk_and_leaves_it_alone_by_night_and_in_space():
+    def seen(sun, height=0):
+        return skylight((0, 160 + height, 0), (0.8, 0.6, 0), sun, 160, 60, 1)
+
+    assert seen((0, 1, 0)).cover > 0.99 and seen((0, 1, 0)).dusk == 0 and seen((0, 0, 1)).dusk > 0.7
+    assert seen((0, -1, 0)).cover == 0 == seen((0, 1, 0), 300).cover

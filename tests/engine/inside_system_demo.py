@@ -9,6 +9,7 @@ from godot import (
     JOY_AXIS_TRIGGER_RIGHT,
     JOY_BUTTON_A,
     JOY_BUTTON_BACK,
+    KEY_C,
     KEY_F,
     KEY_F3,
     KEY_G,
@@ -16,6 +17,7 @@ from godot import (
     KEY_N,
     KEY_SPACE,
     KEY_T,
+    KEY_V,
     KEY_W,
     KEY_Z,
     MOUSE_BUTTON_LEFT,
@@ -42,6 +44,12 @@ async def loaded(stage, demo):
 
 async def start_system(stage, world):
     return await loaded(stage, stage.add(worlds.game_for(world.preset, world), keeps_saves=False))
+
+
+async def put_on(stage, demo, planet):
+    demo.system.center_on(planet)
+    demo.player.teleport(planet.spawn_point(Vector3.UP))
+    await stage.frames(3)
 
 
 async def look_at(stage, demo, planet):
@@ -75,6 +83,10 @@ async def use_the_tools(stage, demo):
     await tap(stage, key, KEY_Z)
     assert planet.get_block(hit["center"]) == hit["block"]
     await stage.until(demo.player.is_on_floor)
+    hit = builder.aim()
+    for code in (KEY_C, KEY_C, KEY_V, KEY_V):
+        await tap(stage, key, code)
+    assert planet.get_block(hit["adjacent"]) == hit["block"]
     hit = builder.aim()
     await tap(stage, mouse_button, MOUSE_BUTTON_LEFT)
     assert planet.get_block(hit["center"]) == "air"
@@ -185,14 +197,12 @@ async def test_a_single_planets_save_gains_moons_and_can_be_flown_round_by_hand(
         await stage.until(lambda: rock.has_landed, frames=120)
         assert rock.global_position.distance_to(player.global_position) < 10
 
-        # A fight ends with leaving its planet, and the next is wherever the player is then.
+        _, pebble, dune = demo.worlds()
+        await put_on(stage, demo, pebble)
         await tap(stage, key, KEY_G)
-        assert player.is_armed
-        dune = demo.worlds()[2]
-        demo.system.center_on(dune)
-        player.teleport(dune.spawn_point(Vector3.UP))
-        await stage.frames(3)
-        assert not player.is_armed and demo.skirmish().planet is dune is demo.get_node("Blueprints").planet
+        assert player.is_armed and demo.planet is pebble and "ruins" in pebble.saved_state
+        await put_on(stage, demo, dune)
+        assert not player.is_armed and demo.skirmish().planet is dune
 
         await call_an_asteroid(stage, demo)
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from addons.blocky_planet.runtime import air
-from blocky_planet.motion import day
+from addons.blocky_planet.runtime.surroundings import triple
+from blocky_planet.motion.skylight import skylight
 from godot import Basis, PackedFloat32Array, ShaderMaterial, Transform3D, Vector3, Vector4, load
 
 _MOST_RIMS = 4
 # Radians. Less is far under a pixel on the ground of a planet that the viewer is not on.
 _LEAST_SUN_STEP = 0.002
-_LEAST_VEIL_STEP = 0.004
+_LEAST_VEIL_STEP, _FRAMES_BETWEEN_VEILS = 0.004, 4
 _VEIL_DEPTH_IN_AIR_HEIGHTS = 5.0
 
 
@@ -36,14 +37,18 @@ def _uniforms(current: air.Air, radius: float) -> dict[str, object]:
     }
 
 
-def _veil(own: Lit, eye: Vector3, to_sun: Vector3) -> Vector4:
-    """Roughly what sky.gdshader draws half way up the sky: its linear colour, and how well that covers."""
-    from_center, current = eye - own.place.origin, own.air
-    height = (from_center.length() - own.planet.radius) / _air_height(own.planet.radius)
-    daylight = day.dayness(from_center.normalized().dot(to_sun))
-    cover = min(current.density, 1.0) * daylight**2 * (1 - day.smoothstep(0.6, 1.7, height))
-    color = air.linear(current.zenith.lerp(current.horizon, 0.2))
-    return Vector4(color.x, color.y, color.z, cover) if cover else Vector4.ZERO
+def _veil(own: Lit, other: Lit, eye: Vector3, to_sun: Vector3) -> Vector4:
+    """The sky in front of the middle of another planet: its linear colour, and how well that covers."""
+    current, radius = own.air, own.planet.radius
+    if not current.density:
+        return Vector4.ZERO
+    from_center, way = triple(eye - own.place.origin), triple((other.place.origin - eye).normalized())
+    shares = skylight(from_center, way, triple(to_sun), radius, _air_height(radius), current.density)
+    low = air.linear(current.horizon).lerp(air.linear(current.dusk), shares.dusk)
+    color = air.linear(current.zenith).lerp(low, shares.low)
+    return (
+        Vector4(color.x, color.y, color.z, shares.cover) if shares.cover > _LEAST_VEIL_STEP else Vector4.ZERO
+    )
 
 
 class SkyShaders:
@@ -58,6 +63,7 @@ class SkyShaders:
         self._airs: dict[Any, object] = {}
         self._sunlight: dict[Any, tuple[Vector3, float]] = {}
         self._veils: dict[Any, Vector4] = {}
+        self._frames = 0
 
     def update(self, own: Lit, others: Sequence[Lit], to_sun: Vector3, stars: Basis, gain: float) -> None:
         """`own` is the viewer's planet. `gain` multiplies the others' sunlight, to undo its night."""
@@ -83,13 +89,11 @@ class SkyShaders:
 
     def draw_veil(self, own: Lit, others: Sequence[Lit], eye: Vector3, to_sun: Vector3) -> None:
         """Puts the viewer's own sky in front of the other planets, which would else be holes in it."""
-        veil = _veil(own, eye, to_sun) if others else Vector4.ZERO
-        for planet, wanted in ((own.planet, Vector4.ZERO), *((other.planet, veil) for other in others)):
-            shown = self._veils.get(planet, Vector4.ZERO)
-            if shown != wanted and (not wanted.w or shown.distance_to(wanted) > _LEAST_VEIL_STEP):
-                self._veils[planet] = wanted
-                depth = _air_height(own.planet.radius) * _VEIL_DEPTH_IN_AIR_HEIGHTS
-                planet.set_shader_parameters({"veil": wanted, "veil_depth": depth})
+        self._frames += 1
+        self._show_veil(own.planet, Vector4.ZERO, own)
+        for index, other in enumerate(others):
+            if (self._frames + index) % _FRAMES_BETWEEN_VEILS == 0:
+                self._show_veil(other.planet, _veil(own, other, eye, to_sun), own)
 
     def leave(self) -> None:
         self._keep_only(set())
@@ -104,6 +108,13 @@ class SkyShaders:
         if not last or last[1] != gain or last[0].distance_to(local) > least_step:
             self._sunlight[planet] = local, gain
             planet.set_shader_parameters({"to_sun": local, "sun_gain": gain})
+
+    def _show_veil(self, planet: Any, veil: Vector4, own: Lit) -> None:
+        shown = self._veils.get(planet, Vector4.ZERO)
+        if shown != veil and (not veil.w or shown.distance_to(veil) > _LEAST_VEIL_STEP):
+            self._veils[planet] = veil
+            depth = _air_height(own.planet.radius) * _VEIL_DEPTH_IN_AIR_HEIGHTS
+            planet.set_shader_parameters({"veil": veil, "veil_depth": depth})
 
     def _draw_rims(self, others: Sequence[Lit], own: Transform3D) -> None:
         self._tell(rim_count=len(others))

@@ -50,8 +50,8 @@ vec4 haze_between(vec3 eye, vec3 up, float sun_height) {
 	if (veil.a <= 0.0) {
 		return own;
 	}
-	// Sunlit ground shines through, and the night side all but vanishes.
-	float veiled = veil.a * smoothstep(0.3, 1.0, distance / veil_depth) * mix(0.86, 0.1, smoothstep(-0.15, 0.55, sun_height));
+	// Sunlit ground shines through, and the night side fades into it.
+	float veiled = veil.a * smoothstep(0.3, 1.0, distance / veil_depth) * mix(0.76, 0.1, smoothstep(-0.15, 0.55, sun_height));
 	float both = mix(own.a, 1.0, veiled);
 	return vec4(mix(own.rgb * own.a, veil.rgb, veiled) / max(both, 1e-5), both);
 }

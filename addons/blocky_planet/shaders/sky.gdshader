@@ -1,5 +1,5 @@
 shader_type sky;
-// Air, sun and stars. The same sky serves on the ground and in orbit.
+// Air, sun and stars. The same sky serves on the ground and in orbit. motion/skylight.py follows its air.
 
 #include "air.gdshaderinc"
 

@@ -21,6 +21,7 @@ class FlightView(Node):
         demo: Any = self.get_parent()
         self._player, self._camera, self._pilot = demo.player, demo.camera, demo.get_node("Pilot")
         self._usual_offset, self._seconds_since_look = self._camera.offset, math.inf
+        self._shift = Vector3.ZERO
 
     def _unhandled_input(self, event: InputEvent) -> None:
         if isinstance(event, InputEventMouseMotion) and event.screen_relative.length() > _TREMOR_PIXELS:
@@ -38,9 +39,12 @@ class FlightView(Node):
         camera, shift = self._camera, Vector3.ZERO
         if (self._player.is_flying() or self._pilot.in_sight) and not camera.is_first_person():
             shift = _SHIFT_IN_FLIGHT if self._player.is_flying() else _SHIFT_ON_THE_GROUND
-            shift *= max(camera.get_direction().dot(self._player.up_direction), 0.0)
-        if (miss := self._usual_offset + shift - camera.offset).length() > 1e-3:
-            camera.offset += miss * -math.expm1(-_SHIFT_RATE * delta)
+        if self._shift == shift == Vector3.ZERO:
+            return
+        is_there = self._shift.distance_to(shift) < 1e-3
+        self._shift = shift if is_there else self._shift.lerp(shift, -math.expm1(-_SHIFT_RATE * delta))
+        upwards = max(camera.get_direction().dot(self._player.up_direction), 0.0)
+        camera.offset = self._usual_offset + self._shift * upwards
 
     def _watch_the_goal(self, delta: float) -> None:
         """The camera turns over with the player, and would otherwise end up looking back."""

@@ -40,6 +40,12 @@ def is_below_the_horizon(demo: Any, planet: Any) -> bool:
     return ball_in_sight(triple(planet.global_position - eye), [own], 0.0, math.pi) is not None
 
 
+def is_under_a_roof(demo: Any) -> bool:
+    """Leaves are none."""
+    roof = demo.planet.raycast(demo.player.eye_position(), demo.player.up_direction, _SIGHT_LINE)
+    return bool(roof) and demo.planet.block_info(roof["block"])["material"] != "plant"
+
+
 def world_in_sight(demo: Any) -> Any:
     """The planet or moon under the crosshair, or None. The player's own counts only from space."""
     eye, view = demo.camera.get_look_at_point(), demo.camera.get_direction()

@@ -82,7 +82,8 @@ class SpaceHud(Control):
             return
         middle = player.get_global_transform_interpolated().origin + player.up_direction
         chart = Chart(self, camera, demo.planets(), middle)
-        if not player.is_armed:
+        is_wanted = self._pilot.in_sight or self._pilot.goal or not sights.is_under_a_roof(demo)
+        if is_wanted and not player.is_armed:
             chart.text(Vector2(self.size.x / 2, _HINT_TOP), [self.hint()], _PLAIN, _HINT_SIZE)
             for world in demo.worlds():
                 self._mark_world(chart, world)
