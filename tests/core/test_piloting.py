@@ -64,6 +64,12 @@ def test_legs_are_joined_without_moving_the_start_or_the_landing():
     assert charting.joined([]) == []
 
 
+@pytest.mark.parametrize("count", [1, 2, 25, 512])
+def test_a_thinned_path_keeps_its_ends_and_its_order(count):
+    line = charting.thinned(np.arange(count)[:, None] * np.ones(3))[:, 0]
+    assert (line[0], line[-1]) == (0, count - 1) and (np.diff(line) > 0).all() and len(line) < 130
+
+
 def test_the_sky_covers_a_moon_by_day_reddens_it_at_dusk_and_leaves_it_alone_by_night_and_in_space():
     def seen(sun, height=0):
         return skylight((0, 160 + height, 0), (0.8, 0.6, 0), sun, 160, 60, 1)

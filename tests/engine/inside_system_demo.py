@@ -6,6 +6,7 @@ from blocky_planet import Planet, PlanetSettings
 from blocky_planet.saves import SystemFile
 from blocky_planet.settings import MAX_RADIUS, MIN_RADIUS
 from godot import (
+    JOY_AXIS_TRIGGER_LEFT,
     JOY_AXIS_TRIGGER_RIGHT,
     JOY_BUTTON_A,
     JOY_BUTTON_BACK,
@@ -131,7 +132,11 @@ async def call_an_asteroid(stage, demo):
     goal = demo.home
     demo.player.teleport(demo.planet.surface_point(goal.global_position) * 1.5)
     await look_at(stage, demo, goal)
-    await tap(stage, key, KEY_M)
+    # Back is let go first, so the trigger's own release no longer belongs to the action.
+    for pressed in (True, False):
+        pad_button(JOY_BUTTON_BACK, pressed)
+        stick(JOY_AXIS_TRIGGER_LEFT, pressed)
+        await stage.frames(2)
     target = goal.to_local(asteroids.target())
     await tap(stage, key, KEY_M)
     assert "on its way already" in demo.get_node("Hud/Messages").text and len(demo.planets()) == 4

@@ -10,6 +10,8 @@ from blocky_planet.motion.piloting import Ball
 
 # Metres. Nearer to the eye's own plane, a point would be thrown far off the screen.
 _NEAREST = 0.5
+_FIRST_STEP = np.arange(10)[:, None] / 10
+_KEPT = np.array([*range(1, 24), *range(24, 96, 3), *range(96, 1024, 6)])
 
 
 def joined(legs: Sequence[Floats]) -> list[Floats]:
@@ -21,6 +23,14 @@ def joined(legs: Sequence[Floats]) -> list[Floats]:
         leg + np.linspace(0, 1, len(leg))[:, None] * (later[0] - leg[-1]) for leg, later in pairwise(legs)
     ]
     return [*lines, *legs[-1:]]
+
+
+def thinned(points: Floats) -> Floats:
+    """For drawing: the first step in parts, since it is the nearest, and of the later points ever fewer."""
+    if len(points) < 2:
+        return points
+    kept = _KEPT[: np.searchsorted(_KEPT, len(points) - 1)]
+    return np.concatenate([points[0] + _FIRST_STEP * (points[1] - points[0]), points[kept], points[-1:]])
 
 
 def visible_lines(offsets: Floats, axes: Floats, focal_length: float, balls: Iterable[Ball]) -> list[Floats]:

@@ -5,7 +5,7 @@ from typing import Any
 from addons.blocky_planet.runtime.surroundings import triple
 from blocky_planet import BlockyPlanetError
 from blocky_planet.motion.piloting import first_touch
-from godot import InputEvent, Node, Vector3, exposed
+from godot import Input, Node, Vector3, exposed
 from scenes.demo.menus.widgets import sentence
 from scenes.demo.system import sights
 
@@ -26,7 +26,6 @@ class Asteroids(Node):
         self._demo: Any = self.get_parent()
         self._target: tuple[Any, Vector3] = None, Vector3.ZERO
         self._seconds_to_alarm = 0.0
-        self._is_held = False
         self._demo.system.impacted.connect(self._on_impacted)
 
     def target(self) -> Vector3 | None:
@@ -41,13 +40,6 @@ class Asteroids(Node):
         self.asteroid = self._demo.system.launch_asteroid(point, seconds=_SECONDS)
         self._target, self.seconds_left = (planet, planet.to_local(point)), _SECONDS
         self._seconds_to_alarm = 0.0
-
-    def _unhandled_input(self, event: InputEvent) -> None:
-        if event.is_action("asteroid"):
-            # A trigger sends many events while it is held.
-            was_held, self._is_held = self._is_held, event.is_action_pressed("asteroid", True)
-            if self._is_held and not was_held:
-                self._call_where_aimed()
 
     def _call_where_aimed(self) -> None:
         try:
@@ -71,6 +63,8 @@ class Asteroids(Node):
         return world, world.surface_point(touch)
 
     def _physics_process(self, delta: float) -> None:
+        if Input.is_action_just_pressed("asteroid"):
+            self._call_where_aimed()
         if self.target() is not None:
             self.seconds_left -= delta
             self._seconds_to_alarm -= delta

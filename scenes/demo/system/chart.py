@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from addons.blocky_planet.runtime.surroundings import triple
 from blocky_planet.arrays import Floats
-from blocky_planet.motion.charting import visible_lines
+from blocky_planet.motion.charting import thinned, visible_lines
 from blocky_planet.motion.piloting import Ball
 from godot import (
     HORIZONTAL_ALIGNMENT_CENTER,
@@ -17,6 +18,7 @@ from godot import (
     Control,
     PackedVector2Array,
     Rect2,
+    ThemeDB,
     Vector2,
     Vector3,
 )
@@ -34,13 +36,15 @@ _ARROW = (Vector2(13, 0), Vector2(-7, 9), Vector2(-3, 0), Vector2(-7, -9))
 _DIAMOND = (Vector2(7, 0), Vector2(0, 7), Vector2(-7, 0), Vector2(0, -7))
 # So that a path that lands at sea level is not hidden just before it does.
 _UNDER_THE_SEA = 0.97
-_FIGURE_RADIUS, _PARTS_OF_THE_FIRST_STEP = 0.55, 12
+_FIGURE_RADIUS = 0.55
+_DIGITS_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 class Chart:
     def __init__(self, canvas: Control, camera: Camera3D, planets: Sequence[Any], figure: Vector3) -> None:
-        self._canvas, self._font, self._fov = canvas, canvas.get_theme_default_font(), camera.fov
+        self._canvas, self._font, self._fov = canvas, ThemeDB.fallback_font, camera.fov
         self._eye, self._basis = camera.global_position, camera.global_basis
+        self._axes = np.array([triple(self._basis.x), triple(self._basis.y), triple(self._basis.z)])
         self._half = canvas.size / 2
         self._focal_length = self._half.y / math.tan(math.radians(camera.fov) / 2)
         self._balls: list[Ball] = [ball_of(it, self._eye, it.radius * _UNDER_THE_SEA) for it in planets]
@@ -49,10 +53,9 @@ class Chart:
         self._taken: list[Rect2] = []
 
     def path(self, points: Floats, color: Color) -> None:
-        if len(points) > 1:  # Or the figure would hide the whole of the first step.
-            points = np.vstack([np.linspace(points[0], points[1], _PARTS_OF_THE_FIRST_STEP), points[2:]])
-        axes = np.array([triple(self._basis.x), triple(self._basis.y), triple(self._basis.z)])
-        for line in visible_lines(points - triple(self._eye), axes, self._focal_length, self._balls):
+        for line in visible_lines(
+            thinned(points) - triple(self._eye), self._axes, self._focal_length, self._balls
+        ):
             pixels = PackedVector2Array((line + tuple(self._half)).astype(np.float32))
             self._canvas.draw_polyline(pixels, _SHADOW.replace(a=0.45), 4.5, True)
             self._canvas.draw_polyline(pixels, color, 2.0, True)
@@ -80,7 +83,7 @@ class Chart:
         if not is_at_edge:
             self._shape(place, _DIAMOND, color)
             # To the right, since the player's figure is on the left.
-            self.text(place + Vector2(14 + self._width(lines, _TEXT_SIZE) / 2, -10), lines, color)
+            self.text(place + Vector2(14 + _width(lines, _TEXT_SIZE) / 2, -10), lines, color)
         elif at_edge:
             self._arrow(place, lines, color)
 
@@ -88,7 +91,7 @@ class Chart:
         """Centred under a point, or lower down if other text is there."""
         if not lines:
             return
-        width = self._width(lines, size)
+        width = _width(lines, size)
         left = min(max(top.x - width / 2, 8.0), self._half.x * 2 - width - 8)
         box = Rect2(left, max(top.y, _HIGHEST_TEXT), width, _LINE_HEIGHT * len(lines))
         for other in sorted(self._taken, key=lambda other: other.position.y):
@@ -100,9 +103,6 @@ class Chart:
             style = self._font, start, line, HORIZONTAL_ALIGNMENT_CENTER, _TEXT_WIDTH, size
             self._canvas.draw_string_outline(*style, 6, _SHADOW.replace(a=_SHADOW.a * color.a))
             self._canvas.draw_string(*style, color.lightened(_PALER_TEXT))
-
-    def _width(self, lines: Sequence[str], size: int) -> float:
-        return max((self._font.get_string_size(line, font_size=size).x for line in lines), default=0.0)
 
     def _place(self, position: Vector3) -> tuple[Vector2, bool]:
         seen = (position - self._eye) * self._basis
@@ -120,3 +120,13 @@ class Chart:
     def _shape(self, place: Vector2, corners: Sequence[Vector2], color: Color) -> None:
         for ink, scale in ((_SHADOW.replace(a=_SHADOW.a * color.a), 1.35), (color, 1.0)):
             self._canvas.draw_colored_polygon([place + corner * scale for corner in corners], ink)
+
+
+def _width(lines: Sequence[str], size: int) -> float:
+    return max((_line_width(line.translate(_DIGITS_AS_ZEROS), size) for line in lines), default=0.0)
+
+
+@lru_cache(256)
+def _line_width(line: str, size: int) -> float:
+    """Measuring is slow, and from frame to frame only the digits change, which are all equally wide."""
+    return ThemeDB.fallback_font.get_string_size(line, font_size=size).x

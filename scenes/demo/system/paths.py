@@ -1,5 +1,6 @@
 """Predicted paths, cut short where they meet the blocks."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from godot import PackedFloat32Array, PackedVector3Array, Vector3
 
 # Metres. Further off, the blocks would have to be made first, and sea level is near enough.
 _BLOCKS_WITHIN = 120.0
+_TALLEST_BUILDING = 16.0
 # In turns of the inner moon.
 _LOOK_AHEAD = 0.3
 
@@ -33,11 +35,11 @@ def predict(demo: Any, position: Vector3, velocity: Vector3, over: Any) -> list[
 
 
 def _cut_at_the_blocks(leg: Leg) -> Leg | None:
+    center, top = triple(leg.planet.global_position), leg.planet.get_terrain_top() + _TALLEST_BUILDING
+    if math.dist(leg.points[0], center) > top + _BLOCKS_WITHIN:
+        return None
     starts, steps = leg.points[:-1], np.diff(leg.points, axis=0)
-    lengths = np.linalg.norm(steps, axis=1)
-    is_low = (
-        np.linalg.norm(leg.points - triple(leg.planet.global_position), axis=1) < leg.planet.get_ceiling()
-    )
+    lengths, is_low = np.linalg.norm(steps, axis=1), np.linalg.norm(leg.points - center, axis=1) < top
     tried = np.flatnonzero((is_low[:-1] | is_low[1:]) & (lengths > 0) & (lengths.cumsum() < _BLOCKS_WITHIN))
     if not len(tried):
         return None

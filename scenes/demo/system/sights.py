@@ -24,10 +24,16 @@ def drift_of(demo: Any, planet: Any) -> Vector3:
     if planet is own:
         return Vector3.ZERO
     spin = own.global_basis.y * (math.tau / own.spin_period if own.spin_period else 0.0)
-    # Over spinning ground, whatever is far off seems to sweep past.
-    sweep = spin.cross(planet.global_position - demo.player.global_position)
-    drift: Vector3 = demo.system.get_velocity(planet, own) + sweep
+    of_the_ground = demo.system.get_velocity(own) + spin.cross(
+        demo.player.global_position - own.global_position
+    )
+    drift: Vector3 = demo.system.get_velocity(planet) - of_the_ground
     return drift
+
+
+def closing_speed(demo: Any, planet: Any) -> float:
+    way: Vector3 = planet.global_position - demo.player.global_position
+    return way.normalized().dot(demo.player.velocity - drift_of(demo, planet))
 
 
 def ball_of(planet: Any, seen_from: Vector3, radius: float, velocity: Vector3 = Vector3.ZERO) -> Ball:

@@ -104,7 +104,7 @@ class SpaceHud(Control):
         way = world.global_position - player.global_position
         lines = [f"{world.name}  {describe_length(way.length() - world.radius)}"]
         if player.is_flying():
-            closing = (player.velocity - sights.drift_of(demo, world)).dot(way.normalized())
+            closing = sights.closing_speed(demo, world)
             lines.append(f"{'closing' if closing >= 0 else 'leaving'} at {abs(closing):.0f} m/s")
         if is_hidden:
             lines.append(f"behind {demo.planet.name}")
