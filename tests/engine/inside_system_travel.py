@@ -209,6 +209,31 @@ async def test_the_save_of_a_single_planet_opens_as_the_first_of_a_system(stage)
         assert Planet.load(path, name="Moon").settings.seed == 4
 
 
+async def test_the_released_save_of_a_system_opens_whole(stage):
+    """Its player was on the moon, a wild moon had flown for 100 s, and an asteroid was on its way."""
+    with tempfile.TemporaryDirectory() as folder:
+        saved = Path(__file__).parent.parent / "saves" / "format2-system.planet"
+        path = f"{folder}/copy.planet"
+        shutil.copy(saved, path)
+        system = PlanetSystem()
+        system.save_path = path
+        home = add_body(stage, system, "Home", 64, 20, spin_period=400)
+        moon = add_body(stage, system, "Moon", 24, 6, {"around": home, "distance": 360}, spin_period=90)
+        wild = add_body(stage, system, "Wild", 16, 3, {"around": home, "distance": 900, "mode": SIMULATED})
+        stage.add(system)
+        _, _, _, asteroid = system.get_planets()
+        assert system.time == 100 and system.get_center() is moon and moon.saved_state["visits"] == 2
+        assert moon.get_block(system.saved_state["lamp"]) == "lamp"
+        for found, as_saved in (
+            (home.global_position, (312.034, 0, 179.541)),
+            (wild.global_position, (1091.972, 0, 581.769)),
+            (system.get_velocity(wild), (4.386, 0, -8.9)),
+            (asteroid.global_position, (654.092, 198.692, 125.681)),
+        ):
+            assert tuple(found) == pytest.approx(as_saved, abs=2e-3)
+        system.free()
+
+
 async def test_a_save_that_cannot_be_opened_is_reported_and_left_as_it_is(stage):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "odd.planet")
