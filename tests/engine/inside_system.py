@@ -191,7 +191,7 @@ async def test_spin_makes_the_days_and_one_sky_lights_every_planet(stage):
         assert sky.get_local_hour(ground_of(planet)) == pytest.approx(9, abs=1e-3)
     sky.set_local_hour(ground_of(home), 18)
     system.time += 100
-    await stage.frames(2)
+    await stage.frames(10)
     assert abs(sky.get_local_hour(ground_of(home)) % 23.9) < 0.1
     sun = sky.find_children("*", "DirectionalLight3D", False, False)[0]
     material = moon._presence().meshes.materials.far

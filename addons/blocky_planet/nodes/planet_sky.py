@@ -31,6 +31,7 @@ _WATER_FOG_DENSITY = 0.075
 # Shadow edges crawl under a sun that turns every frame.
 _SUN_STEP_RADIANS = 0.002
 _AFTER_THE_CAMERA = 150
+_FRAMES_BETWEEN_LOOKS = 30
 _SKY_GROUP = "planet_skies"
 # In a system the sun never goes quite out, since it must go on lighting the other planets.
 _LEAST_SUN = 0.01
@@ -76,6 +77,9 @@ class PlanetSky(WorldEnvironment):
     def __init__(self) -> None:
         self._shaders, self._viewer_light = SkyShaders(), ViewerLight()
         self._system: Any = None
+        self._known_planets: list[Lit] = []
+        self._known_for: object = None
+        self._frames_to_look = 0
         self._sun: DirectionalLight3D | None = None
         self._preview = SkyPreview(self) if Engine.is_editor_hint() else None
         self._sunlight: object = None
@@ -214,6 +218,14 @@ class PlanetSky(WorldEnvironment):
         if not self._system:
             planet = self._planet()
             return [Lit(planet, self._air(planet), planet.get_global_transform_interpolated())]
+        self._frames_to_look -= 1
+        members = self._system._members
+        if self._frames_to_look <= 0 or self._known_for != (members.present(), members.anchor):
+            self._frames_to_look, self._known_for = _FRAMES_BETWEEN_LOOKS, (members.present(), members.anchor)
+            self._known_planets = self._find_lit_planets()
+        return self._known_planets and [self._known_planets[0].now(), *self._known_planets[1:]]
+
+    def _find_lit_planets(self) -> list[Lit]:
         skies = self._skies()
         if self._sun and self._sun.visible != (skies[0] is self):
             self._sun.visible = skies[0] is self

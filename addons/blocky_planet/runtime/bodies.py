@@ -15,6 +15,7 @@ _LOOK_AHEAD_STRIDE = 8.0
 _LOOK_AHEAD_STRIDES = 12
 _STEPS_BETWEEN_MEASURING = 60
 MAX_GROUND_RADIUS = 64.0
+FAR_FROM_BLOCKS = MAX_GROUND_RADIUS + _LOOK_AHEAD_STRIDES * _LOOK_AHEAD_STRIDE
 
 
 def _bounding_radius(node: RigidBody3D | CharacterBody3D) -> float:
@@ -49,7 +50,7 @@ class TrackedBody:
         speed = velocity.length()
         if not (position.is_finite() and math.isfinite(speed)):
             return False
-        if position.length() > grid.ceiling + MAX_GROUND_RADIUS + _LOOK_AHEAD_STRIDES * _LOOK_AHEAD_STRIDE:
+        if position.length() > grid.ceiling + FAR_FROM_BLOCKS:
             was_near, self._covered = bool(self._covered[1]), ((0.0, 0.0, 0.0), 0.0)
             self.needed, self.touched, self.ahead = [], [], []
             return was_near

@@ -3,7 +3,7 @@
 import time
 from itertools import zip_longest
 
-from addons.blocky_planet.runtime.bodies import TrackedBody
+from addons.blocky_planet.runtime.bodies import FAR_FROM_BLOCKS, TrackedBody
 from addons.blocky_planet.runtime.colliders import ChunkColliders
 from blocky_planet import Planet
 from blocky_planet.checks import Triple
@@ -59,6 +59,16 @@ class Ground:
     def is_idle(self) -> bool:
         """Whether `before_step` has nothing to do, as on a planet that no body is near."""
         return not (self._rigid_bodies or self._has_work_ahead or self._colliders.has_any())
+
+    def is_deserted(self) -> bool:
+        """Whether it is idle, and every character is far away. That is much quicker than `before_scripts`."""
+        if not self.is_idle():
+            return False
+        center, reach = self._parent.global_position, self._grid.ceiling + FAR_FROM_BLOCKS
+        nodes = (body.node for body in self._characters.values())
+        return all(
+            it and it.is_inside_tree() and it.global_position.distance_to(center) > reach for it in nodes
+        )
 
     def secure_rigid_bodies(self) -> None:
         self._secure(self._rigid_bodies)

@@ -168,7 +168,7 @@ class PlanetBase(Node3D):
     _made_presence: Presence | None = None
     _holder: Node3D | None = None
     _failure: Exception | None = None
-    _seconds_since_save = 0.0
+    _seconds_since_save = _seconds_unseen = 0.0
     _preview: Preview | None = None
     _system: Any = None
     _added_viewers: Sequence[Node3D] = ()
@@ -233,6 +233,8 @@ class PlanetBase(Node3D):
 
     def _exit_tree(self) -> None:
         self.get_tree().process_frame.disconnect(self._draw_frame)
+        if self._system:
+            self._system._note_exit(self)
         if not Engine.is_editor_hint():
             self.get_tree().physics_frame.disconnect(self._begin_physics_frame)
             self.get_tree().node_added.disconnect(self._notice_node)
@@ -258,20 +260,26 @@ class PlanetBase(Node3D):
             return
         world, presence = self._world(), self._presence()
         presence.is_passing = bool(self._system) and self._system._is_passing(self)
-        if not presence.rests():
-            presence.watch_from(self.viewer)
-            presence.draw(self.frame_budget_ms / 1000, hides=self.hide_unseen)
-            presence.draw_far_terrain(self.far_terrain, self.frame_budget_ms / 1000)
+        self._seconds_unseen += self.get_process_delta_time()
+        if presence.rests() and not world.is_editing:
+            return
+        seconds, self._seconds_unseen = self._seconds_unseen, 0.0
+        presence.watch_from(self.viewer)
+        presence.draw(self.frame_budget_ms / 1000, hides=self.hide_unseen)
+        presence.draw_far_terrain(self.far_terrain, self.frame_budget_ms / 1000)
         self._announce(world.collect_edits())
         if self.water_flows and self.can_process():
-            world.flow(self.get_process_delta_time())
+            world.flow(seconds)
         if world.can_save:
+            self._seconds_since_save += seconds
             self._reporting_failure(self._autosave)
 
     def _begin_physics_frame(self) -> None:
         if self._failure:
             return
         ground = self._presence().ground
+        if ground.is_deserted():
+            return
         if self._world().is_editing:
             ground.expect_background_edits()
         ground.before_scripts()
@@ -300,7 +308,6 @@ class PlanetBase(Node3D):
             self._system._refresh()
 
     def _autosave(self) -> bool:
-        self._seconds_since_save += self.get_process_delta_time()
         if 0 < self.autosave_seconds <= self._seconds_since_save:
             self._world().begin_autosave(self._gather_state())
         return self._world().collect_autosave()

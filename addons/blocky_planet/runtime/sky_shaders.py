@@ -11,16 +11,22 @@ from godot import Basis, PackedFloat32Array, ShaderMaterial, Transform3D, Vector
 _MOST_RIMS = 4
 # Radians. Less is far under a pixel on the ground of a planet that the viewer is not on.
 _LEAST_SUN_STEP = 0.002
+_FRAMES_BETWEEN_TURNS = 8
 _LEAST_VEIL_STEP, _FRAMES_BETWEEN_VEILS = 0.004, 4
+# While the eye and the sun keep within so many metres and radians, the veil changes only as the planets move.
+_STILL_EYE, _STILL_SUN, _FRAMES_BETWEEN_STILL_VEILS = 4.0, 0.02, 32
 _VEIL_DEPTH_IN_AIR_HEIGHTS = 5.0
 
 
 class Lit(NamedTuple):
-    """A planet, with its global transform as drawn in this frame."""
+    """A planet, with its global transform as drawn. That of a distant one may be old, and need `now`."""
 
     planet: Any
     air: air.Air
     place: Transform3D
+
+    def now(self) -> "Lit":
+        return Lit(self.planet, self.air, self.planet.get_global_transform_interpolated())
 
 
 def _air_height(radius: float) -> float:
@@ -63,7 +69,9 @@ class SkyShaders:
         self._airs: dict[Any, object] = {}
         self._sunlight: dict[Any, tuple[Vector3, float]] = {}
         self._veils: dict[Any, Vector4] = {}
-        self._frames = 0
+        self._frames = self._hurried_until = 0
+        self._view = Vector3.INF, Vector3.ZERO
+        self._rimmed: object = None
 
     def update(self, own: Lit, others: Sequence[Lit], to_sun: Vector3, stars: Basis, gain: float) -> None:
         """`own` is the viewer's planet. `gain` multiplies the others' sunlight, to undo its night."""
@@ -71,9 +79,9 @@ class SkyShaders:
         # They take turns, since the sun moves slowly over them.
         self._turn += 1
         for index, other in enumerate(others):
-            is_due = (self._turn - index) % len(others) == 0 or gain != self._gain
+            is_due = (self._turn - index) % _FRAMES_BETWEEN_TURNS == 0 or gain != self._gain
             if is_due or other.planet not in self._airs:
-                self._light(other, to_sun, gain, _LEAST_SUN_STEP)
+                self._light(other.now(), to_sun, gain, _LEAST_SUN_STEP)
         self._gain = gain
         if len(self._airs) > 1 + len(others):
             self._keep_only({lit.planet for lit in (own, *others)})
@@ -91,9 +99,14 @@ class SkyShaders:
         """Puts the viewer's own sky in front of the other planets, which would else be holes in it."""
         self._frames += 1
         self._show_veil(own.planet, Vector4.ZERO, own)
+        if not (
+            eye.distance_to(self._view[0]) < _STILL_EYE and to_sun.distance_to(self._view[1]) < _STILL_SUN
+        ):
+            self._view, self._hurried_until = (eye, to_sun), self._frames + _FRAMES_BETWEEN_VEILS
+        between = _FRAMES_BETWEEN_VEILS if self._frames < self._hurried_until else _FRAMES_BETWEEN_STILL_VEILS
         for index, other in enumerate(others):
-            if (self._frames + index) % _FRAMES_BETWEEN_VEILS == 0:
-                self._show_veil(other.planet, _veil(own, other, eye, to_sun), own)
+            if (self._frames + index) % between == 0:
+                self._show_veil(other.planet, _veil(own, other.now(), eye, to_sun), own)
 
     def leave(self) -> None:
         self._keep_only(set())
@@ -117,15 +130,17 @@ class SkyShaders:
             planet.set_shader_parameters({"veil": veil, "veil_depth": depth})
 
     def _draw_rims(self, others: Sequence[Lit], own: Transform3D) -> None:
-        self._tell(rim_count=len(others))
         if others:
-            rims = [part for lit in others for part in (*(lit.place.origin * own), lit.planet.radius)]
+            rims = [part for lit in others for part in (*(lit.now().place.origin * own), lit.planet.radius)]
+            self._tell(rims=PackedFloat32Array(rims))
+        if others != self._rimmed:
+            self._rimmed = others
             colors = [
                 part
                 for lit in others
                 for part in (*air.linear(lit.air.zenith) * lit.air.density, _air_height(lit.planet.radius))
             ]
-            self._tell(rims=PackedFloat32Array(rims), rim_colors=PackedFloat32Array(colors))
+            self._tell(rim_count=len(others), rim_colors=PackedFloat32Array(colors))
 
     def _tell(self, **uniforms: object) -> None:
         for name, value in uniforms.items():

@@ -134,7 +134,10 @@ class SystemBase(Node3D):
 
     def _admit(self, planet: Any) -> None:
         """A planet calls this as it enters the tree. It is noticed to have left at the next step."""
-        if IN_EDITOR or self._members.find(planet):
+        if IN_EDITOR:
+            return
+        if member := self._members.find(planet):
+            self._members.set_present(member, True)
             return
         above = planet.get_parent()
         while above != self and not above.is_in_group(PLANET_GROUP):
@@ -144,6 +147,10 @@ class SystemBase(Node3D):
         self._drop_those_that_left()
         self._saves.admit(self._members.add(planet))
         self._refresh()
+
+    def _note_exit(self, planet: Any) -> None:
+        if member := self._members.find(planet):
+            self._members.set_present(member, False)
 
     def _refresh(self) -> None:
         """Its planets, and their orbits and gravities, call this when a setting changes."""
@@ -197,8 +204,10 @@ class SystemBase(Node3D):
                 push_warning(f"{name}: {warning}")
 
     def _drop_those_that_left(self) -> None:
+        if not self._has_begun or len(self._members.present()) == len(self._members.by_body):
+            return
         for member in list(self._members):
-            if not (member.is_present and self.is_ancestor_of(member.planet)) and self._has_begun:
+            if not member.is_present:
                 self._saves.note_leaving(member)
                 self._motion.riders.take_off(member)
                 self._impacts.forget(member)

@@ -47,15 +47,11 @@ class Member:
         self.mass_left, self.blocks_mu = 1.0, 0.0
         self.recipe: dict[str, int] | None = None
         self.record: dict[str, Any] | None = None
-        self.has_started = False
+        self.has_started, self.is_present, self.was_moved = False, True, False
         self.described: object = None
         self.spin_period = 0.0
         self.course: object = None
         self.period = 0.0
-
-    @property
-    def is_present(self) -> bool:
-        return bool(self.planet) and self.planet.is_inside_tree()
 
     @property
     def is_meant_to_be_simulated(self) -> bool:
@@ -68,13 +64,19 @@ class Members:
         self.orrery = Orrery(time)
         self.viewpoint = Viewpoint(self.orrery)
         self.by_body: dict[int, Member] = {}
+        self._present: list[Member] = []
         self._unnamed = 0
 
     def __iter__(self) -> Iterator[Member]:
         return iter(self.by_body.values())
 
     def present(self) -> list[Member]:
-        return [member for member in self if member.is_present]
+        """Those whose planets are in the tree. It is another list after each change."""
+        return self._present
+
+    def set_present(self, member: Member, is_present: bool) -> None:
+        member.is_present = is_present
+        self._present = [member for member in self if member.is_present]
 
     def find(self, planet: object) -> Member | None:
         return next((member for member in self if member.planet is planet), None)
@@ -92,10 +94,12 @@ class Members:
         member = Member(planet, name, self.orrery.add(position, planet.radius))
         self.orrery.set_spin(member.body, 0.0, axes, 0.0)
         self.by_body[member.body] = member
+        self.set_present(member, True)
         return member
 
     def remove(self, member: Member) -> None:
         del self.by_body[member.body]
+        self.set_present(member, False)
         self.orrery.remove(member.body)
         if self.viewpoint.anchor == member.body:
             self.viewpoint.anchor = -1
@@ -126,6 +130,7 @@ class Members:
             now, placed = member.planet.global_transform, member.placed
             if now == placed:
                 continue
+            member.was_moved = True
             axes, position = self.viewpoint.from_scene(self._pose_in_system(member.planet))
             row = orrery.bodies[member.body]
             if now.origin != placed.origin and row["kind"] == FIXED:
@@ -147,7 +152,8 @@ class Members:
             wanted = system * Transform3D(Vector3(*x), Vector3(*y), Vector3(*z), Vector3(*center))
             if IN_EDITOR:
                 self._place_in_editor(member, wanted.origin)
-            elif wanted != member.placed or wanted != planet.global_transform:
+            elif wanted != member.placed or member.was_moved:
+                member.was_moved = False
                 planet.global_transform = wanted
                 if (placed := planet.global_transform) != member.placed:
                     before[member.body], member.placed = member.placed, placed
