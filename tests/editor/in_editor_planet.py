@@ -184,6 +184,38 @@ async def test_a_planet_is_framed_and_drawn_and_nothing_of_that_is_saved(editor)
     await editor.screenshot("night_side")
 
 
+async def test_a_system_draws_its_orbits_places_its_moons_and_warns(editor):
+    system = await editor.open_text(SYSTEM)
+    home, moon = system.get_node("Home"), system.get_node("Moon")
+    orbit, lines = moon.get_node("Orbit"), system.find_child("OrbitLines", False, False)
+    await editor.until(lambda: moon.position.is_equal_approx(Vector3(240, 0, 0)) and lines.mesh)
+
+    def line():
+        return lines.mesh.surface_get_arrays(0)[0], lines.mesh.surface_get_material(0).albedo_color
+
+    points, usual = line()
+    assert min(point.x for point in points) == pytest.approx(-360) and points[0] == Vector3(240, 0, 0)
+    assert not any(map(warnings, (system, home, moon, orbit)))
+    for planet in (home, moon):
+        await drawn(editor, planet)
+        await editor.until(planet.is_far_terrain_ready)
+    assert await comes_to_rest(editor)
+    await select(editor, orbit)
+    await editor.look(Vector3(230, 150, 260), Vector3(40, -30, 0))
+    await editor.screenshot("system")
+
+    home.position, system.time = Vector3(0, 50, 0), orbit.get_period() / 2
+    await editor.until(lambda: moon.position.distance_to(Vector3(-360, 50, 0)) < 1e-3)
+    assert line()[0][0] == Vector3(240, 50, 0) and moon.basis == home.basis
+    orbit.distance = 60
+    await editor.until(lambda: "starts overlapped with 'Home'" in warnings(moon))
+    assert "would hit 'Home'. Raise Distance to" in warnings(orbit) and line()[1] != usual
+    orbit.around = system
+    assert "is no planet of this system" in warnings(orbit)
+    text = await editor.save()
+    assert "ArrayMesh" not in text and "OrbitLines" not in text and "top_level" not in text
+
+
 async def test_the_preview_follows_settings_and_can_be_switched_off(editor):
     planet = (await editor.open_text(LEVEL)).get_node("Planet")
     await drawn(editor, planet)
@@ -346,37 +378,6 @@ async def test_structures_stand_over_the_brushs_blocks_and_are_never_among_them(
     post.free()
     planet._refresh_preview()
     assert column(planet, 0, 0) == ["bricks", "air", "air", "air"]
-
-
-async def test_a_system_draws_its_orbits_places_its_moons_and_warns(editor):
-    system = await editor.open_text(SYSTEM)
-    home, moon = system.get_node("Home"), system.get_node("Moon")
-    orbit, lines = moon.get_node("Orbit"), system.find_child("OrbitLines", False, False)
-    await editor.until(lambda: moon.position.is_equal_approx(Vector3(240, 0, 0)) and lines.mesh)
-
-    def line():
-        return lines.mesh.surface_get_arrays(0)[0], lines.mesh.surface_get_material(0).albedo_color
-
-    points, usual = line()
-    assert min(point.x for point in points) == pytest.approx(-360) and points[0] == Vector3(240, 0, 0)
-    assert not any(map(warnings, (system, home, moon, orbit)))
-    await drawn(editor, home)
-    await editor.until(moon.is_far_terrain_ready)
-    assert await comes_to_rest(editor)
-    await select(editor, orbit)
-    await editor.look(Vector3(230, 150, 260), Vector3(40, -30, 0))
-    await editor.screenshot("system")
-
-    home.position, system.time = Vector3(0, 50, 0), orbit.get_period() / 2
-    await editor.until(lambda: moon.position.distance_to(Vector3(-360, 50, 0)) < 1e-3)
-    assert line()[0][0] == Vector3(240, 50, 0) and moon.basis == home.basis
-    orbit.distance = 60
-    await editor.until(lambda: "starts overlapped with 'Home'" in warnings(moon))
-    assert "would hit 'Home'. Raise Distance to" in warnings(orbit) and line()[1] != usual
-    orbit.around = system
-    assert "is no planet of this system" in warnings(orbit)
-    text = await editor.save()
-    assert "ArrayMesh" not in text and "OrbitLines" not in text and "top_level" not in text
 
 
 async def test_the_editor_goes_on_while_another_process_compiles_kernels(editor):
