@@ -16,7 +16,7 @@ from addons.blocky_planet.runtime.cover_points import carried, describe, describ
 from addons.blocky_planet.runtime.cover_tests import name_of, user_tests
 from addons.blocky_planet.runtime.cover_warnings import LiveWarnings, evaluator_warnings
 from addons.blocky_planet.runtime.places import planet_with
-from addons.blocky_planet.runtime.surroundings import members_of, triple
+from addons.blocky_planet.runtime.surroundings import checked_point, members_of, triple
 from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics.choosing import Asker, Search, Sight, Verdict
@@ -288,4 +288,4 @@ def _checked_threats(given: Any) -> list[Vector3]:
     threats = list(given) if several else [given]
     if several and threats and isinstance(threats[0], Real):
         threats = [threats]
-    return [Vector3(*checks.point("threat_position", threat)) for threat in threats]
+    return [checked_point("threat_position", threat) for threat in threats]

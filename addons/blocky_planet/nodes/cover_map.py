@@ -7,8 +7,8 @@ import numpy as np
 from addons.blocky_planet.nodes.cover_hint import CoverHint, for_the_core
 from addons.blocky_planet.runtime.cover_base import CoverMapBase
 from addons.blocky_planet.runtime.cover_points import describe
-from addons.blocky_planet.runtime.surroundings import triple
-from blocky_planet import BlockyPlanetError, checks
+from addons.blocky_planet.runtime.surroundings import checked_point, triple
+from blocky_planet import BlockyPlanetError
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.generation.added import add_points
 from blocky_planet.tactics.level import LevelGround
@@ -117,4 +117,4 @@ class CoverMap(CoverMapBase):
         return self.global_from_source.basis * (Vector3(ground.up_at(point)[0]) if ground else Vector3.UP)
 
     def _local(self, name: str, position: Vector3) -> Triple:
-        return triple(self.global_from_source.affine_inverse() * Vector3(*checks.point(name, position)))
+        return triple(self.global_from_source.affine_inverse() * checked_point(name, position))

@@ -8,7 +8,7 @@ from addons.blocky_planet.runtime.character_motor import Motor, Situation
 from addons.blocky_planet.runtime.character_shape import CharacterShape
 from addons.blocky_planet.runtime.character_steps import Steps
 from addons.blocky_planet.runtime.options import bounded
-from addons.blocky_planet.runtime.surroundings import triple
+from addons.blocky_planet.runtime.surroundings import checked_point, triple
 from addons.blocky_planet.runtime.warning_watch import IN_EDITOR, watch_warnings
 from blocky_planet import checks
 from blocky_planet.checks import Triple
@@ -103,7 +103,7 @@ class PlanetCharacter(CharacterBody3D):
 
     @thrust_direction.setter
     def thrust_direction(self, value: Vector3) -> None:
-        self._thrust_direction = Vector3(*checks.point("thrust_direction", value))
+        self._thrust_direction = checked_point("thrust_direction", value)
 
     def jump(self) -> None:
         """Jumps if it is on the ground or afloat, or was or will be within jump_grace."""
@@ -137,7 +137,7 @@ class PlanetCharacter(CharacterBody3D):
 
     def teleport(self, position: Vector3) -> None:
         """Puts its feet at a global point, upright and at rest. If that is inside a planet, then above it."""
-        self._teleport(Vector3(*checks.point("position", position)), _BLOCKS_TO_RISE_ON_ARRIVAL)
+        self._teleport(checked_point("position", position), _BLOCKS_TO_RISE_ON_ARRIVAL)
 
     def _get_configuration_warnings(self) -> list[str]:
         if not self.is_inside_tree():

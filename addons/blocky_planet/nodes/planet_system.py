@@ -9,6 +9,7 @@ from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.runtime import asteroids
 from addons.blocky_planet.runtime.options import bounded
 from addons.blocky_planet.runtime.riders import state_on
+from addons.blocky_planet.runtime.surroundings import checked_point
 from addons.blocky_planet.runtime.system_base import SystemBase
 from addons.blocky_planet.runtime.system_members import Member
 from blocky_planet import BlockyPlanetError, checks
@@ -84,7 +85,7 @@ class PlanetSystem(SystemBase):
 
     def planet_at(self, position: Vector3) -> BlockyPlanet | None:
         """The planet that would have a body at a global point: the one that holds it most strongly."""
-        member = self._motion.riders.member_at(Vector3(*checks.point("position", position)))
+        member = self._motion.riders.member_at(checked_point("position", position))
         return member.planet if member else None
 
     def planet_of(self, node: Node3D) -> BlockyPlanet | None:
@@ -96,7 +97,7 @@ class PlanetSystem(SystemBase):
 
     def gravity_at(self, position: Vector3) -> Vector3:
         """How a body that is at rest at a global point would start to move, over the ground of its planet."""
-        position = Vector3(*checks.point("position", position))
+        position = checked_point("position", position)
         if not (member := self._motion.riders.member_at(position)):
             return Vector3.ZERO
         state = state_on(member, position, Vector3.ZERO)
@@ -121,8 +122,8 @@ class PlanetSystem(SystemBase):
         There is a leg for each planet that will have it, with planet, points, starts_in, ends_in and lands.
         The points are global, and lie round that planet as it stands now. A leg lands at sea level.
         """
-        position = Vector3(*checks.point("position", position))
-        velocity = Vector3(*checks.point("velocity", velocity))
+        position = checked_point("position", position)
+        velocity = checked_point("velocity", velocity)
         start: Member | None = self._member(over) if over else self._motion.riders.member_at(position)
         if start is None:
             return []
@@ -147,7 +148,7 @@ class PlanetSystem(SystemBase):
         self, target: Vector3, radius: int = 16, speed: float = 60.0, seconds: float = 8.0
     ) -> BlockyPlanet:
         """Adds a rock that will hit the ground at a global point, in about that time and at that speed."""
-        target = Vector3(*checks.point("target", target))
+        target = checked_point("target", target)
         return asteroids.launch(self, target, radius, speed=speed, seconds=seconds)
 
     def destroy_planet(self, planet: BlockyPlanet) -> None:

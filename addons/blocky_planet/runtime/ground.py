@@ -56,13 +56,9 @@ class Ground:
         """Whether every edit so far has reached the colliders."""
         return self._colliders.is_up_to_date()
 
-    def is_idle(self) -> bool:
-        """Whether `before_step` has nothing to do, as on a planet that no body is near."""
-        return not (self._rigid_bodies or self._has_work_ahead or self._colliders.has_any())
-
     def is_deserted(self) -> bool:
-        """Whether it is idle, and every character is far away. That is much quicker than `before_scripts`."""
-        if not self.is_idle():
+        """Whether a step has nothing to do here, as on a planet that no body is near."""
+        if self._rigid_bodies or self._has_work_ahead or self._colliders.has_any():
             return False
         center, reach = self._parent.global_position, self._grid.ceiling + FAR_FROM_BLOCKS
         nodes = (body.node for body in self._characters.values())

@@ -191,9 +191,7 @@ class SystemBase(Node3D):
 
     def _start_new_planets(self) -> None:
         members = self._members
-        for member in members.present():
-            if not (member.has_started or member.planet._failure):
-                member.planet._world()  # Only that knows the height of its terrain, and what a save has.
+        members.make_worlds()
         with self._motion.leap(boards=False):
             members.refresh()
             fresh = [member for member in members.present() if not (member.has_started or member.record)]

@@ -114,6 +114,12 @@ class Members:
             if member.record:
                 self._restore(member, member.record)
 
+    def make_worlds(self) -> None:
+        """Only a planet's world knows the height of its terrain, and claims its place in a save."""
+        for member in self.present():
+            if not member.planet._failure:
+                member.planet._world()
+
     def start_new_ones(self) -> list[Member]:
         """Planets go before their moons, which start from them."""
         new = [member for member in self.present() if not member.has_started]

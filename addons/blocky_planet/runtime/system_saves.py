@@ -216,9 +216,7 @@ class SystemSaves:
         system, members = self._system, self._members
         if system.is_inside_tree():  # later, the nodes that listen may be gone
             system.about_to_save.emit()
-        for member in members.present():
-            if not member.planet._failure:
-                member.planet._world()  # One that has only just come has claimed no place in the file yet.
+        members.make_worlds()
         for name, planet in list(self._worlds.items()):
             if planet.is_inside_tree():
                 planet.about_to_save.emit()

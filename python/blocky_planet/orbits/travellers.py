@@ -10,6 +10,7 @@ from typing import Any
 from blocky_planet.arrays import Floats, Ints
 from blocky_planet.checks import Triple
 from blocky_planet.jit import inner, kernel
+from blocky_planet.motion.day import smoothstep
 from blocky_planet.orbits.bodies import (
     ABSENT,
     ZERO,
@@ -31,12 +32,7 @@ RIVALRY, FREEDOM, ANSWER_SIZE = 3, 4, 5
 _STUBBORNNESS = 1.1
 _ABOVE_THE_TOP, _LEAST_FADE = 8.0, 32.0
 _FIRST_RIVALRY, _FULL_RIVALRY = 0.3, 0.8
-
-
-@inner
-def _smoothstep(low: float, high: float, value: float) -> float:
-    share = min(max((value - low) / (high - low), 0.0), 1.0)
-    return share * share * (3 - 2 * share)
+_smoothstep = inner(smoothstep)
 
 
 @inner
