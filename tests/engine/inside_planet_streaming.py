@@ -38,6 +38,17 @@ def workers():
     return [thread for thread in threading.enumerate() if thread.name.startswith("blocky-planet")]
 
 
+async def test_far_terrain_makes_way_in_the_frame_in_which_the_last_blocks_come(stage):
+    stage.add(Camera3D(), position=ASKEW * Vector3(0, 0, 60))
+    for seed in range(4):
+        planet = add_planet(stage, radius=24, seed=seed, frame_budget_ms=1000)
+        await loaded(stage, planet)
+        material = planet._made_presence.meshes.materials.far
+        assert material.get_shader_parameter("gap_count") == 1
+        assert material.get_shader_parameter("gaps")[3] > 2 * planet.radius
+        planet.free()
+
+
 async def test_the_whole_default_planet_shows_from_low_orbit(stage):
     planet = add_planet(stage, view_distance=320)
     await stage.frames(3)

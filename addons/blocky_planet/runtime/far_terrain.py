@@ -93,7 +93,7 @@ class FarTerrain:
         has_jumped = len(eyes) != len(self._eyes) or any(
             step > _CHUNK_MARGIN for step in map(math.dist, eyes, self._eyes)
         )
-        if has_jumped or self._frames_to_look <= 0:
+        if has_jumped or self._frames_to_look <= 0 or blocks.has_outgrown_coverage():
             self._eyes, self._frames_to_look = eyes, _FRAMES_BETWEEN_LOOKS
             self._look(min(camera.far for camera in cameras), blocks)
         while update := self.streamer.next_update():

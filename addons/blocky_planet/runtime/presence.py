@@ -111,7 +111,7 @@ class Presence:
         self.meshes.update(budget_seconds)
         self._hide_unseen()
         is_slow = time.perf_counter() - start > _SHARE_OF_A_SLOW_FRAME * budget_seconds
-        self._far_waits = is_slow and not self._far_waits
+        self._far_waits = is_slow and not (self._far_waits or self.meshes.streamer.has_outgrown_coverage())
 
     def _hide_unseen(self) -> None:
         if self._is_remote and self.meshes.is_empty():

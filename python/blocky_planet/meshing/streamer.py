@@ -207,6 +207,11 @@ class ChunkStreamer:
             self._coverage_age, self._was_loading = 0, bool(len(missing))
         return self._coverage
 
+    def has_outgrown_coverage(self) -> bool:
+        """Whether loading has ended since `covered` last gave its answer."""
+        is_loading = self._jobs or self._undelivered
+        return (self._coverage is None or self._was_loading) and not is_loading and self.is_up_to_date()
+
     def is_ready_at(self, position: Iterable[float]) -> bool:
         """Whether every mesh within 8 m of a point has been delivered."""
         keys = self._view.around(checks.point("position", position), _READY_RADIUS)
