@@ -1,6 +1,7 @@
 """The planet's preview, its sky, its warnings and the block brush."""
 
 import threading
+import time
 from unittest.mock import patch
 
 import pytest
@@ -108,8 +109,9 @@ async def drawn(editor, planet):
 
 
 async def comes_to_rest(editor):
-    """Whether ten frames in a row come to need no drawing."""
-    for _ in range(40):
+    """Whether ten frames in a row come to need no drawing. A toast's countdown may have to end first."""
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
         RenderingServer.force_draw()
         await editor.frames(10)
         if not RenderingServer.has_changed():

@@ -8,6 +8,7 @@ import numpy as np
 from addons.blocky_planet.editor import picking
 from addons.blocky_planet.editor.brush_cursor import BrushCursor
 from addons.blocky_planet.editor.brush_options import CLEAR, KEEP, BrushOptions
+from addons.blocky_planet.editor.notices import tell
 from addons.blocky_planet.editor.part import Part
 from addons.blocky_planet.editor.toolbar import Toolbar, icon
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
@@ -23,7 +24,6 @@ from godot import (
     Color,
     EditorInterface,
     EditorPlugin,
-    EditorToaster,
     InputEvent,
     InputEventMouseButton,
     InputEventMouseMotion,
@@ -117,9 +117,9 @@ class BlockBrush(Part):
     def _begin(self, camera: Camera3D, mouse: Vector2) -> None:
         stroke = self._hover(camera, mouse)
         if not _drawn_planets():
-            _tell("The block brush needs a visible BlockyPlanet whose preview is on and has no error.")
+            tell("The block brush needs a visible BlockyPlanet whose preview is on and has no error.")
         elif stroke and (reason := _why_locked(stroke.planet) or stroke.planet._world().brushwork.obstacle):
-            _tell(reason)
+            tell(reason)
         else:
             self._stroke = stroke
 
@@ -153,7 +153,7 @@ class BlockBrush(Part):
     def _finish(self, stroke: _Stroke) -> None:
         mode, brushwork = self._options.mode, stroke.planet._world().brushwork
         if not len(stroke.changed):
-            _tell("Nothing there for the brush to change. It leaves the blocks of a BlockStructure alone.")
+            tell("Nothing there for the brush to change. It leaves the blocks of a BlockStructure alone.")
             return
         try:
             if brushwork.obstacle:  # an undo can come in mid-stroke
@@ -162,7 +162,7 @@ class BlockBrush(Part):
                 stroke.changed, "air" if mode is Mode.DIG else self._options.block
             )
         except BlockyPlanetError as error:
-            _tell(str(error))
+            tell(str(error))
         else:
             self._commit(f"{mode.value} Blocks", stroke.planet, sketch)
 
@@ -175,7 +175,7 @@ class BlockBrush(Part):
         if not (planet := _chosen_planet()):
             return
         if reason := _why_locked(planet):
-            _tell(reason)
+            tell(reason)
         elif command == CLEAR:
             self._commit("Clear Brush Edits", planet, None)
         elif sketch := _moved_to_its_terrain(planet):
@@ -222,7 +222,3 @@ def _why_locked(planet: BlockyPlanet) -> str:
     if root in (planet, planet.owner) or (planet.owner and root.is_editable_instance(planet.owner)):
         return ""
     return "This planet belongs to another scene. Open that one, or turn on Editable Children."
-
-
-def _tell(message: str) -> None:
-    EditorInterface.get_editor_toaster().push_toast(message, EditorToaster.SEVERITY_WARNING)
