@@ -6,7 +6,7 @@ import numpy as np
 
 from blocky_planet.grid.sectors import AXES
 
-_NEAR, _PARTS = 3.0, 4
+_NEAR = 3.0
 
 
 def _pieces(planet, sectors, sides, corners, size):
@@ -28,10 +28,10 @@ def _pieces(planet, sectors, sides, corners, size):
 
 
 class DirectSum:
-    """Each block is a point. Those near to where the pull is asked for are cut into 64 small balls."""
+    """Each block is a point. Those near to where the pull is asked for are cut into `parts`³ small balls."""
 
-    def __init__(self, planet):
-        found = []
+    def __init__(self, planet, parts=4):
+        self._parts, found = parts, []
         for sector, shell in itertools.product(range(6), range(planet.grid.shell_count)):
             floor, side = planet.grid.shell_radii(shell)
             layers = min(side, planet.editor.empty_above) - floor
@@ -57,13 +57,13 @@ class DirectSum:
         return np.array([self._pull_at(point) for point in np.asarray(points, float)])
 
     def _pull_at(self, point):
-        offsets = self._centers - point
+        parts, offsets = self._parts, self._centers - point
         squares = np.einsum("na,na->n", offsets, offsets)
         near = np.flatnonzero(squares < _NEAR**2)
         squares[near] = np.inf
         far_pull = (self._masses / (squares * np.sqrt(squares))) @ offsets
-        rows = np.repeat(self._rows[near], _PARTS**3, axis=0)
-        steps = np.tile(np.indices((_PARTS,) * 3).reshape(3, -1).T / _PARTS, (len(near), 1))
-        centers, volumes = _pieces(self._planet, *rows[:, :2].T, rows[:, 2:5] + steps, 1 / _PARTS)
+        rows = np.repeat(self._rows[near], parts**3, axis=0)
+        steps = np.tile(np.indices((parts,) * 3).reshape(3, -1).T / parts, (len(near), 1))
+        centers, volumes = _pieces(self._planet, *rows[:, :2].T, rows[:, 2:5] + steps, 1 / parts)
         cubes = np.maximum(np.linalg.norm(centers - point, axis=1) ** 3, volumes * 3 / (4 * np.pi))
-        return far_pull + (np.repeat(self._densities[near], _PARTS**3) * volumes / cubes) @ (centers - point)
+        return far_pull + (np.repeat(self._densities[near], parts**3) * volumes / cubes) @ (centers - point)

@@ -73,6 +73,13 @@ def test_each_preset_matches_a_direct_sum_before_and_after_large_edits(preset, r
     assert_matches_direct_sum(planet, field, seed=2)
 
 
+def test_the_smallest_planet_matches_a_direct_sum_beside_the_walls_of_its_caves():
+    planet = Planet(PlanetSettings(seed=7, radius=16))
+    direct, points = DirectSum(planet, parts=8), points_between(4.9, 6.1, 20)
+    errors = lengths(MassField(planet).pull(points) - direct.pull(points))
+    assert errors.max() < 0.015 * direct.total / 16**2
+
+
 def test_a_planet_of_cells_larger_than_blocks_matches_a_direct_sum():
     planet = Planet(PlanetSettings(radius=64))
     dig_and_build(planet)

@@ -7,7 +7,7 @@ import numpy as np
 from blocky_planet.arrays import Floats, Floats32, Ints
 from blocky_planet.checks import Triple
 from blocky_planet.grid.sectors import dot, moved, scaled
-from blocky_planet.jit import inline, kernel
+from blocky_planet.jit import inline, inner, kernel
 from blocky_planet.mass.nodes import (
     BULK,
     CENTER,
@@ -30,6 +30,8 @@ _OPEN, _CLOSED = 1.5, 2.0
 # Each part of a leaf is spread over a ball of so many of the leaf's reaches. Less leaves ripples in the pull
 # inside a body, and more blurs its surface.
 _SOFTENING = 0.75
+# A leaf within so many of its reaches of the centre is no box, so finer parts would only misplace its mass.
+_WEDGES_WITHIN = 2.5
 
 
 @kernel
@@ -53,10 +55,19 @@ def pull_of_layers(densities: Floats, enclosed: Floats, points: Floats, pulls: F
 
 
 @inline
-def _pull_of_ball(values: Floats32, leaf: int, offset: Triple) -> Triple:
+def _own_share(square: float, reach: float) -> float:
+    """How much of the pull is a node's own, and not its children's, at that distance squared."""
+    if square >= (_CLOSED * reach) ** 2:
+        return 1.0
+    fade = max((math.sqrt(square) / reach - _OPEN) / (_CLOSED - _OPEN), 0.0)
+    return fade * fade * (3 - 2 * fade)
+
+
+@inline
+def _pull_of_ball(values: Floats32, leaf: int, offset: Triple, radius: float) -> Triple:
     """A leaf's mass and dipole. Inside the ball, a polynomial smoothly takes the place of 1/r³."""
     square = dot(offset, offset)
-    inverse = 1 / max(square, (_SOFTENING * values[leaf, REACH]) ** 2)
+    inverse = 1 / max(square, radius * radius)
     cubed, inside = inverse * math.sqrt(inverse), square * inverse
     falloff = cubed * (4.375 - inside * (5.25 - 1.875 * inside))
     slope = cubed * inverse * (3.75 * inside - 5.25)
@@ -66,14 +77,26 @@ def _pull_of_ball(values: Floats32, leaf: int, offset: Triple) -> Triple:
 
 
 @inline
+def _to_part(offset: Triple, steps: tuple[Triple, Triple, Triple], part: int, scale: float) -> Triple:
+    across = moved(offset, steps[0], scale * (2 * (part & 1) - 1))
+    return moved(moved(across, steps[1], scale * ((part & 2) - 1)), steps[2], scale * ((part & 4) / 2 - 1))
+
+
+@inner
 def _pull_of_parts(values: Floats32, leaf: int, offset: Triple) -> Triple:
-    """Eight balls follow a leaf's corners, and its unequal sides, as one cannot."""
+    """Eight balls follow a leaf's corners, and its unequal sides, as one cannot. The nearest split again."""
     center, total = triple_at(values, leaf, CENTER), (0.0, 0.0, 0.0)
-    step_x, step_z = triple_at(values, leaf, STEP_X), triple_at(values, leaf, STEP_Z)
     step_up = scaled(center, values[leaf, STEP_UP] / math.sqrt(dot(center, center)))
+    steps = triple_at(values, leaf, STEP_X), triple_at(values, leaf, STEP_Z), step_up
+    reach = np.float64(values[leaf, REACH])
+    is_wedge = dot(center, center) < (_WEDGES_WITHIN * reach) ** 2
     for part in range(8):
-        across = moved(moved(offset, step_x, 2.0 * (part & 1) - 1), step_z, (part & 2) - 1.0)
-        total = moved(total, _pull_of_ball(values, leaf, moved(across, step_up, (part & 4) / 2 - 1)), 1 / 8)
+        to_part = _to_part(offset, steps, part, 1.0)
+        own = 1.0 if is_wedge else _own_share(dot(to_part, to_part), reach / 2)
+        total = moved(total, _pull_of_ball(values, leaf, to_part, _SOFTENING * reach), own / 8)
+        for piece in range(8 if own < 1 else 0):
+            pull = _pull_of_ball(values, leaf, _to_part(to_part, steps, piece, 0.5), _SOFTENING * reach / 2)
+            total = moved(total, pull, (1 - own) / 64)
     return total
 
 
@@ -112,12 +135,9 @@ def add_pull_of_tree(
             node, share = waiting[count], shares[count]
             offset = moved(triple_at(values, node, CENTER), point, -1.0)
             square, reach = dot(offset, offset), np.float64(values[node, REACH])
-            own = 1.0
-            if square < (_CLOSED * reach) ** 2:
-                fade = max((math.sqrt(square) / reach - _OPEN) / (_CLOSED - _OPEN), 0.0)
-                own = fade * fade * (3 - 2 * fade)
+            own = _own_share(square, reach)
             if values[node, STEP_UP] > 0:
-                total = moved(total, _pull_of_ball(values, node, offset), share * own)
+                total = moved(total, _pull_of_ball(values, node, offset, _SOFTENING * reach), share * own)
                 if own < 1:
                     total = moved(total, _pull_of_parts(values, node, offset), share * (1 - own))
                 continue
