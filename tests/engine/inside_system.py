@@ -4,9 +4,11 @@ import math
 
 import pytest
 
+from addons.blocky_planet.nodes.planet_character import PlanetCharacter
 from addons.blocky_planet.nodes.planet_orbit import PlanetOrbit
 from addons.blocky_planet.nodes.planet_sky import PlanetSky
 from addons.blocky_planet.nodes.planet_system import PlanetSystem
+from addons.blocky_planet.nodes.spawn_point import SpawnPoint
 from blocky_planet import BlockyPlanetError
 from godot import Camera3D, Marker3D, Vector2, Vector3
 
@@ -70,6 +72,42 @@ async def test_a_walk_is_the_same_on_a_passing_moon_as_on_the_still_one(stage):
         assert system.get_center() is center and character.is_on_floor()
         character.free()
     assert ends[0].distance_to(start) > 10 and ends[0].distance_to(ends[1]) < 0.02
+
+
+async def test_a_swim_is_the_same_on_a_passing_moon_as_on_the_still_one(stage):
+    system, home, moon = add_system(stage)
+    moon.fill_sphere(moon.global_position, 36, "water")
+    moon.fill_sphere(moon.global_position, 28, "stone")
+    ends = []
+    for center in (moon, home):
+        system.center_on(center)
+        start = SPOT.normalized() * 32
+        character = stage.add(PlanetCharacter(), position=moon.to_global(start))
+        character.global_basis = moon.global_basis * character.basis.looking_at(SPOT.cross(Vector3.UP), SPOT)
+        await stage.frames(10)
+        character.move_input = Vector2(0, 1)
+        await stage.frames(180)
+        ends.append(place_on(moon, character))
+        assert system.get_center() is center and character.is_swimming()
+        character.free()
+    assert ends[0].distance_to(start) > 4 and ends[0].distance_to(ends[1]) < 0.05
+
+
+async def test_a_spawn_point_on_a_passing_moon_takes_a_player_and_a_loose_body_from_home(stage):
+    system, home, moon = add_system(stage)
+    spawn, ball_spawn = (stage.add(SpawnPoint(), moon, position=way * 30) for way in (SPOT, -SPOT))
+    spots = [moon.to_local(ground_of(moon, way)) for way in (SPOT, -SPOT)]
+    player, ball = await add_walker(stage, home, watched=True), add_ball(stage, ground_of(home, -SPOT))
+    await stage.frames(30)
+    assert system.get_center() is home
+    spawn.place(player)
+    ball_spawn.place(ball)
+    landed = place_on(moon, player)
+    await stage.frames(120)
+    assert system.get_center() is moon and player.is_on_floor()
+    assert landed.distance_to(spots[0]) < 1 and place_on(moon, player).distance_to(landed) < 0.02
+    assert place_on(moon, ball).distance_to(spots[1]) < 1
+    assert stage.get_viewport().get_camera_3d().global_position.distance_to(player.global_position) < 10
 
 
 async def test_loose_bodies_land_and_sleep_on_the_still_planet_and_on_a_passing_one(stage):

@@ -7,7 +7,6 @@ import numpy as np
 
 from addons.blocky_planet.runtime.cube_swarm import add_firelight, new_swarm
 from addons.blocky_planet.runtime.far_colors import mean_color
-from addons.blocky_planet.runtime.system_members import Member
 from blocky_planet.arrays import Floats
 from blocky_planet.impacts.matter import sideways
 from godot import Basis, Node, Transform3D, Tween, Vector3
@@ -20,14 +19,14 @@ _REACH, _FLASH_HEIGHT, _FLASH_RANGE = 6.0, 0.6, 4.0
 _LEAST_GRAVITY = 0.35
 
 
-def add_cloud(member: Member, center: Floats, radius: float, blocks: Sequence[str]) -> None:
-    """At a point in a planet's frame. It frees itself."""
-    planet, level = member.planet, max(float(np.linalg.norm(center)), 1.0)
+def add_cloud(planet: Any, center: Floats, radius: float, gravity: float, blocks: Sequence[str]) -> None:
+    """At a point in a planet's frame, which has that gravity. It frees itself."""
+    level = max(float(np.linalg.norm(center)), 1.0)
     cloud, material = new_swarm("impact", _CUBES, _REACH * radius)
     for name, value in {
         "age": 0.0,
         "radius": radius,
-        "gravity": max(member.mu / level**2 / radius, _LEAST_GRAVITY),
+        "gravity": max(gravity / radius, _LEAST_GRAVITY),
         "planet_radius": level / radius,
         "ground_color": _color_of(planet, blocks),
     }.items():

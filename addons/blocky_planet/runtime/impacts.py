@@ -116,7 +116,8 @@ class Impacts:
         position = heavy.placed * Vector3(*center.tolist())
         self._debris.throw(heavy, center, radius, ground.names)
         if system.impact_effects:
-            add_cloud(heavy, center, radius, ground.names)
+            gravity = heavy.mu / max(float(center @ center), 1.0)
+            add_cloud(heavy.planet, center, radius, gravity, ground.names)
         for member in (heavy, light):
             member.planet.blasted.emit(position, radius)
         system.impacted.emit(heavy.planet, light.planet, position, radius, pair.energy)
