@@ -2,7 +2,7 @@
 
 import os
 
-from godot import KEY_ESCAPE, KEY_S, EditorInterface, Vector3
+from godot import KEY_ESCAPE, KEY_S, EditorInterface, RenderingServer, Vector3
 
 from .dialogs import find, inspected, select, shown
 
@@ -22,13 +22,18 @@ async def test_build_the_level(editor):
     await editor.until(lambda: editor.scene)
     EditorInterface.set_main_screen_editor("3D")
     planet, cover_map = editor.scene.get_node("Planet"), editor.scene.get_node("Planet/CoverMap")
-    await editor.look(Vector3(3, 8, 7), Vector3(2, 0, -4))
+    await editor.until(lambda: editor.camera.global_position.length() > 11.9)
+    assert editor.camera.is_position_in_frustum(editor.scene.get_node("Npc").global_position + Vector3.UP * 2)
     if editor.has_window:
         await editor.until(lambda: planet.load_progress() == 1, seconds=400)
     await editor.screenshot("tutorial-open")
+    await editor.look(Vector3(3, 8, 7), Vector3(2, 0, -4))
 
     start, end, behind = (on_ground(planet, point) for point in (WALL_START, WALL_END, BEHIND_THE_WALL))
+    button_was_at = editor.control("Block Brush").global_position
     await editor.press("Block Brush")
+    await editor.frames(3)
+    assert editor.control("Block Brush").global_position == button_was_at
     editor.control("BrushHeight").value = 2
     await editor.drag(start, end, steps=3)
     assert planet.get_block(start.lerp(end, 0.5) + Vector3.UP * 1.5) == "stone_bricks"
@@ -63,6 +68,7 @@ async def test_build_the_level(editor):
 
 async def test_reopen_and_export(editor):
     await editor.open("res://main.tscn")
+    EditorInterface.set_main_screen_editor("3D")
     cover_map = editor.scene.get_node("Planet/CoverMap")
     (point,), hint = hinted_points(cover_map), cover_map.get_node("CoverHint")
     assert (
@@ -85,5 +91,13 @@ async def test_reopen_and_export(editor):
     await editor.frames(3)
     chooser = next(it for it in find("EditorFileDialog", dialog) if it.visible)
     chooser.hide()
+    view, modes = editor.camera.get_viewport(), []
+
+    def note_mode():
+        modes.append(view.render_target_update_mode)
+
+    RenderingServer.frame_pre_draw.connect(note_mode)
     chooser.file_selected.emit(os.environ["GAME"])
     await editor.frames(3)
+    RenderingServer.frame_pre_draw.disconnect(note_mode)
+    assert view.UPDATE_DISABLED in modes and view.render_target_update_mode != view.UPDATE_DISABLED

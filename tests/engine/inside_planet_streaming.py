@@ -49,6 +49,15 @@ async def test_far_terrain_makes_way_in_the_frame_in_which_the_last_blocks_come(
         planet.free()
 
 
+async def test_far_terrain_keeps_off_the_nearest_blocks_while_slow_frames_load_the_rest(stage):
+    planet = add_planet(stage, frame_budget_ms=8)
+    stage.add(Camera3D(), position=planet.spawn_point(Vector3.ONE) + Vector3.ONE)
+    await stage.until(lambda: planet.load_progress() > 0.2, pause_ms=110)
+    material = planet._made_presence.meshes.materials.far
+    await stage.until(lambda: material.get_shader_parameter("gap_count"), frames=3, pause_ms=110)
+    assert material.get_shader_parameter("gaps")[3] > 16
+
+
 async def test_the_whole_default_planet_shows_from_low_orbit(stage):
     planet = add_planet(stage, view_distance=320)
     await stage.frames(3)

@@ -154,8 +154,9 @@ def _standing_of(cover_map: CoverMap) -> tuple[str, str]:
     elif baked.center.length() < 1:
         where = "on the whole planet"
     else:
-        spots = f"{len(baked.more_centers) + 1} spots" if baked.more_centers else "one spot"
-        where = f"round {spots}. The game finds the rest as it runs"
+        areas = f"{len(baked.more_centers) + 1} areas" if baked.more_centers else "an area"
+        width = f"{2 * baked.radius:.0f}\N{NO-BREAK SPACE}m"
+        where = f"in {areas} {width} across. The game finds the rest as it runs"
     count = len(baked.columns.get("weight", ()))
     return f"Up to date: {count:,} point{'s' * (count != 1)} {where}.", "success_color"
 

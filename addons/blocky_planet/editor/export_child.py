@@ -11,7 +11,7 @@ from blocky_planet import BlockyPlanetError
 from blocky_planet.cli.export.command import PROGRESS_PREFIX
 from blocky_planet.cli.export.runtime import OWN_PACKAGES, Request
 from blocky_planet.cli.processes import python_module
-from godot import DisplayServer, EditorInterface
+from godot import DisplayServer, EditorInterface, RenderingServer
 
 _SECONDS_BETWEEN_EVENTS = 0.1
 
@@ -37,6 +37,7 @@ def assemble_in_child(request: Request) -> None:
             # An export holds up the editor's frames, and the desktop would report it as hung.
             while wait([reading], _SECONDS_BETWEEN_EVENTS).not_done:
                 DisplayServer.force_process_and_drop_events()
+                RenderingServer.force_draw()
             if not reading.result():
                 break
             last_line = reading.result().rstrip()

@@ -10,6 +10,7 @@ from addons.blocky_planet.editor.export_child import assemble_in_child
 from addons.blocky_planet.editor.export_files import EXTENSION, EXTENSION_LIST, HOST_FOLDER, on_disk
 from addons.blocky_planet.editor.part import Part
 from addons.blocky_planet.editor.toolbar import Toolbar
+from addons.blocky_planet.runtime.presence import editor_views
 from blocky_planet import BlockyPlanetError
 from blocky_planet.cli.export import debian_templates, targets, wheels
 from blocky_planet.cli.export.delivery import Delivery, describe_failure
@@ -25,9 +26,11 @@ from godot import (
     EditorExportPlatform,
     EditorExportPlugin,
     EditorExportPreset,
+    EditorInterface,
     EditorPlugin,
     Engine,
     PackedStringArray,
+    SubViewport,
     exposed,
 )
 
@@ -63,6 +66,7 @@ class PythonExporter(EditorExportPlugin):
         self._packed: set[str] = set()
         self._failure = ""
         self._earlier_messages = 0
+        self._paused_views: dict[SubViewport, int] = {}
 
     def _get_name(self) -> str:
         return _NAME
@@ -105,6 +109,10 @@ class PythonExporter(EditorExportPlugin):
     def _export_begin(self, features: PackedStringArray, is_debug: bool, path: str, flags: int) -> None:
         platform = self.get_export_platform()
         self._failure, self._earlier_messages = "", platform.get_message_count()
+        # Godot redraws the editor for each file that it packs.
+        self._paused_views = {view: view.render_target_update_mode for view in editor_views()}
+        for view in self._paused_views:
+            view.render_target_update_mode = SubViewport.UPDATE_DISABLED
         try:
             target = self._target(platform)
             if not path.lower().endswith((".pck", ".zip")):
@@ -129,12 +137,17 @@ class PythonExporter(EditorExportPlugin):
             self.skip()
 
     def _export_end(self) -> None:
+        while self._paused_views:
+            view, view.render_target_update_mode = self._paused_views.popitem()
         delivery, self._delivery = self._delivery, None
         self._failure = self._failure or self._godots_failure()
         if delivery:
             try:
                 if not self._failure:
                     delivery.commit()
+                    EditorInterface.get_editor_toaster().push_toast(
+                        "The game is exported. Send its whole folder."
+                    )
             except OSError as error:
                 self._fail(describe_failure(error))
             finally:

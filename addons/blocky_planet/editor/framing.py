@@ -13,6 +13,7 @@ from godot import Camera3D, EditorInterface, EditorPlugin, InputEvent, InputEven
 _AT_THE_CENTRE = 8.0
 _MARGIN = 1.1
 _ALL_THE_WAY_IN = 1e9
+_GODOTS_FIRST_DISTANCE, _FIRST_DISTANCE = 4.0, 12.0
 
 
 class Framing(Part):
@@ -29,6 +30,8 @@ class Framing(Part):
                 for camera in cameras:
                     if _is_buried(planet, camera):
                         _frame(planet, camera)
+                    elif _is_as_godot_made_it(camera):
+                        _step_back(planet, camera)
 
     def viewport_input(self, camera: Camera3D, event: InputEvent) -> bool:
         settings = EditorInterface.get_editor_settings()
@@ -45,6 +48,18 @@ def _is_buried(planet: BlockyPlanet, camera: Camera3D) -> bool:
     eye = camera.global_position
     is_at_the_centre = eye.distance_to(planet.global_position) < _AT_THE_CENTRE
     return is_at_the_centre or bool(planet.block_info(planet.get_block(eye))["solid"])
+
+
+def _is_as_godot_made_it(camera: Camera3D) -> bool:
+    return camera.global_position.distance_to(camera.global_basis.z * _GODOTS_FIRST_DISTANCE) < 1e-3
+
+
+def _step_back(planet: BlockyPlanet, camera: Camera3D) -> None:
+    """Where ground lies at the origin, the first view would show only a few blocks of it."""
+    away = camera.global_basis.z
+    is_on_ground = planet.raycast(camera.global_position, -away, _FIRST_DISTANCE)
+    if is_on_ground and not planet.raycast(camera.global_position, away, _FIRST_DISTANCE):
+        _zoom(camera, _GODOTS_FIRST_DISTANCE / _FIRST_DISTANCE)
 
 
 def _frame(planet: BlockyPlanet, camera: Camera3D) -> None:

@@ -17,7 +17,9 @@ from godot import (
     HBoxContainer,
     InputEvent,
     InputEventKey,
+    Node,
     Texture2D,
+    VBoxContainer,
 )
 
 InputHandler = Callable[[Camera3D, InputEvent], bool]
@@ -35,16 +37,25 @@ def icon(name: str) -> Texture2D:
     return DPITexture.create_from_string(source, EditorInterface.get_editor_scale())
 
 
+def _row_of(control: Node) -> Node:
+    """The child of the 3D editor that holds a control of its menu bar."""
+    while not isinstance(control.get_parent(), VBoxContainer):
+        control = control.get_parent()
+    return control
+
+
 class Toolbar:
     def __init__(self, plugin: EditorPlugin) -> None:
         self._plugin = plugin
         self._tools: list[_Tool] = []
         self._group = ButtonGroup()
         self._group.allow_unpress = True
-        self._bar, self._buttons = HBoxContainer(), HBoxContainer()
-        self._bar.name = "BlockyPlanetToolbar"
-        self._bar.add_child(self._buttons)
+        self._bar, self._options = HBoxContainer(), HBoxContainer()
+        self._bar.name, self._options.name = "BlockyPlanetToolbar", "BlockyPlanetToolOptions"
+        self._options.alignment, self._options.visible = HBoxContainer.ALIGNMENT_CENTER, False
         plugin.add_control_to_container(EditorPlugin.CONTAINER_SPATIAL_EDITOR_MENU, self._bar)
+        # In a row of their own, or the longer bar would wrap, and move from under the pointer.
+        _row_of(self._bar).add_sibling(self._options)
 
     def add_tool(
         self,
@@ -61,11 +72,12 @@ class Toolbar:
         button.theme_type_variation, button.focus_mode = "FlatButton", Control.FOCUS_NONE
         for state in ("icon_pressed_color", "icon_hover_pressed_color"):
             button.add_theme_color_override(state, Color.WHITE)  # The theme's blue would muddy our colours.
-        self._buttons.add_child(button)
+        self._bar.add_child(button)
         if options:
             options.hide()
-            self._bar.add_child(options)
+            self._options.add_child(options)
             button.toggled.connect(options.set_visible)
+            button.toggled.connect(self._show_row_of_options)
         self._tools.append(_Tool(button, on_input, options))
         return button
 
@@ -83,3 +95,7 @@ class Toolbar:
     def close(self) -> None:
         self._plugin.remove_control_from_container(EditorPlugin.CONTAINER_SPATIAL_EDITOR_MENU, self._bar)
         self._bar.free()
+        self._options.free()
+
+    def _show_row_of_options(self, _is_pressed: bool) -> None:
+        self._options.visible = any(tool.options and tool.button.button_pressed for tool in self._tools)

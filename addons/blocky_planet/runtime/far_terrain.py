@@ -33,7 +33,7 @@ _FORMAT = int(
 _SHARE_OF_BUDGET = 0.05
 _GROWING_SECONDS = 0.5
 _MOST_GAPS = 8
-_FRAMES_BETWEEN_LOOKS = 4
+_FRAMES_BETWEEN_LOOKS, _MOST_SECONDS_BETWEEN_LOOKS = 4, 0.1
 _FIRST_GROUND, _MOST_SECONDS_COARSE = 64.0, 2.0
 # From the middle of a chunk to its corners, along the ground.
 _CHUNK_MARGIN = 16.0
@@ -67,7 +67,7 @@ class FarTerrain:
         self._grown_at, self._all_grown_at = np.zeros(layers), 0.0
         self._gaps: list[Gap] = []
         self._eyes: list[Triple] = []
-        self._frames_to_look = 0
+        self._frames_to_look, self._look_by = 0, 0.0
         self._may_refine, self._started_at = False, time.monotonic()
         self._culled_for: tuple[list[Triple], float] | None = None
         turf = far_colors.mean_color(textures.by_name[library.types["grass"].textures[0]])
@@ -93,8 +93,10 @@ class FarTerrain:
         has_jumped = len(eyes) != len(self._eyes) or any(
             step > _CHUNK_MARGIN for step in map(math.dist, eyes, self._eyes)
         )
-        if has_jumped or self._frames_to_look <= 0 or blocks.has_outgrown_coverage():
+        is_due = self._frames_to_look <= 0 or time.monotonic() >= self._look_by
+        if has_jumped or is_due or blocks.has_outgrown_coverage():
             self._eyes, self._frames_to_look = eyes, _FRAMES_BETWEEN_LOOKS
+            self._look_by = time.monotonic() + _MOST_SECONDS_BETWEEN_LOOKS
             self._look(min(camera.far for camera in cameras), blocks)
         while update := self.streamer.next_update():
             self._apply(update)

@@ -8,7 +8,7 @@ from addons.blocky_planet.runtime.far_terrain import FarTerrain
 from addons.blocky_planet.runtime.ground import Ground
 from addons.blocky_planet.runtime.meshes import ChunkMeshes
 from addons.blocky_planet.runtime.world import World
-from godot import Camera3D, Engine, Node, Node3D, RenderingServer, Vector3
+from godot import Camera3D, Engine, Node, Node3D, RenderingServer, SubViewport, Vector3
 
 _EDITOR_VIEWS = 4
 # After blocks have taken this much of the budget, far terrain waits for the next frame.
@@ -19,12 +19,16 @@ _MOST_UNSEEN_SHARE = 0.1
 _HEIGHT_TO_KEEP_BLOCKS = 1.25
 
 
-def editor_cameras() -> list[Camera3D]:
-    """Those of the editor's 3D views that are on show."""
+def editor_views() -> list[SubViewport]:
+    """The editor's 3D views that are on show."""
     # By name, since an exported game has no such class.
     editor: Any = Engine.get_singleton("EditorInterface")
     views = [editor.get_editor_viewport_3d(index) for index in range(_EDITOR_VIEWS)]
-    return [view.get_camera_3d() for view in views if view.get_parent().is_visible_in_tree()]
+    return [view for view in views if view.get_parent().is_visible_in_tree()]
+
+
+def editor_cameras() -> list[Camera3D]:
+    return [view.get_camera_3d() for view in editor_views()]
 
 
 class Presence:

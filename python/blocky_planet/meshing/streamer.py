@@ -6,6 +6,7 @@ they share no state but the chunk store, and run next to no Python.
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -38,7 +39,9 @@ _REMOVALS_PER_UPDATE = 8
 # An edit of up to so many chunks is meshed at once, which takes less time than a worker's round trip.
 _MOST_IMMEDIATE_CHUNKS = 27
 # Coverage only grows between plans, so an old answer is safe.
-_CALLS_BETWEEN_COVERAGES = 12
+_SECONDS_BETWEEN_COVERAGES = 0.5
+# Until it reaches this far, an old one would leave far terrain over the ground at the viewer's feet.
+_NEAR_COVERAGE = 80.0
 
 
 class MeshUpdate(NamedTuple):
@@ -104,7 +107,7 @@ class ChunkStreamer:
         self._last_ticket = 0
         self._closed = False
         self._coverage: list[tuple[Triple, float]] | None = None
-        self._coverage_age, self._was_loading = 0, False
+        self._coverage_holds_until, self._was_loading = 0.0, False
         self._keys = np.empty(0, np.int64)
         self._states = np.empty(0, np.int64)
         self._openings = np.empty(0, np.int64)
@@ -194,17 +197,18 @@ class ChunkStreamer:
         The distance is to chunks' centres, as `View.ground_distances` measures it.
         """
         self._plan_if_needed()
-        self._coverage_age += 1
         is_loading = bool(self._jobs or self._undelivered)
         if self._coverage is None or (
-            self._was_loading and (not is_loading or self._coverage_age >= _CALLS_BETWEEN_COVERAGES)
+            self._was_loading and (not is_loading or time.monotonic() >= self._coverage_holds_until)
         ):
             undelivered = np.fromiter(self._undelivered, np.int64, len(self._undelivered))
             missing = np.concatenate([self._keys[self._states != BUILT], undelivered])
             self._coverage = [
                 self._view.covered(missing, at, self._view_distance) for at in self._planner.viewers
             ]
-            self._coverage_age, self._was_loading = 0, bool(len(missing))
+            is_far_off = all(distance >= _NEAR_COVERAGE for _, distance in self._coverage)
+            self._coverage_holds_until = time.monotonic() + is_far_off * _SECONDS_BETWEEN_COVERAGES
+            self._was_loading = bool(len(missing))
         return self._coverage
 
     def has_outgrown_coverage(self) -> bool:
