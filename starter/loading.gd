@@ -4,7 +4,8 @@ extends CanvasLayer
 const BUDGET_MS := 12.0
 const LEAST_PROGRESS := 0.25
 
-@export var planet: BlockyPlanet
+## A BlockyPlanet.
+@export var planet: Node3D
 @export var player: Node3D
 
 

@@ -139,4 +139,5 @@ def test_saving_before_set_up_loses_nothing_and_the_starter_then_plays(tmp_path)
     project.write({"project.godot": starter_settings})
     assert main(["install", str(folder), "--godot", str(engine().path)]) == 0
     log = project.run("--fixed-fps", "60", "--script", IN_GODOT / "play_starter.gd")
-    assert said(log) == ["stands: true", "hides: true", "walks: true", "places: bricks", "digs: air"]
+    held = [f"{check}: true" for check in ("stands", "hides", "shows", "walks")]
+    assert said(log) == [*held, "places: bricks", "digs: air"]

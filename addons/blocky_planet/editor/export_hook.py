@@ -137,8 +137,8 @@ class PythonExporter(EditorExportPlugin):
             self.skip()
 
     def _export_end(self) -> None:
-        while self._paused_views:
-            view, view.render_target_update_mode = self._paused_views.popitem()
+        for view, mode in self._paused_views.items():
+            view.render_target_update_mode = mode
         delivery, self._delivery = self._delivery, None
         self._failure = self._failure or self._godots_failure()
         if delivery:

@@ -19,6 +19,9 @@ func _initialize() -> void:
 		await _steps(10)
 	var has_moved := npc_start.distance_to(npc.global_position) > 1
 	print("> hides: ", has_moved and evaluator.is_safe_from(player.global_position))
+	while main.has_node("Loading") and Time.get_ticks_msec() < deadline:
+		await _steps(10)
+	print("> shows: ", not main.has_node("Loading") and planet.frame_budget_ms == 2.0)
 
 	var start := player.global_position
 	await _hold("move_forward", 30)
