@@ -5,6 +5,7 @@ import pytest
 
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from blocky_planet.meshing import ChunkStreamer, Mesher
+from blocky_planet.world.background import BackgroundEdits
 from core.reference import CUBE_CORNERS, all_meshes, unit
 
 
@@ -140,6 +141,23 @@ def test_a_large_edit_is_announced_mesh_by_mesh_and_swapped_in_at_once():
         assert list(map(id, update.meshes)) == list(map(id, announced))
         screen.apply(update)
         assert streamer.next_update(wait=True) is None
+    screen.assert_shows(planet)
+
+
+def test_a_small_edit_is_meshed_at_once_only_if_it_was_made_on_the_streamers_thread():
+    planet = Planet(PlanetSettings(radius=32))
+    with ChunkStreamer(planet) as streamer, BackgroundEdits(planet) as background:
+        streamer.set_viewers([(0, 40, 0)])
+        screen = Screen(streamer)
+        screen.load()
+        planet.fill_sphere(planet.surface_point((0, 1, 0)), 2, "metal")
+        update = streamer.next_update()
+        assert update.meshes and not update.ends_upcoming
+        screen.apply(update)
+        screen.load()
+        assert background.fill_sphere(planet.surface_point((1, 0, 0)), 2, "metal").result()
+        assert streamer.next_update(wait=True).upcoming
+        screen.load()
     screen.assert_shows(planet)
 
 

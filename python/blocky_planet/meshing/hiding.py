@@ -28,7 +28,7 @@ class Hiding:
         self._worker = worker
         self._eyes: list[Triple] = []
         self._coming: tuple[list[Triple], Future[Keys]] | None = None
-        self._could_hide_more = self._is_outdated = self._is_wrong = False
+        self._could_hide_more = self.is_outdated = self._is_wrong = False
         self._calls = 0
 
     def note_loaded(self) -> None:
@@ -36,10 +36,10 @@ class Hiding:
 
     def note_opened(self) -> None:
         """An edit has opened chunks. That matters once its meshes are shown."""
-        self._is_outdated, self._coming = True, None
+        self.is_outdated, self._coming = True, None
 
     def note_shown(self) -> None:
-        self._is_wrong = self._is_outdated
+        self._is_wrong = self.is_outdated
 
     def update(self, keys: Keys, openings: Ints, eyes: list[Triple]) -> Keys | None:
         """The hidden ones of some sorted keys, or None if the last answer holds. With no eye, there are none.
@@ -50,12 +50,12 @@ class Hiding:
         hidden = None
         if self._coming and self._coming[1].done():
             (self._eyes, answer), self._coming = self._coming, None
-            hidden, self._is_outdated, self._is_wrong = answer.result(), False, False
+            hidden, self.is_outdated, self._is_wrong = answer.result(), False, False
         if self._is_wrong or has_moved(eyes, self._eyes, SLACK):
-            self._eyes, self._coming, self._is_outdated, self._is_wrong = eyes, None, False, False
+            self._eyes, self._coming, self.is_outdated, self._is_wrong = eyes, None, False, False
             return self._hidden(keys, openings, eyes)
         is_due = self._could_hide_more and self._calls >= _CALLS_BETWEEN_LOOKS
-        if not self._coming and (is_due or self._is_outdated or has_moved(eyes, self._eyes, SLACK / 2)):
+        if not self._coming and (is_due or self.is_outdated or has_moved(eyes, self._eyes, SLACK / 2)):
             self._could_hide_more, self._calls = False, 0
             self._coming = eyes, self._worker.submit(self._hidden, keys, openings.copy(), eyes)
         return hidden

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from blocky_planet.arrays import Keys
 from blocky_planet.grid.grid import sorted_unique
 from blocky_planet.meshing.mesher import MeshBatch, Mesher
 from blocky_planet.meshing.view import is_among
+from blocky_planet.workers import worker_pool
 
 # A round is swapped in within one frame, so it takes no further edits once it has this many chunks.
 _CHUNKS_PER_ROUND = 256
@@ -35,7 +36,7 @@ class Rebuilds:
     def __init__(self, own_mesher: Callable[[], Mesher]) -> None:
         self.current: Round | None = None
         self._own_mesher = own_mesher
-        self._pool = ThreadPoolExecutor(1, thread_name_prefix="blocky-planet-edits")
+        self._pool = worker_pool("blocky-planet-edits")
         # For each edit: all its stale chunks, and those of them that are still to be meshed.
         self._waiting: deque[tuple[Keys, Keys]] = deque()
         self._waiting_keys = _NO_KEYS

@@ -1,7 +1,7 @@
 """The triangles of colliders, for many chunks at once, and ahead of time on a worker."""
 
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from blocky_planet.blocks import AIR, Look
 from blocky_planet.checks import Triple
 from blocky_planet.jit import inline, kernel
 from blocky_planet.meshing.mesher import BATCH_CHUNKS, Mesher
+from blocky_planet.workers import worker_pool
 from blocky_planet.world import Planet
 
 
@@ -59,7 +60,7 @@ class Solids:
         library = planet.library
         self._planet, self._mesher = planet, Mesher(planet)
         self._as_solid = np.where(library.solid, library.first_ids[Look.OPAQUE], AIR).astype(np.uint16)
-        self._worker = ThreadPoolExecutor(1, thread_name_prefix="blocky-planet-colliders")
+        self._worker = worker_pool("blocky-planet-colliders")
         self._found: dict[int, Solid] = {}
         self._search: Future[dict[int, Solid]] | None = None
         self._sought: set[int] = set()

@@ -9,7 +9,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import partial
 from itertools import compress, islice
 from typing import NamedTuple, Self
@@ -27,6 +27,7 @@ from blocky_planet.meshing.planner import BUILT, QUEUED, Planner
 from blocky_planet.meshing.rebuilds import Rebuilds
 from blocky_planet.meshing.sight import ALL_OPEN
 from blocky_planet.meshing.view import View, is_among
+from blocky_planet.workers import worker_pool
 from blocky_planet.world import Planet
 
 DEFAULT_VIEW_DISTANCE = 320.0
@@ -38,6 +39,8 @@ _BATCHES_PER_WORKER = 16
 _REMOVALS_PER_UPDATE = 8
 # An edit of up to so many chunks is meshed at once, which takes less time than a worker's round trip.
 _MOST_IMMEDIATE_CHUNKS = 27
+# A round's meshes wait so long for the worker to find what they uncover, or else this thread must.
+_MOST_WAITS_FOR_HIDING = 3
 # Coverage only grows between plans, so an old answer is safe.
 _SECONDS_BETWEEN_COVERAGES = 0.5
 # Until it reaches this far, an old one would leave far terrain over the ground at the viewer's feet.
@@ -79,7 +82,7 @@ def _own_mesher(per_thread: threading.local, planet: Planet) -> Mesher:
 class ChunkStreamer:
     """Call `set_viewers` each frame, then apply `next_update` until it is None or the frame's time is up.
 
-    Use it from one thread. The planet itself may be edited from any.
+    Use it from one thread. The planet itself may be edited from any: those edits are meshed on a worker.
     """
 
     def __init__(
@@ -93,12 +96,12 @@ class ChunkStreamer:
         with planet.store.lock:
             self._stale = planet.changes.watch()
             self._view = View(planet)
-        self._thinker = ThreadPoolExecutor(1, thread_name_prefix="blocky-planet-plans")
+        self._thinker = worker_pool("blocky-planet-plans")
         self._planner = Planner(self._view, self._thinker)
         self._hiding = Hiding(planet, self._view, self._thinker)
         self._mesher = Mesher(planet)
         self._per_worker = threading.local()
-        self._pool = ThreadPoolExecutor(workers, thread_name_prefix="blocky-planet")
+        self._pool = worker_pool("blocky-planet", workers)
         self._rebuilds = Rebuilds(partial(_own_mesher, self._per_worker, planet))
         self._to_announce: list[tuple[MeshBatch, int]] | None = None
         self._announced: list[ChunkMesh] = []
@@ -106,6 +109,7 @@ class ChunkStreamer:
         self._jobs: deque[_Job] = deque()
         self._last_ticket = 0
         self._closed = False
+        self._waits_for_hiding = 0
         self._coverage: list[tuple[Triple, float]] | None = None
         self._coverage_holds_until, self._was_loading = 0.0, False
         self._keys = np.empty(0, np.int64)
@@ -296,7 +300,7 @@ class ChunkStreamer:
                 self._undelivered[key] = batch, chunk
 
     def _take_edits(self) -> MeshUpdate | None:
-        stale = self._stale.take()
+        is_urgent, stale = self._stale.has_edit_of_this_thread(), self._stale.take()
         is_new_ground = not self._view.is_near_edit(stale).all()
         self._view.note_edit(stale)
         in_view = self._view.ground_distances(stale, self._planner.viewers) <= self._view_distance
@@ -307,7 +311,7 @@ class ChunkStreamer:
             self._planner.discard_coming()
             self._hiding.note_opened()
         together = self._rebuilds.entangled_with(keys)
-        if len(together) > _MOST_IMMEDIATE_CHUNKS:
+        if len(together) > _MOST_IMMEDIATE_CHUNKS or not is_urgent:
             self._rebuilds.add(stale, keys)
             return None
         self._rebuilds.overtake(together)
@@ -330,6 +334,10 @@ class ChunkStreamer:
                 batch, chunk = self._to_announce.pop()
                 self._announced.append(batch.mesh(chunk))
                 return MeshUpdate([], [], upcoming=self._announced[-1])
+            if self._hiding.is_outdated and not wait and self._waits_for_hiding < _MOST_WAITS_FOR_HIDING:
+                self._waits_for_hiding += 1
+                return None
+            self._waits_for_hiding = 0
             announced, self._announced, self._to_announce = self._announced, [], None
             wanted = self._rebuilds.finish()
             keys = np.array([mesh.key for mesh in announced], np.int64)

@@ -4,7 +4,7 @@ import sqlite3
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -13,6 +13,7 @@ from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.saves import documents, files
 from blocky_planet.saves.documents import State
 from blocky_planet.saves.writing import Source, Writer
+from blocky_planet.workers import worker_pool
 
 
 @contextmanager
@@ -41,7 +42,7 @@ class HeldFile(ABC):
         self._hold = hold
         self._writer = writer
         self._writing = threading.Lock()
-        self._worker = ThreadPoolExecutor(1, "blocky-planet-save")
+        self._worker = worker_pool("blocky-planet-save")
         self._closed = False
 
     @abstractmethod

@@ -1,10 +1,11 @@
 """Runs edits on a thread of their own, so that a large one holds up no frame."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Self, TypeVar
 
 from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.workers import worker_pool
 from blocky_planet.world.planet import Planet
 from blocky_planet.world.shapes import DEFAULT_POWER, Axes, Edit
 
@@ -20,7 +21,7 @@ class BackgroundEdits:
 
     def __init__(self, planet: Planet) -> None:
         self._planet = planet
-        self._worker = ThreadPoolExecutor(1, thread_name_prefix="blocky-planet-edits")
+        self._worker = worker_pool("blocky-planet-edits")
 
     def __enter__(self) -> Self:
         return self

@@ -15,6 +15,7 @@ class StaleChunks:
         self.solid_only = solid_only
         self._lock = threading.Lock()
         self._keys: set[int] = set()
+        self._threads: set[int] = set()
 
     def __bool__(self) -> bool:
         return bool(self._keys)
@@ -22,11 +23,15 @@ class StaleChunks:
     def add(self, keys: list[int]) -> None:
         with self._lock:
             self._keys.update(keys)
+            self._threads.add(threading.get_ident())
+
+    def has_edit_of_this_thread(self) -> bool:
+        return threading.get_ident() in self._threads
 
     def take(self) -> Keys:
         """Empties the list. The keys are sorted, and never only a part of a small edit or of a slice."""
         with self._lock:
-            keys, self._keys = self._keys, set()
+            keys, self._keys, self._threads = self._keys, set(), set()
         return np.array(sorted(keys), np.int64)
 
 

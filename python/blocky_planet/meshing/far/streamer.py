@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from blocky_planet.checks import Triple
 from blocky_planet.meshing.far import tree
 from blocky_planet.meshing.far.builder import PatchBuilder
 from blocky_planet.meshing.far.patches import Patch
+from blocky_planet.workers import worker_pool
 from blocky_planet.world import Planet
 
 # A vertex names its layer in one byte. Those beyond the tree's needs keep patches that may be wanted again.
@@ -45,7 +46,7 @@ class FarStreamer:
         self._planet = planet
         self._builder = PatchBuilder(planet, colors)
         self.layer_count = min(2 * (4 ** (self._builder.last_level + 1) - 1), _MOST_LAYERS)
-        self._pool = ThreadPoolExecutor(1, thread_name_prefix="blocky-planet-far")
+        self._pool = worker_pool("blocky-planet-far")
         self._changes = planet.changes.watch()
         self._refresh: Future[Keys] | None = self._pool.submit(self._note_earlier_edits)
         self._refresh_at = 0.0

@@ -1,7 +1,6 @@
 """A bake that leaves the calling thread free."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from blocky_planet.tactics.generation.field import CoverField
 from blocky_planet.tactics.generation.hints import Hint
@@ -10,6 +9,7 @@ from blocky_planet.tactics.generation.settings import CoverSettings
 from blocky_planet.tactics.generation.space import Sphere
 from blocky_planet.tactics.ground import Ground
 from blocky_planet.tactics.store import CoverStore
+from blocky_planet.workers import worker_pool
 
 
 class BackgroundBake:
@@ -22,7 +22,7 @@ class BackgroundBake:
         self, ground: Ground, settings: CoverSettings, hints: Sequence[Hint], spheres: Sequence[Sphere]
     ) -> None:
         self.progress = Progress()
-        thread = ThreadPoolExecutor(1, "blocky-planet-bake")
+        thread = worker_pool("blocky-planet-bake")
         self.future = thread.submit(self._bake, CoverField(ground, CoverStore(), settings), hints, spheres)
         thread.shutdown(wait=False)
 

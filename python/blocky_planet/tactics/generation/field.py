@@ -25,6 +25,7 @@ from blocky_planet.tactics.generation.stock import Stock
 from blocky_planet.tactics.ground import Ground
 from blocky_planet.tactics.points import POINT, Points
 from blocky_planet.tactics.store import CoverStore
+from blocky_planet.workers import worker_pool
 
 LARGEST_RADIUS = 512.0
 FORGET_SECONDS = 30.0
@@ -62,7 +63,7 @@ class CoverField:
         self.ground, self.store, self.settings = ground, store, settings or CoverSettings()
         self._clock = clock
         self._stock = Stock(ground, store, self.settings.spacing)
-        self._workers: ThreadPoolExecutor | None = ThreadPoolExecutor(_WORKERS, "blocky-planet-cover")
+        self._workers: ThreadPoolExecutor | None = worker_pool("blocky-planet-cover", _WORKERS)
         self._jobs: deque[_Job] = deque()
         self._changed: list[Area] = []
         self._has_everything = False
