@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blocky_planet import BlockyPlanetError
-from blocky_planet.orbits import Ellipse, Orrery
+from blocky_planet.orbits import Ellipse, Orrery, Viewpoint
 from blocky_planet.orbits.problems import Plan, orbit_problems, overlaps
 
 PLANET_MU, MOON_MU = 22 * 160**2, 8 * 48**2
@@ -221,3 +221,20 @@ def test_bodies_that_start_overlapped_say_how_far_apart_they_must_be():
 def test_a_bad_ellipse_is_refused_by_name(bad):
     with pytest.raises(BlockyPlanetError, match=next(iter(bad))):
         Ellipse(**{"distance": 500, **bad})
+
+
+def test_a_viewpoint_keeps_its_anchor_still_and_every_body_where_it_is_from_there():
+    random, orrery = np.random.default_rng(3), Orrery()
+    for _ in range(4):
+        body = orrery.add(random.uniform(-1e6, 1e6, 3), 50)
+        orrery.set_spin(body, random.uniform(10, 100), np.linalg.qr(random.normal(size=(3, 3)))[0], 0.0)
+    viewpoint = Viewpoint(orrery)
+    viewpoint.center_on(2)
+    first = viewpoint.poses()[2]
+    orrery.go_to(17.0)
+    viewpoint.keep_up()
+    poses, axes, positions = viewpoint.poses(), orrery.bodies["axes"], orrery.bodies["position"]
+    assert (poses[2] == first).all() and not first[3].any()
+    assert poses[:, :3] @ first[:3].T == pytest.approx(axes @ axes[2].T)
+    assert poses[:, 3] @ first[:3].T == pytest.approx((positions - positions[2]) @ axes[2].T)
+    assert viewpoint.from_scene(poses[0])[1] == pytest.approx(positions[0])

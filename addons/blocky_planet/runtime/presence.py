@@ -13,7 +13,7 @@ from godot import Camera3D, Engine, Node, Node3D, RenderingServer, SubViewport, 
 _EDITOR_VIEWS = 4
 # After blocks have taken this much of the budget, far terrain waits for the next frame.
 _SHARE_OF_A_SLOW_FRAME = 0.45
-_FRAMES_OF_REST = 20
+_FRAMES_OF_REST = 60
 # Of a viewer's height above the terrain. It may move so far while a planet rests.
 _MOST_UNSEEN_SHARE = 0.1
 _HEIGHT_TO_KEEP_BLOCKS = 1.25

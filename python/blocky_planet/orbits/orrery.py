@@ -194,11 +194,3 @@ class Orrery:
             ),
             default=math.inf,
         )
-
-
-def warm_up() -> None:
-    orrery, state = Orrery(), np.ones((1, 6))
-    body = orrery.add((0, 0, 0), 1)
-    orrery.feel(np.array([body], np.int64), state)
-    orrery.ruler_at(body, state[0])
-    orrery.predict(body, state[0], 1)

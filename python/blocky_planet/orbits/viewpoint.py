@@ -3,7 +3,17 @@
 import numpy as np
 
 from blocky_planet.arrays import Floats
+from blocky_planet.checks import Triple
+from blocky_planet.jit import inner, kernel
+from blocky_planet.orbits.bodies import Bodies, plus, read, scaled, write
 from blocky_planet.orbits.orrery import Orrery
+
+
+@inner
+def _turned(vector: Triple, rows: Floats) -> Triple:
+    x, y, z = vector
+    turned: Triple = plus(plus(scaled(read(rows[0]), x), read(rows[1]), y), read(rows[2]), z)
+    return turned
 
 
 def squared_up(axes: Floats) -> Floats:
@@ -11,6 +21,22 @@ def squared_up(axes: Floats) -> Floats:
     left, _, right = np.linalg.svd(axes)
     rotation: Floats = left @ right
     return rotation
+
+
+@kernel
+def _follow(bodies: Bodies, anchor: int, anchor_axes: Floats, turn: Floats, center: Floats) -> None:
+    axes = bodies[anchor]["axes"]
+    write(center, read(bodies[anchor]["position"]))
+    for row in range(3):
+        write(turn[row], _turned((axes[0, row], axes[1, row], axes[2, row]), anchor_axes))
+
+
+@kernel
+def _find_poses(bodies: Bodies, turn: Floats, center: Floats, poses: Floats) -> None:
+    for index in range(len(bodies)):
+        for row in range(3):
+            write(poses[index, row], _turned(read(bodies[index]["axes"][row]), turn))
+        write(poses[index, 3], _turned(plus(read(bodies[index]["position"]), read(center), -1.0), turn))
 
 
 class Viewpoint:
@@ -39,16 +65,13 @@ class Viewpoint:
     def keep_up(self) -> None:
         """Call it after the bodies have moved."""
         if self.anchor >= 0:
-            bodies = self._orrery.bodies
-            self.turn = bodies["axes"][self.anchor].T @ self.anchor_axes
-            self._center = bodies["position"][self.anchor].copy()
+            _follow(self._orrery.bodies, self.anchor, self.anchor_axes, self.turn, self._center)
 
     def poses(self) -> Floats:
         """For each body, its three axes and its centre in the scene."""
         bodies = self._orrery.bodies
         poses = np.empty((len(bodies), 4, 3))
-        poses[:, :3], poses[:, 3] = bodies["axes"], bodies["position"] - self._center
-        poses @= self.turn
+        _find_poses(bodies, self.turn, self._center, poses)
         if self.anchor >= 0:
             poses[self.anchor, :3] = self.anchor_axes
         return poses

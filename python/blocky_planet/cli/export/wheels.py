@@ -26,7 +26,7 @@ ALWAYS = ("filelock", "nbtlib", "numba", "numpy", "opensimplex", "platformdirs")
 _FOR_DEVELOPERS = re.compile(
     r"(^|/)__pycache__/|\.(pyi|pdb)$|\.dist-info/(RECORD|INSTALLER|REQUESTED|direct_url\.json|uv_\w+\.json)$"
     r"|^(numpy|numba|llvmlite|opensimplex)/((.*/)?tests/|.*\.(a|c|cpp|h|lib|pxd|pyx)$)"
-    r"|^numpy/(distutils|f2py)/"
+    r"|^numpy/(distutils|f2py)/|^tests/"
 )
 _LICENSE = re.compile(r"\.dist-info/(licenses/|(LICEN[CS]E|COPYING|NOTICE|AUTHORS)[^/]*$)", re.IGNORECASE)
 
