@@ -30,6 +30,8 @@ _SPARE_ROWS = 128
 _HEADROOM_ROWS = 4096
 # Long enough for a thread that waits for the lock to wake and take it.
 _TURN_SECONDS = 1e-4
+# A worker takes so many tasks at a time, so that another that needs the same chunks can help with the rest.
+_MOST_CLAIMED = 32
 # As the height in a key, it stands for all the chunks of the surface in that column.
 _WHOLE_STACK = KEY_Y_MASK
 
@@ -92,6 +94,8 @@ class ChunkStore:
                     if patient and not claimed:
                         self._fetched.wait_for(lambda: tasks.isdisjoint(self._under_way))  # noqa: B023
                         continue
+                    if patient and len(claimed) > _MOST_CLAIMED:
+                        claimed = set(sorted(claimed)[:_MOST_CLAIMED])
                     self._under_way |= claimed
                 try:
                     self._fetch(claimed if patient else tasks)
