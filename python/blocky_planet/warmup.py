@@ -129,7 +129,10 @@ def _impacts() -> None:
 
 
 def _grid() -> None:
+    import numpy as np
+
     from blocky_planet.grid import Direction
+    from blocky_planet.world.many_rays import transformed
 
     planet = _plain_planet()
     address = planet.grid.address_at(_POSITION)
@@ -137,7 +140,7 @@ def _grid() -> None:
     planet.grid.corners(address)
     planet.grid.neighbors(address, Direction.LEFT)
     planet.surface_point(_POSITION)
-    planet.raycast_many(_POSITION, _POSITION, 1.0)
+    transformed(planet.raycast_many(_POSITION, _POSITION, 1.0).positions, np.eye(4, 3), True)
 
 
 # Each can run alone, in a process of its own. The slowest come first, so that all cores end together.

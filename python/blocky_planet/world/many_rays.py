@@ -95,6 +95,22 @@ def _finish(rays: RayBatch, positions: Floats) -> None:
         rays.distances[ray] = distance if is_hit else math.inf
 
 
+@kernel
+def _transform(vectors: Floats, rows: Floats, is_shifted: Flags, results: Floats) -> None:
+    for index in range(len(vectors)):
+        x, y, z = vectors[index, 0], vectors[index, 1], vectors[index, 2]
+        for axis in range(3):
+            turned = x * rows[0, axis] + y * rows[1, axis] + z * rows[2, axis]
+            results[index, axis] = turned + is_shifted[index] * rows[3, axis]
+
+
+def transformed(vectors: Floats, rows: Floats, is_shifted: Flags | bool) -> Floats:
+    """`rows` are three axes and an origin. numpy is slow along rows of three."""
+    results = np.empty_like(vectors)
+    _transform(vectors, rows, np.full(len(vectors), is_shifted), results)
+    return results
+
+
 def cast_many(
     store: ChunkStore, layout: Layout, stops: Flags, top: int, rays: tuple[Floats, Floats, Floats]
 ) -> RayHits:
