@@ -1,7 +1,10 @@
 """The ground that a BlockyPlanet puts under bodies. No test has a camera, so no worker ever helps."""
 
+from unittest.mock import patch
+
 import numpy as np
 
+from addons.blocky_planet.runtime.colliders import ChunkColliders
 from godot import CharacterBody3D, Node, Vector3
 
 from .planet_props import (
@@ -193,6 +196,27 @@ async def test_after_a_background_blast_what_a_body_touches_changes_first_and_th
     await stage.until(planet._presence().ground.is_up_to_date, pause_ms=2)
     rim = physics_ray(stage, center, center + up * 36)["position"]
     assert rim.distance_to(planet.raycast(center, up, 36)["position"]) < 0.05
+
+
+async def test_a_character_that_moves_on_after_a_background_blast_meets_no_old_collider(stage):
+    planet = add_planet(stage)
+    up = DIRECTIONS[3]
+    center, way = planet.position + up * 300, (up + up.cross(Vector3.ONE).normalized()).normalized()
+    planet.fill_sphere(center, 40, "stone")
+    for metres in range(-26, 27):
+        planet.fill_sphere(center + way * metres, 0.8, "air")
+    body = stage.add(with_sphere(CharacterBody3D(), 0.5), position=center - way * 26, collision_layer=2)
+    planet.prepare_ground(center, 32)
+    await stage.frames(2)
+    with patch.object(ChunkColliders, "work_ahead", return_value=[]):
+        planet.blast(center, 32, 1000.0, True)
+        planet.finish_edits()
+        for _ in range(130):
+            body.position += way * 0.4
+            await stage.frames(2)
+            assert planet._presence().ground.exists_at(planet.to_core(body.position))
+            assert not physics_ray(stage, body.position, body.position + up)
+        assert not planet._presence().ground.is_up_to_date()
 
 
 async def test_water_rebuilds_no_collider_and_wakes_no_body(stage):

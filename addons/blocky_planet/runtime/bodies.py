@@ -10,6 +10,7 @@ from godot import CharacterBody3D, PhysicsServer3D, RigidBody3D, Transform3D, Ve
 _CAMERA_REACH = 8.0
 # Colliders are made this much further out than needed, so most steps have nothing to check.
 _SLACK = 2.0
+_LEAST_SLACK = 0.3
 _LOOK_AHEAD_SECONDS = 0.6
 _LOOK_AHEAD_STRIDE = 8.0
 _LOOK_AHEAD_STRIDES = 12
@@ -71,6 +72,15 @@ class TrackedBody:
             point = position + heading * (count * stride)
             self.ahead += grid.chunks_near((point.x, point.y, point.z), radius + 2 * _SLACK).tolist()
         return True
+
+    def touched_now(self, grid: Grid, planet_from_world: Transform3D, step_seconds: float) -> list[int]:
+        """Fewer than `touched`, but good for one step only."""
+        position, speed = planet_from_world * self.node.global_position, self._velocity().length()
+        radius = self._size + 2 * speed * step_seconds + _LEAST_SLACK
+        if not (position.is_finite() and radius < MAX_GROUND_RADIUS):
+            return self.touched
+        keys: list[int] = grid.chunks_near((position.x, position.y, position.z), radius).tolist()
+        return keys
 
     def set_swept(self, swept: bool) -> None:
         """A collider has no thickness, so a fast body would step through it. The node's own setting stays."""

@@ -61,6 +61,9 @@ class ChunkColliders:
             self._solids.find_now(key for key in lacking if not self._is_under_way(key))
         return {key for key in lacking if self._build(key)}
 
+    def lets_any_wait(self, keys: Iterable[int]) -> bool:
+        return bool(self._tolerated) and not self._tolerated.isdisjoint(keys)
+
     def any_ground(self, keys: Iterable[int]) -> bool:
         return any(self._built[key].body is not None for key in keys)
 

@@ -109,7 +109,7 @@ class Ground:
         if not self._colliders.note_edits(in_background=self._steps <= self._background_until):
             return
         bodies = self._bodies()
-        touched = {key for body in bodies for key in body.touched}
+        touched = {key for body in bodies for key in self._touched_by(body)}
         changed = self._colliders.ensure((key for body in bodies for key in body.needed), touched)
         for body in bodies:
             if not changed.isdisjoint(body.needed):
@@ -126,6 +126,16 @@ class Ground:
             if not (body.node and body.node.is_inside_tree()):
                 del bodies[identity]
             elif body.look_around(self._grid, planet_from_world, step_seconds):
-                self._colliders.ensure(body.needed, body.touched)
+                self._colliders.ensure(body.needed, self._touched_by(body))
                 body.set_swept(self._colliders.any_ground(body.needed))
                 self._has_work_ahead = True
+            elif self._colliders.lets_any_wait(body.touched):
+                self._colliders.ensure(body.needed, self._touched_by(body))
+
+    def _touched_by(self, body: TrackedBody) -> list[int]:
+        """After a large edit each may cost a millisecond. A rigid body may sleep, and keeps its slack."""
+        is_character = isinstance(body.node, CharacterBody3D) and body.node.is_inside_tree()
+        if not (is_character and self._colliders.lets_any_wait(body.touched)):
+            return body.touched
+        planet_from_world = self._parent.global_transform.affine_inverse()
+        return body.touched_now(self._grid, planet_from_world, self._parent.get_physics_process_delta_time())
