@@ -54,6 +54,11 @@ async def test_characters_stand_for_five_minutes_on_spinning_orbiting_moons(stag
     assert max(worst) < 0.01 and all(character.is_on_floor() for character in characters)
 
 
+async def face_along_the_ground(stage, character, moon):
+    character.global_basis = moon.global_basis * character.basis.looking_at(SPOT.cross(Vector3.UP), SPOT)
+    await stage.frames(10)
+
+
 async def test_a_walk_is_the_same_on_a_passing_moon_as_on_the_still_one(stage):
     system, home, moon = add_system(stage)
     moon.fill_sphere(moon.global_position, 34, "stone")
@@ -62,8 +67,7 @@ async def test_a_walk_is_the_same_on_a_passing_moon_as_on_the_still_one(stage):
     for center in (moon, home):
         system.center_on(center)
         character = await add_walker(stage, moon)
-        character.global_basis = moon.global_basis * character.basis.looking_at(SPOT.cross(Vector3.UP), SPOT)
-        await stage.frames(10)
+        await face_along_the_ground(stage, character, moon)
         start, character.move_input = place_on(moon, character), Vector2(0, 1)
         await stage.frames(60)
         character.jump()
@@ -83,8 +87,7 @@ async def test_a_swim_is_the_same_on_a_passing_moon_as_on_the_still_one(stage):
         system.center_on(center)
         start = SPOT.normalized() * 32
         character = stage.add(PlanetCharacter(), position=moon.to_global(start))
-        character.global_basis = moon.global_basis * character.basis.looking_at(SPOT.cross(Vector3.UP), SPOT)
-        await stage.frames(10)
+        await face_along_the_ground(stage, character, moon)
         character.move_input = Vector2(0, 1)
         await stage.frames(180)
         ends.append(place_on(moon, character))
