@@ -8,6 +8,7 @@ from typing import Any
 from addons.blocky_planet.editor import export_files
 from addons.blocky_planet.editor.export_child import assemble_in_child
 from addons.blocky_planet.editor.export_files import EXTENSION, EXTENSION_LIST, HOST_FOLDER, on_disk
+from addons.blocky_planet.editor.notices import tell
 from addons.blocky_planet.editor.part import Part
 from addons.blocky_planet.editor.toolbar import Toolbar
 from addons.blocky_planet.runtime.presence import editor_views
@@ -26,7 +27,6 @@ from godot import (
     EditorExportPlatform,
     EditorExportPlugin,
     EditorExportPreset,
-    EditorInterface,
     EditorPlugin,
     Engine,
     PackedStringArray,
@@ -145,9 +145,7 @@ class PythonExporter(EditorExportPlugin):
             try:
                 if not self._failure:
                     delivery.commit()
-                    EditorInterface.get_editor_toaster().push_toast(
-                        "The game is exported. Send its whole folder."
-                    )
+                    tell("The game is exported. Send its whole folder.", is_warning=False)
             except OSError as error:
                 self._fail(describe_failure(error))
             finally:

@@ -1,4 +1,4 @@
-"""Tells the designer why a click did less than they hoped."""
+"""Tells the designer things in passing, such as why a click did less than they hoped."""
 
 from godot import EditorInterface, EditorToaster
 
@@ -8,5 +8,6 @@ NO_GROUND = (
 )
 
 
-def tell(message: str) -> None:
-    EditorInterface.get_editor_toaster().push_toast(message, EditorToaster.SEVERITY_WARNING)
+def tell(message: str, *, is_warning: bool = True) -> None:
+    severity = EditorToaster.SEVERITY_WARNING if is_warning else EditorToaster.SEVERITY_INFO
+    EditorInterface.get_editor_toaster().push_toast(message, severity)

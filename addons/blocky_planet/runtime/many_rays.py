@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from addons.blocky_planet.runtime.surroundings import pose_of
 from blocky_planet import Planet
 from blocky_planet.world.many_rays import checked_rays, transformed
 from godot import PackedFloat32Array, PackedVector3Array, Transform3D
@@ -11,8 +12,7 @@ from godot import PackedFloat32Array, PackedVector3Array, Transform3D
 
 def cast_in_scene(planet: Planet, placement: Transform3D, rays: tuple[Any, Any, Any]) -> dict[str, Any]:
     origins, directions, reaches = checked_rays(*rays)
-    basis = placement.basis
-    to_scene = np.array([[*basis.x], [*basis.y], [*basis.z], [*placement.origin]])
+    to_scene = pose_of(placement)
     inverse = np.linalg.inv(to_scene[:3])
     to_planet = np.vstack([inverse, -to_scene[3] @ inverse])
     hits = planet.raycast_many(

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from blocky_planet import checks
+from blocky_planet.arrays import Floats
 from blocky_planet.checks import Triple
 from blocky_planet.motion.frame import Frame
-from godot import Basis, Node, Node3D, Vector3
+from godot import Basis, Node, Node3D, Transform3D, Vector3
 
 GRAVITY_GROUP, PLANET_GROUP = "radial_gravities", "blocky_planets"
 SYSTEM_GROUP, ORBIT_GROUP, CAMERA_GROUP = "planet_systems", "planet_orbits", "physical_cameras"
@@ -22,6 +25,12 @@ def checked_point(name: str, value: Any) -> Vector3:
     if type(value) is Vector3 and value.length() < _SURELY_NEAR:
         return value
     return Vector3(*checks.point(name, value))
+
+
+def pose_of(transform: Transform3D) -> Floats:
+    """Its three axes and its origin, as rows."""
+    basis = transform.basis
+    return np.array([triple(basis.x), triple(basis.y), triple(basis.z), triple(transform.origin)])
 
 
 def basis_of(frame: Frame) -> Basis:

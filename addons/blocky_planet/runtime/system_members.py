@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from addons.blocky_planet.runtime.surroundings import GRAVITY_GROUP, ORBIT_GROUP, triple
+from addons.blocky_planet.runtime.surroundings import GRAVITY_GROUP, ORBIT_GROUP, pose_of, triple
 from addons.blocky_planet.runtime.warning_watch import IN_EDITOR
 from blocky_planet.arrays import Floats
 from blocky_planet.orbits import Orrery, Viewpoint, problems
@@ -13,11 +13,6 @@ from blocky_planet.orbits.bodies import CLOCKWORK, FIXED, SIMULATED
 from godot import Node3D, Transform3D, Vector3
 
 _GUESSED_RELIEF, _MOST_GUESSED_RELIEF = 0.2, 64.0
-
-
-def pose_of(transform: Transform3D) -> Floats:
-    basis = transform.basis
-    return np.array([triple(basis.x), triple(basis.y), triple(basis.z), triple(transform.origin)])
 
 
 def _first_child(planet: Node3D, group: str) -> Any:

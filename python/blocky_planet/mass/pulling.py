@@ -22,6 +22,7 @@ from blocky_planet.mass.nodes import (
     Children,
     triple_at,
 )
+from blocky_planet.terrain.noise import ramp
 
 FARTHEST = 1e12
 # Distances from a node, in its reaches. Nearer than the first, its children pull, and beyond the second it
@@ -59,8 +60,7 @@ def _own_share(square: float, reach: float) -> float:
     """How much of the pull is a node's own, and not its children's, at that distance squared."""
     if square >= (_CLOSED * reach) ** 2:
         return 1.0
-    fade = max((math.sqrt(square) / reach - _OPEN) / (_CLOSED - _OPEN), 0.0)
-    return fade * fade * (3 - 2 * fade)
+    return ramp(math.sqrt(square) / reach, _OPEN, _CLOSED)
 
 
 @inline

@@ -201,9 +201,8 @@ class ChunkStreamer:
         The distance is to chunks' centres, as `View.ground_distances` measures it.
         """
         self._plan_if_needed()
-        is_loading = bool(self._jobs or self._undelivered)
         if self._coverage is None or (
-            self._was_loading and (not is_loading or time.monotonic() >= self._coverage_holds_until)
+            self._was_loading and (not self._is_loading or time.monotonic() >= self._coverage_holds_until)
         ):
             undelivered = np.fromiter(self._undelivered, np.int64, len(self._undelivered))
             missing = np.concatenate([self._keys[self._states != BUILT], undelivered])
@@ -217,8 +216,7 @@ class ChunkStreamer:
 
     def has_outgrown_coverage(self) -> bool:
         """Whether loading has ended since `covered` last gave its answer."""
-        is_loading = self._jobs or self._undelivered
-        return (self._coverage is None or self._was_loading) and not is_loading and self.is_up_to_date()
+        return (self._coverage is None or self._was_loading) and not self._is_loading and self.is_up_to_date()
 
     def is_ready_at(self, position: Iterable[float]) -> bool:
         """Whether every mesh within 8 m of a point has been delivered."""
@@ -237,6 +235,10 @@ class ChunkStreamer:
         self._rebuilds.close()
         self._jobs.clear()
         self._undelivered.clear()
+
+    @property
+    def _is_loading(self) -> bool:
+        return bool(self._jobs or self._undelivered)
 
     def _plan_if_needed(self, wait: bool = False) -> None:
         plan = self._planner.next_plan(self._keys, self._states, self._view_distance, wait=wait)
