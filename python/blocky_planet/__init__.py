@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from blocky_planet.blocks import BlockType, Look
+    from blocky_planet.blocks import BlockType, Look, Shelter
     from blocky_planet.errors import BlockyPlanetError
     from blocky_planet.grid import BlockAddress, Direction
     from blocky_planet.planet import Planet
@@ -22,6 +22,7 @@ __all__ = [
     "PlanetSettings",
     "RayHit",
     "RayHits",
+    "Shelter",
     "Structure",
 ]
 
@@ -36,6 +37,7 @@ _MODULES = {
     "RayHits": "world",
     "BlockType": "blocks",
     "Look": "blocks",
+    "Shelter": "blocks",
     "Structure": "structures",
 }
 

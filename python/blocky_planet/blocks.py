@@ -35,6 +35,17 @@ class Look(IntEnum):
     OPAQUE = 3
 
 
+class Shelter(IntEnum):
+    """What a block shelters an NPC from."""
+
+    AUTOMATIC = 0
+    """A solid block stops bullets, and blocks sight too if it is opaque."""
+    SIGHT_AND_BULLETS = 1
+    SIGHT = 2
+    BULLETS = 3
+    NOTHING = 4
+
+
 @dataclass(frozen=True)
 class BlockType:
     """A kind of block.
@@ -48,6 +59,7 @@ class BlockType:
         material: What it is made of, such as "stone" or "wood".
         toughness: How well it stands up to blasts. Dirt has 1, and infinity never breaks.
         density: In kg/m³, for gravity from mass. Water has 1,000, and stone 2,700.
+        shelter: For cover. Leaves only block sight, and glass only stops bullets.
     """
 
     name: str
@@ -62,6 +74,7 @@ class BlockType:
     material: str = "stone"
     toughness: float = 3.0
     density: float = STONE_DENSITY
+    shelter: Shelter = Shelter.AUTOMATIC
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and _NAME.fullmatch(self.name)) or self.name == "air":
@@ -71,7 +84,10 @@ class BlockType:
             )
         if self.look not in tuple(Look):
             raise BlockyPlanetError(f"the look of {self.name} must be a Look, not {self.look!r}")
+        if self.shelter not in tuple(Shelter):
+            raise BlockyPlanetError(f"the shelter of {self.name} must be a Shelter, not {self.shelter!r}")
         settled = {
+            "shelter": Shelter(self.shelter),
             "look": Look.CUTOUT if self.plant else Look(self.look),
             "solid": bool(self.solid) and not self.plant and self.look != Look.LIQUID,
             "light": checks.whole_number(f"the light of {self.name}", self.light, 0, MAX_LIGHT),
@@ -80,6 +96,18 @@ class BlockType:
         }
         for field, value in settled.items():
             object.__setattr__(self, field, value)
+
+    @property
+    def blocks_sight(self) -> bool:
+        if self.shelter == Shelter.AUTOMATIC:
+            return self.solid and self.look == Look.OPAQUE
+        return self.shelter in (Shelter.SIGHT_AND_BULLETS, Shelter.SIGHT)
+
+    @property
+    def stops_bullets(self) -> bool:
+        if self.shelter == Shelter.AUTOMATIC:
+            return self.solid
+        return self.shelter in (Shelter.SIGHT_AND_BULLETS, Shelter.BULLETS)
 
     @property
     def textures(self) -> tuple[str, str, str]:
@@ -202,7 +230,7 @@ STANDARD_BLOCKS = BlockLibrary(
         *_many(" ".join(WATER_LEVELS), "water", math.inf, look=Look.LIQUID, side="water"),
         *_topped("log pine_log", "wood", 2),
         *_many("planks", "wood", 1.5),
-        *_many("leaves pine_leaves", "plant", 0.2, look=Look.CUTOUT),
+        *_many("leaves pine_leaves", "plant", 0.2, look=Look.CUTOUT, shelter=Shelter.SIGHT),
         *_topped("cactus", "plant", 0.5),
         *_many("tall_grass red_flower yellow_flower dead_bush", "plant", 0, plant=True),
         *_many("glass", "glass", 0.3, look=Look.CUTOUT),

@@ -114,8 +114,9 @@ def _paths() -> None:
 def _cover() -> None:
     import numpy as np
 
+    from blocky_planet.tactics.colliders import Prop, PropSet, shapes
     from blocky_planet.tactics.generation.pairs import close_pairs
-    from blocky_planet.tactics.navmesh import LevelGround, Prop, PropSet, shapes
+    from blocky_planet.tactics.navmesh import LevelGround
     from blocky_planet.tactics.points import new_points
     from blocky_planet.tactics.query import CoverSearch, Querier, Query, Sight
     from blocky_planet.tactics.store import CoverStore

@@ -8,6 +8,7 @@ import numpy as np
 
 from addons.blocky_planet.nodes.cover_hint import CoverHint
 from addons.blocky_planet.resources.baked_cover import BakedCover
+from addons.blocky_planet.resources.npc_profile import NpcProfile, body_of
 from addons.blocky_planet.runtime.common.conversion import checked_point, triple
 from addons.blocky_planet.runtime.common.export_options import bounded
 from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP
@@ -176,16 +177,20 @@ class CoverMap(Node3D):
         if field := self.runtime.ensure_field():
             field.want(self._local("position", position), radius)
 
-    def find_path(self, start: Vector3, end: Vector3) -> PackedVector3Array:
+    def find_path(
+        self, start: Vector3, end: Vector3, profile: NpcProfile | None = None
+    ) -> PackedVector3Array:
         """Global feet positions to walk straight between. It is empty if there is no way."""
         ends, ground = (self._local("start", start), self._local("end", end)), self.ground
-        path = ground.path(*ends) if ground else None
+        path = ground.path(*ends, body_of(profile)) if ground else None
         return PackedVector3Array() if path is None else self.global_from_source * PackedVector3Array(path)
 
-    def is_path_clear(self, path: PackedVector3Array) -> bool:
+    def is_path_clear(self, path: PackedVector3Array, profile: NpcProfile | None = None) -> bool:
         """Whether a path from find_path, or the rest of one, can still be walked."""
         local, ground = self.global_from_source.affine_inverse() * PackedVector3Array(path), self.ground
-        return bool(ground and len(local) and ground.is_clear(np.asarray(local, np.float64)))
+        return bool(
+            ground and len(local) and ground.is_clear(np.asarray(local, np.float64), body_of(profile))
+        )
 
     def up_at(self, position: Vector3) -> Vector3:
         """The up direction at a global point."""

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Any
 
 import blocky_planet
-from blocky_planet.blocks import AIR, MAX_LIGHT, STONE_DENSITY, BlockLibrary, Look
+from blocky_planet.blocks import AIR, MAX_LIGHT, STONE_DENSITY, BlockLibrary, Look, Shelter
 from godot import Resource, Texture2D, export, exposed
 
 
@@ -22,6 +22,8 @@ class BlockType(Resource):
         """Tints what is behind it, like ice."""
         PLANT = 3
         """Two crossed sheets."""
+
+    Shelter = Shelter
 
     name = export(str, doc="Lower-case letters, digits and underscores. A standard block's name replaces it.")
     texture = export(Texture2D, doc="The sides, and any face that has no texture of its own.")
@@ -44,6 +46,10 @@ class BlockType(Resource):
         unit="kg/m³",
         doc="For gravity from mass. Water has 1,000, and stone 2,700.",
     )
+    shelter = export(
+        Shelter,
+        doc="What it shelters NPCs from. Automatic: bullets if solid, and sight if opaque too.",
+    )
 
 
 # The core's fields that say how a block is drawn. `for_the_core` works these out.
@@ -52,7 +58,7 @@ PROPERTIES: dict[str, Any] = {
     it.name: it.default for it in fields(blocky_planet.BlockType) if it.name not in _APPEARANCE
 }
 """The core's other fields, with their defaults. Each is an export, and a key of `info_of`."""
-_AIR = {name: type(default)() for name, default in PROPERTIES.items()} | {"material": "air"}
+_AIR = {name: type(default)(0) for name, default in PROPERTIES.items()} | {"material": "air"}
 _LOOKS = {BlockType.Shape.OPAQUE: Look.OPAQUE, BlockType.Shape.TRANSLUCENT: Look.BLENDED}
 
 

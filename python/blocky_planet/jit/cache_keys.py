@@ -91,7 +91,9 @@ def fingerprint(files: Iterable[Path], package: Path = _PACKAGE) -> str:
         if (file := waiting.pop()) not in reached and not any(map(file.match, _NOT_COMPILED)):
             reached.add(file)
             waiting += _imports_of(file, package)
-    return hashlib.sha256(b"".join([_versions(), *map(_read, sorted(reached))])).hexdigest()[:16]
+    # Cached code names its module, so a file that has moved must be compiled again.
+    names = (Path(os.path.relpath(file, package)).as_posix().encode() for file in sorted(reached))
+    return hashlib.sha256(b"".join([_versions(), *names, *map(_read, sorted(reached))])).hexdigest()[:16]
 
 
 @cache

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from blocky_planet.blocks import STANDARD_BLOCKS, Shelter
+from blocky_planet.tactics.colliders import Prop, PropSet
 from blocky_planet.tactics.generation import CoverSettings, Hint
 from blocky_planet.tactics.generation.space import REGION_DIAGONAL, Sphere
-from blocky_planet.tactics.navmesh import LevelGround, Prop, PropSet
+from blocky_planet.tactics.navmesh import LevelGround
 from blocky_planet.tactics.walking import PlanetGround
 from blocky_planet.world import World
 
@@ -70,4 +72,10 @@ def _of_planet(planet: World, spheres: Sequence[Sphere]) -> str:
         differs = (blocks != planet.terrain.generate(keys)).reshape(len(keys), -1).any(axis=1)
         edits = keys[differs].tobytes() + blocks[differs].tobytes()
     kinds = [(name, it.solid, it.material, it.toughness) for name, it in planet.library.types.items()]
-    return repr((planet.settings, kinds, _digest(edits)))
+    usual = {name: it.shelter for name, it in STANDARD_BLOCKS.types.items()}
+    unusual = [
+        (name, it.shelter.name)
+        for name, it in planet.library.types.items()
+        if it.shelter != usual.get(name, Shelter.AUTOMATIC)
+    ]
+    return repr((planet.settings, kinds, _digest(edits), *unusual))

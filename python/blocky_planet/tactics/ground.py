@@ -4,22 +4,15 @@ Points are float64 rows in the source's own space: a planet's, or a navigation r
 batches, releases the GIL for its work, and may be called from any thread.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from blocky_planet.checks import Triple
-from blocky_planet.util.arrays import Flags, Floats, Ints
+from blocky_planet.tactics.body import HUMAN, Body
+from blocky_planet.tactics.hits import Hits
+from blocky_planet.util.arrays import Floats
 
-
-class Hits(NamedTuple):
-    """One row for each ray. A miss has an infinite distance, and its other values mean nothing."""
-
-    distances: Floats
-    normals: Floats
-    materials: Ints
-    """Indices into the caster's `materials`."""
-    health: Floats
-    """A block's toughness, or a prop's own health. Infinite if it cannot be destroyed."""
+_Result = TypeVar("_Result")
 
 
 class Edges(NamedTuple):
@@ -44,18 +37,11 @@ class Caster(Protocol):
         """Directions are unit vectors. A ray that starts inside something solid hits it at distance 0."""
 
 
-class Props(Caster, Protocol):
-    """Colliders that stand on a planet."""
-
-    def bounds(self) -> Floats:
-        """The lowest and highest corner of each, (props, 2, 3)."""
-
-    def obstruct(self, feet: Floats, ups: Floats) -> Flags:
-        """Whether an NPC standing at each place would overlap one."""
-
-
 class Ground(Caster, Protocol):
     """The walkable side of a level: its up, its edges, its standing places and its paths."""
+
+    def run(self, kernel: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Calls a kernel with the level's `Scene` and these arguments, until it waits for no more chunks."""
 
     def up_at(self, points: Floats) -> Floats:
         """Unit vectors."""
@@ -63,11 +49,11 @@ class Ground(Caster, Protocol):
     def edges(self, center: Triple, radius: float) -> Edges:
         """Returns at least the edges within the radius, which may be infinite on a flat level."""
 
-    def standing_places(self, center: Triple, radius: float, spacing: float) -> Floats:
+    def standing_places(self, center: Triple, radius: float, spacing: float, body: Body = HUMAN) -> Floats:
         """Feet positions on an even grid within the radius, on every floor."""
 
-    def path(self, start: Triple, end: Triple) -> Floats | None:
+    def path(self, start: Triple, end: Triple, body: Body = HUMAN) -> Floats | None:
         """Feet positions to walk straight between, or None. Both ends go to the nearest floor within 2 m."""
 
-    def path_distances(self, start: Triple, ends: Floats, limit: float) -> Floats:
+    def path_distances(self, start: Triple, ends: Floats, limit: float, body: Body = HUMAN) -> Floats:
         """The walk to each end, from one flood. Infinite where there is none within the limit."""

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics.points import MOST_TAGS, Points, new_points
+from blocky_planet.tactics.zones import new_zones
 from blocky_planet.util.arrays import Ints
 
 _CELL = 16.0
@@ -32,6 +33,8 @@ class CoverStore:
         self.tags: list[str] = []
         self.rows = new_points(0)
         self.holders = np.zeros(0, np.int64)
+        self.zones = new_zones(0)
+        """The hints' areas, for places that queries make. Replace the array, since workers read it."""
         self.version = 0
         """Grows whenever points are added, changed or removed."""
         self._next_id = 1

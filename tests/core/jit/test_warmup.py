@@ -139,3 +139,12 @@ def test_the_cache_follows_an_import_from_the_same_folder(tmp_path):
 )
 def test_the_cache_outlasts_a_change_that_its_kernels_cannot_see(tmp_path, statement):
     assert not follows(tmp_path, statement, "b/far.py")
+
+
+def test_a_file_that_has_moved_is_compiled_again(tmp_path):
+    """Its cached code would import the module from where it was."""
+    files = [tmp_path / folder / "kernels.py" for folder in ("here", "there")]
+    for file in files:
+        file.parent.mkdir()
+        file.write_text("SIZE = 1\n")
+    assert len({cache_keys.fingerprint([file], tmp_path) for file in files}) == 2

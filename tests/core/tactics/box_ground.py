@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from blocky_planet.tactics.ground import Edges, Hits
+from blocky_planet.tactics.ground import Edges
+from blocky_planet.tactics.hits import Hits
 
 CLEARANCE = 0.4
 PLAIN = ((-300, -1, -300), (300, 0, 300))

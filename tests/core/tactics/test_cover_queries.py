@@ -9,7 +9,7 @@ import pytest
 
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics import body
-from blocky_planet.tactics.ground import Hits
+from blocky_planet.tactics.hits import Hits
 from blocky_planet.tactics.points import Fire, new_points
 from blocky_planet.tactics.query import CoverSearch, Move, Need, Querier, Query, Sight, UserTest, Verdict
 from blocky_planet.tactics.query.review import review

@@ -8,9 +8,10 @@ import pytest
 
 from blocky_planet import Planet
 from blocky_planet.tactics import body
+from blocky_planet.tactics.colliders import Prop, PropSet
 from blocky_planet.tactics.generation import CoverField, CoverSettings, PlanetWatcher
 from blocky_planet.tactics.generation.pairs import close_pairs
-from blocky_planet.tactics.navmesh import LevelGround, Prop, PropSet
+from blocky_planet.tactics.navmesh import LevelGround
 from blocky_planet.tactics.points import Fire
 from blocky_planet.tactics.store import CoverStore
 from blocky_planet.tactics.walking import PlanetGround

@@ -9,7 +9,8 @@ import pytest
 
 from blocky_planet import BlockyPlanetError
 from blocky_planet.tactics import body
-from blocky_planet.tactics.navmesh import LevelGround, Prop, PropSet, shapes
+from blocky_planet.tactics.colliders import Prop, PropSet, shapes
+from blocky_planet.tactics.navmesh import LevelGround
 
 UP = (0.0, 1.0, 0.0)
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from blocky_planet.tactics.navmesh import Prop, PropSet, shapes
+from blocky_planet.tactics.colliders import Prop, PropSet, shapes
 from blocky_planet.tactics.walking import PlanetGround
 from core.tactics.walking_reference import Site, unit
 

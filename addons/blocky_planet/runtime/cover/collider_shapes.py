@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from addons.blocky_planet.runtime.common.conversion import pose_of, triple
-from blocky_planet.tactics.navmesh import shapes
+from blocky_planet.tactics.colliders import shapes
 from blocky_planet.util.arrays import Floats
 from godot import (
     BoxShape3D,

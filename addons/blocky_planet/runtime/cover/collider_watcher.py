@@ -14,8 +14,9 @@ from addons.blocky_planet.runtime.common.places import planet_with
 from addons.blocky_planet.runtime.cover.collider_shapes import Outline, outline_of, placed_shapes, transformed
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
-from blocky_planet.tactics.navmesh import LevelGround, Prop, PropSet
-from blocky_planet.tactics.navmesh.props import DEFAULT_MATERIAL
+from blocky_planet.tactics.colliders import Prop, PropSet
+from blocky_planet.tactics.colliders.props import DEFAULT_MATERIAL
+from blocky_planet.tactics.navmesh import LevelGround
 from godot import (
     CollisionShape3D,
     CSGShape3D,

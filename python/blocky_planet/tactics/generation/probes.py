@@ -3,7 +3,8 @@
 import numpy as np
 
 from blocky_planet.tactics import body
-from blocky_planet.tactics.ground import Caster, Hits
+from blocky_planet.tactics.ground import Caster
+from blocky_planet.tactics.hits import Hits
 from blocky_planet.tactics.points import Fire, Points
 from blocky_planet.util.arrays import Flags, Floats
 

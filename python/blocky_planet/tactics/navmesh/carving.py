@@ -7,8 +7,8 @@ import numpy as np
 
 from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, kernel
-from blocky_planet.tactics.navmesh.geometry import area_vector, area_vectors, corner
-from blocky_planet.tactics.navmesh.tree import Tree, bounds_of, overlapping
+from blocky_planet.tactics.colliders.geometry import area_vector, area_vectors, corner
+from blocky_planet.tactics.colliders.tree import Tree, bounds_of, overlapping
 from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.util.vec3 import dot, load_row, minus, plus, store_row
 

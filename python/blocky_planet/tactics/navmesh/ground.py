@@ -7,23 +7,26 @@ changed since. So it only says where to look, and the colliders say where the fl
 import itertools
 import math
 import threading
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from blocky_planet.checks import Triple, number, point, unit_vector
 from blocky_planet.errors import BlockyPlanetError
-from blocky_planet.tactics import body
-from blocky_planet.tactics.ground import Edges, Hits
+from blocky_planet.tactics.body import CROUCHED_CHEST, CROUCHED_HEAD, HUMAN, RADIUS, Body
+from blocky_planet.tactics.colliders.geometry import area_vectors
+from blocky_planet.tactics.colliders.props import Prop, PropSet
+from blocky_planet.tactics.colliders.tree import bounds_of, build_tree
+from blocky_planet.tactics.ground import Edges
+from blocky_planet.tactics.hits import Hits
 from blocky_planet.tactics.navmesh.carving import Hole, carved, fans, holes_for
-from blocky_planet.tactics.navmesh.geometry import area_vectors
 from blocky_planet.tactics.navmesh.mesh import WalkMesh, facing_up
 from blocky_planet.tactics.navmesh.pathfinding import route, route_lengths
-from blocky_planet.tactics.navmesh.props import Prop, PropSet
-from blocky_planet.tactics.navmesh.tree import bounds_of, build_tree
+from blocky_planet.tactics.scene import flat_scene
 from blocky_planet.util.arrays import Flags, Floats, Ints, enumerate_groups
 
+_Result = TypeVar("_Result")
 _UP = np.array([0.0, 0.0, 1.0])
 # The floor is looked for from this far above the mesh to this far below it.
 _ABOVE, _BELOW = 0.7, 1.0
@@ -69,6 +72,10 @@ class LevelGround:
     def cast(self, origins: Floats, directions: Floats, lengths: Floats) -> Hits:
         return self.props.cast(origins, directions, lengths)
 
+    def run(self, kernel: Callable[..., _Result], *arguments: Any) -> _Result:
+        props, (x, y, z) = self.props, self._up.tolist()
+        return kernel(flat_scene(props.arrays, len(props.materials), (x, y, z)), *arguments)
+
     def up_at(self, points: Floats) -> Floats:
         return np.full(np.shape(points), self._up)
 
@@ -83,7 +90,7 @@ class LevelGround:
         corners: Floats = self._dropped(props, mesh.triangles.reshape(-1, 3))[0] @ self._axes
         return corners.reshape(-1, 3, 3)
 
-    def standing_places(self, center: Triple, radius: float, spacing: float) -> Floats:
+    def standing_places(self, center: Triple, radius: float, spacing: float, body: Body = HUMAN) -> Floats:
         props, mesh, _ = self._surface()
         middle = self._axes @ point("center", center)
         places = mesh.grid_points(middle, radius + _BELOW, number("spacing", spacing, 0.05, math.inf))
@@ -91,7 +98,7 @@ class LevelGround:
         places = places[np.linalg.norm(places - middle, axis=1) <= radius] @ self._axes
         return np.asarray(places[~props.obstruct(places, self._up)])
 
-    def path(self, start: Triple, end: Triple) -> Floats | None:
+    def path(self, start: Triple, end: Triple, body: Body = HUMAN) -> Floats | None:
         props, mesh, _ = self._surface()
         ends = np.array([point("start", start), point("end", end)]) @ self._axes.T
         if (found := route(mesh, ends[0], ends[1])) is None:
@@ -103,11 +110,11 @@ class LevelGround:
         samples = self._dropped(props, np.concatenate([samples[:, 0], points[-1:]]))[0]
         return np.asarray(_simplified(samples, np.r_[turns[leg] & (place == 0), True]) @ self._axes)
 
-    def path_distances(self, start: Triple, ends: Floats, limit: float) -> Floats:
+    def path_distances(self, start: Triple, ends: Floats, limit: float, body: Body = HUMAN) -> Floats:
         places = np.asarray(ends, np.float64).reshape(-1, 3) @ self._axes.T
         return route_lengths(self._surface().mesh, self._axes @ point("start", start), places, limit)
 
-    def is_clear(self, path: Floats) -> bool:
+    def is_clear(self, path: Floats, body: Body = HUMAN) -> bool:
         """Whether a path can still be walked: it has a floor, and nothing stands across it."""
         points = np.asarray(path, np.float64).reshape(-1, 3) @ self._axes.T
         props = self.props
@@ -132,6 +139,7 @@ class LevelGround:
             if prop in known
             else holes_for(prop.triangles @ self._axes.T, prop.convex, *floor)
             for prop in props.props
+            if prop.solid
         }
         triangles = facing_up(carved(*floor, [hole for holes in self._holes.values() for hole in holes]))
         # Godot also bakes a floor inside large solids, and the floor of a prop may have gone.
@@ -169,7 +177,7 @@ class LevelGround:
     def _are_open(self, props: PropSet, starts: Floats, ends: Floats) -> Flags:
         lengths = np.linalg.norm(ends - starts, axis=1)
         directions = (ends - starts) / np.maximum(lengths, 1e-9)[:, None]
-        return np.isinf(self._reach(props, starts + _UP * body.CROUCHED_HEAD, directions, lengths))
+        return np.isinf(self._reach(props, starts + _UP * CROUCHED_HEAD, directions, lengths))
 
     def _as_near_as_can_be(self, props: PropSet, on_mesh: Floats, wanted: Floats) -> Floats:
         """Moves a path's ends off the mesh to the wanted places, since cover lies nearer to walls."""
@@ -185,12 +193,10 @@ class LevelGround:
         rights /= np.linalg.norm(rights, axis=1, keepdims=True)
         middles = self._dropped(props, pieces.mean(axis=1))[0]
         walls = np.full(len(boundary), np.inf)
-        np.minimum.at(
-            walls, edge, self._reach(props, middles + _UP * body.CROUCHED_CHEST, rights, _WALL_REACH)
-        )
+        np.minimum.at(walls, edge, self._reach(props, middles + _UP * CROUCHED_CHEST, rights, _WALL_REACH))
         shifts = np.where(np.isfinite(walls) & (walls > _FARTHEST_WALL), walls - _WALL_DISTANCE, 0)
         moved, found = self._dropped(props, middles + rights * shifts[edge, None])
-        shifts[edge[~found | (np.abs(moved - middles)[:, 2] > body.RADIUS)]] = 0
+        shifts[edge[~found | (np.abs(moved - middles)[:, 2] > RADIUS)]] = 0
         pieces += (rights * shifts[edge, None])[:, None]
         return self._dropped(props, pieces.reshape(-1, 3))[0].reshape(-1, 2, 3)
 

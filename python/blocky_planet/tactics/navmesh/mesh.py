@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from blocky_planet.tactics.navmesh.geometry import area_vectors
-from blocky_planet.tactics.navmesh.tree import bounds_of, build_tree, overlapping
+from blocky_planet.tactics.colliders.geometry import area_vectors
+from blocky_planet.tactics.colliders.tree import bounds_of, build_tree, overlapping
 from blocky_planet.util.arrays import Floats, Ints, enumerate_groups
 
 # Sides join where they overlap, since neither holes nor hand-made meshes meet corner to corner.

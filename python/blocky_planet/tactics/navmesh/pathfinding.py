@@ -10,9 +10,9 @@ import numpy as np
 
 from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, inner, kernel
-from blocky_planet.tactics.navmesh.geometry import corner, nearest_on_triangle
+from blocky_planet.tactics.colliders.geometry import corner, nearest_on_triangle
+from blocky_planet.tactics.colliders.tree import COUNT, FIRST, SKIP, is_near
 from blocky_planet.tactics.navmesh.mesh import WalkMesh
-from blocky_planet.tactics.navmesh.tree import COUNT, FIRST, SKIP, is_near
 from blocky_planet.util.arrays import Flags, Floats, Ints
 from blocky_planet.util.heap import remove_first, sift_up
 from blocky_planet.util.vec3 import distance_between, load_row, minus, plus, store_row

@@ -6,7 +6,8 @@ import numpy as np
 
 from blocky_planet.grid.layout import Layout
 from blocky_planet.tactics import body
-from blocky_planet.tactics.ground import Edges, Props
+from blocky_planet.tactics.colliders import PropSet
+from blocky_planet.tactics.ground import Edges
 from blocky_planet.tactics.walking.floors import NO_MOVE, Survey
 from blocky_planet.tactics.walking.shapes import points_on
 from blocky_planet.util.arrays import Flags, Floats, Keys
@@ -35,7 +36,7 @@ class Obstacles(NamedTuple):
     cut: Flags
 
 
-def obstructed(props: Props, feet: Floats) -> Flags:
+def obstructed(props: PropSet, feet: Floats) -> Flags:
     """Flags the places where an NPC would overlap a prop. `feet` may have any shape that ends in 3."""
     rows = np.ascontiguousarray(feet.reshape(-1, 3))
     flags = props.obstruct(rows, units_of(rows)) if len(rows) else np.zeros(0, np.bool_)
@@ -48,7 +49,7 @@ def overlap(boxes: Floats, others: Floats) -> Flags:
     return np.asarray(~apart.any(axis=2))
 
 
-def find_obstacles(layout: Layout, survey: Survey, props: Props, bounds: Floats) -> Obstacles:
+def find_obstacles(layout: Layout, survey: Survey, props: PropSet, bounds: Floats) -> Obstacles:
     middles = points_on(layout, survey.floors, MIDDLE)
     near = np.flatnonzero(overlap(middles + np.array([[-REACH], [REACH]]), bounds).any(axis=1))
     covered, touched = np.zeros((2, len(middles)), np.bool_)
@@ -66,7 +67,7 @@ def find_obstacles(layout: Layout, survey: Survey, props: Props, bounds: Floats)
     return Obstacles(covered, touched, cut)
 
 
-def outline(layout: Layout, floors: Keys, props: Props) -> Edges:
+def outline(layout: Layout, floors: Keys, props: PropSet) -> Edges:
     """Marching squares over the floors, so that edges follow a prop however it is turned."""
     points = points_on(layout, floors, _LATTICE).reshape(-1, _SQUARES + 1, _SQUARES + 1, 3)
     inside = obstructed(props, points)
@@ -86,7 +87,7 @@ def outline(layout: Layout, floors: Keys, props: Props) -> Edges:
     return Edges(starts[long_enough], ends[long_enough])
 
 
-def _last_free(props: Props, free: Floats, taken: Floats) -> Floats:
+def _last_free(props: PropSet, free: Floats, taken: Floats) -> Floats:
     for _ in range(_BISECTIONS):
         middle = (free + taken) / 2
         inside = obstructed(props, middle)[..., None]
@@ -94,7 +95,7 @@ def _last_free(props: Props, free: Floats, taken: Floats) -> Floats:
     return free
 
 
-def outside_props(edges: Edges, props: Props) -> Edges:
+def outside_props(edges: Edges, props: PropSet) -> Edges:
     """The edges in short pieces, without those that run into a prop."""
     shares = np.linspace(0, 1, _SQUARES + 1)[:, None]
     points = edges.starts[:, None] * (1 - shares) + edges.ends[:, None] * shares
@@ -103,7 +104,7 @@ def outside_props(edges: Edges, props: Props) -> Edges:
     return Edges(points[:, :-1][free], points[:, 1:][free])
 
 
-def legs_blocked(props: Props, starts: Floats, ends: Floats) -> Flags:
+def legs_blocked(props: PropSet, starts: Floats, ends: Floats) -> Flags:
     """Whether a prop stands on each straight leg, at the height of its higher end."""
     heights = np.maximum(lengths_of(starts), lengths_of(ends))[:, None, None] + _SWEEP[:, 1:]
     aside = units_of(np.cross(ends, starts))[:, None] * _SWEEP[:, :1]
@@ -115,7 +116,7 @@ def legs_blocked(props: Props, starts: Floats, ends: Floats) -> Flags:
     return np.asarray(np.isfinite(hits.distances).reshape(-1, len(_SWEEP)).any(axis=1))
 
 
-def parted(props: Props, feet: Floats, others: Floats) -> Flags:
+def parted(props: PropSet, feet: Floats, others: Floats) -> Flags:
     """Whether a prop stands between each pair of places. It is a rough and quick `legs_blocked`."""
     offsets = others - feet
     lengths = lengths_of(offsets)

@@ -2,21 +2,27 @@
 
 import math
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from blocky_planet import checks
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
-from blocky_planet.tactics.ground import Edges, Hits, Props
-from blocky_planet.tactics.walking.casting import BlockCaster
+from blocky_planet.tactics.body import HUMAN, Body
+from blocky_planet.tactics.colliders import PropSet
+from blocky_planet.tactics.colliders.probes import PropArrays
+from blocky_planet.tactics.ground import Edges
+from blocky_planet.tactics.hits import Hits
+from blocky_planet.tactics.walking.casting import BlockScene
 from blocky_planet.tactics.walking.navigator import Navigator
 from blocky_planet.tactics.walking.surface import WalkableSurface
 from blocky_planet.util.arrays import Floats, Ints, plain_floats
 from blocky_planet.util.vec3_rows import lengths_of
 from blocky_planet.world import World
 
+_Result = TypeVar("_Result")
 LARGEST_RADIUS = 512.0
 SMALLEST_SPACING = 0.1
 LONGEST_FLOOD = 256.0
@@ -25,27 +31,28 @@ LONGEST_FLOOD = 256.0
 class PlanetGround:
     """Implements `Ground`. It follows the planet's edits by itself, and any thread may call any method."""
 
-    def __init__(self, planet: World, props: Props | None = None) -> None:
+    def __init__(self, planet: World, props: PropSet | None = None) -> None:
         self.planet = planet
-        self._blocks = BlockCaster(planet)
+        self._blocks = BlockScene(planet)
         self._surface = WalkableSurface(planet)
         self._navigator = Navigator(self._surface)
         self._materials = list(self._blocks.materials)
         self._materials_lock = threading.Lock()
-        self._prop_materials: tuple[Props | None, Ints] = None, np.empty(0, np.int64)
+        self._prop_materials: tuple[PropSet | None, Ints] = None, np.empty(0, np.int64)
+        self._no_props = PropSet().arrays, np.empty(0, np.int64)
         self.props = props
 
     @property
-    def props(self) -> Props | None:
+    def props(self) -> PropSet | None:
         return self._surface.props
 
     @props.setter
-    def props(self, props: Props | None) -> None:
+    def props(self, props: PropSet | None) -> None:
         if props is not self._surface.props:
             self.replace_props(props)
 
     def replace_props(
-        self, props: Props | None, changes: Iterable[tuple[Triple, float]] | None = None
+        self, props: PropSet | None, changes: Iterable[tuple[Triple, float]] | None = None
     ) -> None:
         """Sets `props`. Given the (center, radius) of every change, it surveys only those places again."""
         boxes = None
@@ -63,19 +70,10 @@ class PlanetGround:
     def cast(self, origins: Floats, directions: Floats, lengths: Floats) -> Hits:
         origins, directions = _rows("origins", origins), _rows("directions", directions)
         lengths = _numbers("lengths", lengths)
-        hits = self._blocks.cast(origins, directions, lengths)
-        props = self._surface.props_if_any
-        if props is not None:
-            others = props.cast(origins, directions, lengths)
-            (nearer,) = (others.distances < hits.distances).nonzero()
-            if len(nearer):
-                hits.distances[nearer], hits.normals[nearer] = (
-                    others.distances[nearer],
-                    others.normals[nearer],
-                )
-                hits.materials[nearer] = self._materials_of(props)[others.materials[nearer]]
-                hits.health[nearer] = others.health[nearer]
-        return hits
+        return self._blocks.cast(self._prop_arrays(), origins, directions, lengths)
+
+    def run(self, kernel: Callable[..., _Result], *arguments: Any) -> _Result:
+        return self._blocks.run(self._prop_arrays(), kernel, *arguments)
 
     def up_at(self, points: Floats) -> Floats:
         """Returns the direction away from the centre. At the centre itself, up is +Y."""
@@ -89,21 +87,21 @@ class PlanetGround:
         """A step of one block is an edge on its lower side, since one can crouch behind it."""
         return self._surface.edges(*self._ball(center, radius))
 
-    def standing_places(self, center: Triple, radius: float, spacing: float) -> Floats:
+    def standing_places(self, center: Triple, radius: float, spacing: float, body: Body = HUMAN) -> Floats:
         """The grid follows the blocks, and counts each as a metre wide."""
         spacing = checks.number("spacing", spacing, SMALLEST_SPACING, LARGEST_RADIUS)
         return self._surface.standing_places(*self._ball(center, radius), spacing)
 
-    def path(self, start: Triple, end: Triple) -> Floats | None:
+    def path(self, start: Triple, end: Triple, body: Body = HUMAN) -> Floats | None:
         """Finds a path, in which each step or drop is its own leg. A search that spreads too far fails."""
         return self._navigator.path(checks.point("start", start), checks.point("end", end))
 
-    def path_distances(self, start: Triple, ends: Floats, limit: float) -> Floats:
+    def path_distances(self, start: Triple, ends: Floats, limit: float, body: Body = HUMAN) -> Floats:
         """Measures walks from block to block, which are up to a tenth longer than smoothed paths."""
         limit = min(checks.number("limit", limit, 0, math.inf), LONGEST_FLOOD)
         return self._navigator.distances(checks.point("start", start), _rows("ends", ends), limit)
 
-    def is_clear(self, path: Floats) -> bool:
+    def is_clear(self, path: Floats, body: Body = HUMAN) -> bool:
         """Whether a path, or the rest of one from where the NPC now is, can still be walked."""
         points = _rows("path", path)
         if not (np.abs(points) < 2 * self.planet.grid.ceiling).all():
@@ -113,7 +111,11 @@ class PlanetGround:
     def _ball(self, center: Triple, radius: float) -> tuple[Triple, float]:
         return checks.point("center", center), checks.number("radius", radius, 0, LARGEST_RADIUS)
 
-    def _materials_of(self, props: Props) -> Ints:
+    def _prop_arrays(self) -> tuple[PropArrays, Ints]:
+        props = self._surface.props_if_any
+        return self._no_props if props is None else (props.arrays, self._materials_of(props))
+
+    def _materials_of(self, props: PropSet) -> Ints:
         """Our index for each of the props' materials."""
         known, indices = self._prop_materials
         if known is not props or len(indices) != len(props.materials):

@@ -9,7 +9,8 @@ import numpy as np
 
 from blocky_planet.checks import Triple
 from blocky_planet.grid.chunks import CHUNK, KEY_Y_MASK
-from blocky_planet.tactics.ground import Edges, Props
+from blocky_planet.tactics.colliders import PropSet
+from blocky_planet.tactics.ground import Edges
 from blocky_planet.tactics.walking import floors, obstacles, shapes
 from blocky_planet.tactics.walking.floors import Survey
 from blocky_planet.tactics.walking.obstacles import Obstacles
@@ -44,7 +45,7 @@ class WalkableSurface:
 
     def __init__(self, planet: World) -> None:
         self.layout = planet.grid.layout
-        self.props: Props | None = None
+        self.props: PropSet | None = None
         self._bounds = np.empty((0, 2, 3))
         self._planet = planet
         self._kinds = floors.block_kinds(planet.library.solid, planet.library.water_level > 0)
@@ -57,10 +58,10 @@ class WalkableSurface:
         self._dropped: set[int] | None = set()
 
     @property
-    def props_if_any(self) -> Props | None:
+    def props_if_any(self) -> PropSet | None:
         return self.props if len(self._bounds) else None
 
-    def set_props(self, props: Props | None, changed: Floats | None) -> None:
+    def set_props(self, props: PropSet | None, changed: Floats | None) -> None:
         """`changed` is boxes outside which the props are as before. Without it, all of them count as new."""
         bounds = np.empty((0, 2, 3)) if props is None else props.bounds()
         with self._lock:
@@ -127,7 +128,7 @@ class WalkableSurface:
         count = shapes.find_edges(self.layout, cells, sides, center, radius, starts, ends)
         return Edges(starts[:count], ends[:count])
 
-    def _edges_by_props(self, tile: Tile, props: Props) -> Edges:
+    def _edges_by_props(self, tile: Tile, props: PropSet) -> Edges:
         cells, sides = _floors_of(tile, by_props=True)
         of_blocks = self._block_edges(cells, sides, (0.0, 0.0, 0.0), math.inf)
         return _all_of(

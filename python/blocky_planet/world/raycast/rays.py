@@ -27,6 +27,8 @@ from blocky_planet.world.storage.table import MISSING, ChunkTable, find_row
 
 NEW, WAITING, HIT, MISSED = range(4)
 _LEAST_LAYER_TO_SKIP = 16
+# The cell that a ray left, the one that it entered, the face between them, and the distance there.
+_Step = tuple[Cell, Cell, int, float]
 
 
 class RayBatch(NamedTuple):
@@ -58,9 +60,7 @@ def _load_cell(values: Ints) -> Cell:
 
 
 @inline
-def _note_step(
-    layout: Layout, rays: RayBatch, index: int, ray: Ray, step: tuple[Cell, Cell, int, float]
-) -> None:
+def _note_step(layout: Layout, rays: RayBatch, index: int, ray: Ray, step: _Step) -> None:
     before, cell, face, distance = step
     normal = inward_normal(layout, ray, before, face, distance)
     rays.distances[index] = distance
@@ -71,19 +71,45 @@ def _note_step(
 
 
 @inline
-def _start(layout: Layout, rays: RayBatch, index: int, ray: Ray, top: int) -> int:
-    """Finds a ray's first cell, skipping the empty space above radius `top`."""
+def enter_blocks(layout: Layout, ray: Ray, top: int, max_distance: float) -> tuple[int, _Step]:
+    """Finds a ray's first cell, skipping the empty space above `top`. It is WAITING there, or MISSED."""
     radius = math.sqrt(dot(ray.origin, ray.origin))
     distance, face, layer = 0.0, NO_FACE, int(radius)
     if radius >= top:
         distance, face, layer = max(0.0, ray.nearest - half_chord(ray, top)), FLOOR, top - 1
-        if ray.nearest <= 0 or ray.miss >= top or distance > rays.max_distances[index]:
-            return MISSED
+        if ray.nearest <= 0 or ray.miss >= top or distance > max_distance:
+            return MISSED, ((0, 0, 0, 0, 0), (0, 0, 0, 0, 0), face, distance)
     # A ray straight down keeps the column of its origin, even where that is exactly on a wall.
     entry = ray.origin if ray.miss < 1e-9 else plus(ray.origin, ray.direction, distance)
     cell = cell_towards(layout, entry if radius > 0 else ray.direction, layer)
-    _note_step(layout, rays, index, ray, (cell, cell, face, distance))
-    return WAITING
+    return WAITING, (cell, cell, face, distance)
+
+
+@inline
+def walk_blocks(
+    layout: Layout, table: ChunkTable, stops: Flags, top: int, ray: Ray, cell: Cell, span: tuple[float, float]
+) -> tuple[int, _Step]:
+    """Walks a ray on from a cell, between two distances. The last step's face is -1 if it took none."""
+    distance, max_distance = span
+    before, face = cell, -1
+    key, row = -1, MISSING
+    while True:
+        if key != key_of_cell(layout, cell):
+            key = key_of_cell(layout, cell)
+            row = find_row(layout, table, key)
+        if row == MISSING or stops[table.pool[row, index_of_cell(layout, cell)]]:
+            return WAITING if row == MISSING else HIT, (before, cell, face, distance)
+        # Near the centre, a chunk is too far from a box for these short cuts.
+        if cell[3] >= _LEAST_LAYER_TO_SKIP:
+            span = distance, max_distance
+            if row < table.uniform_rows:
+                cell, distance = skip_chunk(layout, ray, cell, span)
+            else:
+                cell, distance = skip_blocks(layout, ray, table.pool[row], stops, cell, span)
+        distance, face = find_exit(layout, ray, cell, distance)
+        if distance > max_distance or (face == ROOF and cell[3] + 1 >= top):
+            return MISSED, (before, cell, face, distance)
+        before, cell = cell, cell_beyond(layout, ray, cell, face, distance)
 
 
 @kernel
@@ -93,30 +119,11 @@ def advance_rays(layout: Layout, table: ChunkTable, stops: Flags, top: int, rays
         origin, direction = rays.origins[index], rays.directions[index]
         ray = make_ray((origin[0], origin[1], origin[2]), (direction[0], direction[1], direction[2]))
         if rays.states[index] == NEW:
-            rays.states[index] = _start(layout, rays, index, ray, top)
-        if rays.states[index] != WAITING:
-            continue
-        cell = before = _load_cell(rays.cells[index, 0])
-        distance, face = rays.distances[index], -1
-        key, row = -1, MISSING
-        while True:
-            if key != key_of_cell(layout, cell):
-                key = key_of_cell(layout, cell)
-                row = find_row(layout, table, key)
-            if row == MISSING or stops[table.pool[row, index_of_cell(layout, cell)]]:
-                rays.states[index] = WAITING if row == MISSING else HIT
-                if face >= 0:
-                    _note_step(layout, rays, index, ray, (before, cell, face, distance))
-                break
-            # Near the centre, a chunk is too far from a box for these short cuts.
-            if cell[3] >= _LEAST_LAYER_TO_SKIP:
-                span = distance, rays.max_distances[index]
-                if row < table.uniform_rows:
-                    cell, distance = skip_chunk(layout, ray, cell, span)
-                else:
-                    cell, distance = skip_blocks(layout, ray, table.pool[row], stops, cell, span)
-            distance, face = find_exit(layout, ray, cell, distance)
-            if distance > rays.max_distances[index] or (face == ROOF and cell[3] + 1 >= top):
-                rays.states[index] = MISSED
-                break
-            before, cell = cell, cell_beyond(layout, ray, cell, face, distance)
+            rays.states[index], step = enter_blocks(layout, ray, top, rays.max_distances[index])
+            if rays.states[index] == WAITING:
+                _note_step(layout, rays, index, ray, step)
+        if rays.states[index] == WAITING:
+            cell, span = _load_cell(rays.cells[index, 0]), (rays.distances[index], rays.max_distances[index])
+            rays.states[index], step = walk_blocks(layout, table, stops, top, ray, cell, span)
+            if rays.states[index] != MISSED and step[2] >= 0:
+                _note_step(layout, rays, index, ray, step)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from blocky_planet.tactics.navmesh.geometry import area_vectors
+from blocky_planet.tactics.colliders.geometry import area_vectors
 from blocky_planet.util.arrays import Floats
 
 # With these, a round shape's facets are within 1% of its radius.

@@ -1,0 +1,185 @@
+"""A level as kernels see it: a planet's blocks, props, or both. They ask it one ray or one body at a time.
+
+A ray that meets a chunk which is not generated yet stops there, and `Ground.run` then calls the kernel again.
+So a kernel must either give the same result when it is run twice, or keep nothing while `is_waiting`.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from blocky_planet.checks import Triple
+from blocky_planet.grid.cells import Cell, cell_towards, corner_direction
+from blocky_planet.grid.chunks import CHUNK_VOLUME
+from blocky_planet.grid.layout import Layout, shell_side
+from blocky_planet.grid.sectors import NO_SECTOR, wrap
+from blocky_planet.grid.walk import inward_normal, make_ray
+from blocky_planet.jit.decorators import inline, inner
+from blocky_planet.tactics.body import Body
+from blocky_planet.tactics.colliders.probes import (
+    MATERIAL,
+    PropArrays,
+    props_block,
+    props_obstruct,
+    trace_props,
+)
+from blocky_planet.tactics.stops import KINDS, SOLID
+from blocky_planet.util.arrays import Flags, Floats, Ints
+from blocky_planet.util.vec3 import distance_between, dot, length, minus, plus, scaled, unit
+from blocky_planet.world.raycast.rays import MISSED, enter_blocks, walk_blocks
+from blocky_planet.world.storage.table import MISSES, ChunkTable, read_block
+
+_NARROWEST_BLOCK = 0.5
+# Places are often exactly a body's radius from a wall, and feet exactly on the top of a layer.
+_SLACK = 0.01
+_ANKLE = 0.1
+_Y = (0.0, 1.0, 0.0)
+
+
+class Blocks(NamedTuple):
+    """A planet's blocks. None is at or above the radius `top`, which is 0 on an ordinary level."""
+
+    layout: Layout
+    table: ChunkTable
+    top: int
+    stops: Flags
+    """For each kind of ray and each block id."""
+
+
+class Scene(NamedTuple):
+    """All that stops rays and bodies on a level."""
+
+    blocks: Blocks
+    block_materials: Ints
+    toughness: Floats
+    props: PropArrays
+    prop_materials: Ints
+    """The ground's index for each of the props' materials."""
+    up: Triple
+    """On a planet, up is away from the centre instead."""
+
+
+class Hit(NamedTuple):
+    """A miss has an infinite distance, and its other values mean nothing."""
+
+    distance: float
+    normal: Triple
+    material: int
+    health: float
+
+
+_NO_INTS: Ints = np.zeros(0, np.int64)
+_NO_CHUNKS = ChunkTable(
+    np.zeros((0, 4), np.int64),
+    np.zeros((0, CHUNK_VOLUME), np.uint16),
+    _NO_INTS,
+    _NO_INTS,
+    np.zeros(MISSES + 1, np.int64),
+    *(0, 0, 0, 0),
+)
+_NO_BLOCKS = Blocks(Layout(1, 1, np.zeros(0)), _NO_CHUNKS, 0, np.zeros((len(KINDS), 0), np.bool_))
+
+
+def flat_scene(props: PropArrays, material_count: int, up: Triple) -> Scene:
+    """The scene of an ordinary level, whose materials are those of its props."""
+    return Scene(_NO_BLOCKS, _NO_INTS, _NO_BLOCKS.layout.walls, props, np.arange(material_count), up)
+
+
+@inline
+def is_waiting(scene: Scene) -> bool:
+    return bool(scene.blocks.table.counts[MISSES] > 0)
+
+
+@inline
+def up_at(scene: Scene, position: Triple) -> Triple:
+    return unit(position, _Y) if scene.blocks.top else scene.up
+
+
+@inner
+def _trace_blocks(
+    blocks: Blocks, kind: int, origin: Triple, direction: Triple, reach: float
+) -> tuple[float, Triple, Cell]:
+    layout, table, top, stops = blocks
+    ray = make_ray(origin, direction)
+    state, (before, cell, face, distance) = enter_blocks(layout, ray, top, reach)
+    if state != MISSED:
+        state, step = walk_blocks(layout, table, stops[kind], top, ray, cell, (distance, reach))
+        if step[2] >= 0:
+            before, cell, face, distance = step
+    if state == MISSED:
+        return math.inf, direction, cell
+    return distance, inward_normal(layout, ray, before, face, distance), cell
+
+
+@inner
+def trace(scene: Scene, kind: int, origin: Triple, direction: Triple, reach: float) -> Hit:
+    """The first thing that stops a ray of this kind. A ray that starts inside something hits it at 0."""
+    hit = Hit(math.inf, (0.0, 0.0, 0.0), 0, 0.0)
+    if scene.blocks.top:
+        distance, normal, cell = _trace_blocks(scene.blocks, kind, origin, direction, reach)
+        if distance < math.inf:
+            block = read_block(scene.blocks.layout, scene.blocks.table, cell)
+            hit = Hit(distance, normal, scene.block_materials[block], scene.toughness[block])
+    if len(scene.props.table):
+        distance, normal, prop = trace_props(scene.props, kind, origin, direction, min(reach, hit.distance))
+        if prop >= 0 and distance < hit.distance:
+            material = scene.prop_materials[scene.props.table[prop, MATERIAL]]
+            hit = Hit(distance, normal, material, scene.props.health[prop])
+    return hit
+
+
+@inline
+def is_blocked(scene: Scene, kind: int, start: Triple, end: Triple) -> bool:
+    """Whether anything lies between two points. A one-sided wall counts only if it faces the start."""
+    reach = distance_between(start, end)
+    direction = unit(minus(end, start), _Y)
+    # Cover is near the end, so the blocks are walked from there.
+    if (
+        scene.blocks.top
+        and _trace_blocks(scene.blocks, kind, end, scaled(direction, -1.0), reach)[0] <= reach
+    ):
+        return True
+    return len(scene.props.table) > 0 and props_block(scene.props, kind, start, direction, reach)
+
+
+@inline
+def _distance_to_column(layout: Layout, cell: Cell, feet: Triple) -> float:
+    """From a point outside a column of blocks to the nearest of its four walls."""
+    sector, shell, x, _, z = cell
+    height, least = length(feet), math.inf
+    start = scaled(corner_direction(layout, sector, shell, x, z + 1), height)
+    for corner in range(4):
+        end = scaled(
+            corner_direction(layout, sector, shell, x + (corner + 1 >> 1 & 1), z + (corner >> 1)), height
+        )
+        wall = minus(end, start)
+        share = min(max(dot(minus(feet, start), wall) / dot(wall, wall), 0.0), 1.0)
+        least, start = min(least, distance_between(plus(start, wall, share), feet)), end
+    return least
+
+
+@inner
+def _blocks_obstruct(blocks: Blocks, body: Body, feet: Triple) -> bool:
+    layout, table, top, stops = blocks
+    height, columns = length(feet), math.ceil(body.radius / _NARROWEST_BLOCK)
+    for layer in range(int(height + _ANKLE), min(int(height + body.height - _SLACK) + 1, top)):
+        sector, shell, x, _, z = cell_towards(layout, feet, layer)
+        for near_x in range(x - columns, x + columns + 1):
+            for near_z in range(z - columns, z + columns + 1):
+                other, other_x, other_z = wrap(sector, shell_side(layout, shell), near_x, near_z)
+                cell = other, shell, other_x, layer, other_z
+                if other == NO_SECTOR or not stops[SOLID, read_block(layout, table, cell)]:
+                    continue
+                is_own = near_x == x and near_z == z
+                if is_own or _distance_to_column(layout, cell, feet) < body.radius - _SLACK:
+                    return True
+    return False
+
+
+@inline
+def fits(scene: Scene, body: Body, feet: Triple) -> bool:
+    """Whether a body can stand here without touching anything solid."""
+    if scene.blocks.top and _blocks_obstruct(scene.blocks, body, feet):
+        return False
+    return not (len(scene.props.table) and props_obstruct(scene.props, body, feet, up_at(scene, feet)))
