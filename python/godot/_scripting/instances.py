@@ -114,7 +114,11 @@ def _validate_property(self: Any, address: int) -> bool:
     numbers = ("type", "hint", "usage")
     info = {key: host.read(kind, getattr(packed, key)) for key, kind in texts.items()}
     info |= {key: getattr(packed, key) for key in numbers}
+    before = info.copy()
     self._validate_property(info)
+    # The Scene dock lists the properties of all of a node's siblings when its warning changes.
+    if info == before:
+        return True
     for key, kind in texts.items():
         host.write(kind, getattr(packed, key), info[key])
     for key in numbers:

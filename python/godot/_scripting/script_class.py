@@ -72,6 +72,10 @@ class ScriptClass:
 
     def properties(self) -> list[dict[str, Any]]:
         """The exports under a heading for each script, which is where the inspector looks for their help."""
+        return [info.copy() for info in self._properties]
+
+    @cached_property
+    def _properties(self) -> list[dict[str, Any]]:
         listed: list[dict[str, Any]] = []
         script: ScriptClass | None = self
         while script:
