@@ -116,6 +116,7 @@ def _cover() -> None:
 
     from blocky_planet.tactics.colliders import Prop, PropSet, shapes
     from blocky_planet.tactics.generation.pairs import close_pairs
+    from blocky_planet.tactics.generation.weighing import effects
     from blocky_planet.tactics.navmesh import LevelGround
     from blocky_planet.tactics.points import new_points
     from blocky_planet.tactics.query import CoverSearch, Querier, Query, Sight
@@ -127,6 +128,7 @@ def _cover() -> None:
     level.path((-3, 0, 0), (3, 0, 0))
     level.standing_places((0, 0, 0), 3, 1)
     close_pairs(floor, floor, 1.0)
+    effects(CoverStore().zones, floor)
 
     # One query that finds a point runs all the kernels of queries.
     store, points = CoverStore(), new_points(1)

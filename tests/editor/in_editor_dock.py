@@ -110,7 +110,7 @@ async def note_for_the_game(editor, cover_map):
     asked = [await ask(editor, query) for query in ("nearest", "retreat", "flank", "defend")]
     assert sum(bool(answer) for _, answer in asked) >= 2
     text = await editor.save()
-    assert "ArrayMesh" not in text and "Threat" not in text and "fingerprint" in text
+    assert "ArrayMesh" not in text and "Threat" not in text and ".cover.res" in text
     questions, answers = map(list, zip(*asked, strict=True))
     SEEN_IN_EDITOR.append((editor.scene.scene_file_path, questions, bake_of(cover_map), answers))
 

@@ -6,6 +6,7 @@ import pytest
 from addons.blocky_planet.editor.common import picking
 from addons.blocky_planet.nodes.block_structure import BlockStructure
 from addons.blocky_planet.nodes.cover_hint import CoverHint
+from addons.blocky_planet.runtime.cover.marks import shape_of
 from blocky_planet import Structure
 from godot import (
     KEY_ESCAPE,
@@ -160,8 +161,12 @@ async def test_hints_on_a_flat_level(editor):
         bare.global_position, Vector3(6, 0, -0.4)
     )
     assert all(near(hint.global_basis.z, Vector3.BACK) and hint.owner == editor.scene for hint in hints)
-    assert [figure(editor, hint).label for hint in hints[:3]] == ["Standing", "Crouching", "No cover"]
-    assert figure(editor, tall).details == (True, False, True, False)
+    assert [figure(editor, hint).label for hint in hints[:3]] == ["High cover", "Low cover", "No cover"]
+    assert figure(editor, tall).remark == "Fires right."
+    assert figure(editor, low).remark == "Fires left, right and over the top."
+    ((_, mark),) = figure(editor, tall).marks
+    across = shape_of(mark)[0][:, 0]
+    assert across.min() > -0.35 and across.max() > 0.7, "its one arrow is on the right"
     assert not warnings(tall) and "within 1 m" in warnings(open_)
     await editor.undo()
     assert cover.get_child_count() == 3
@@ -170,7 +175,7 @@ async def test_hints_on_a_flat_level(editor):
     bare.global_position += Vector3.UP * 2.5
     open_.mode, open_.radius = CoverHint.Mode.PREFER, 2
     await editor.frames(2)
-    assert figure(editor, bare).label == "Invalid" and "in the air" in warnings(bare)
+    assert figure(editor, bare).label == "No cover" and "in the air" in warnings(bare)
     assert {"radius", "overrides"} & shown_properties(tall) == {"overrides"}
     assert {"radius", "overrides"} & shown_properties(open_) == {"radius"}
     await place(editor, "Spawn point", Vector3(3, 0, 2))
@@ -189,6 +194,57 @@ async def test_hints_on_a_flat_level(editor):
     await editor.save()
     cover = (await editor.reopen()).get_node("Region/Cover")
     assert cover.get_child_count() == 4 and near(cover.get_child(3).global_position, Vector3(6, 2.5, -0.4))
+
+
+async def test_a_line_and_a_box_are_shaped_by_their_handles(editor):
+    await open_level(editor)
+    (hint,) = await place(editor, "Cover hint", Vector3(-4, 1, -1.5))
+    optional = {"radius", "length", "width", "size", "spacing", "faces_nearest", "weight"}
+    for mode, shape, shown in [
+        (CoverHint.Mode.FORBID, CoverHint.Shape.BOX, {"size"}),
+        (CoverHint.Mode.AVOID, CoverHint.Shape.LINE, {"length", "width", "weight"}),
+        (CoverHint.Mode.ADD, CoverHint.Shape.BOX, {"size", "spacing", "weight"}),
+        (CoverHint.Mode.ADD, CoverHint.Shape.LINE, {"length", "spacing", "faces_nearest", "weight"}),
+    ]:
+        hint.mode, hint.shape = mode, shape
+        assert optional & shown_properties(hint) == shown
+    hint.length, hint.spacing = 2, 1
+    await editor.frames(3)
+    start = hint.transform
+    assert figure(editor, hint).label == "3 points"
+    await editor.drag(Vector3(-3, 0, -0.9), Vector3(1, 0.5, -1.5), steps=2)
+    assert hint.length == pytest.approx(6, abs=0.05) and near(hint.global_position, Vector3(-2, 0, -0.9))
+    hint.spacing, hint.faces_nearest = 1.4, False
+    await editor.frames(3)
+    assert figure(editor, hint).remark == "2 of high cover and 1 of low cover."
+    await editor.undo()
+    assert (hint.length, hint.transform) == (2, start)
+
+    hint.mode, hint.shape, hint.size = CoverHint.Mode.PREFER, CoverHint.Shape.BOX, Vector3(2, 2, 2)
+    hint.global_position, hint.scale = Vector3(0, 0, 1), Vector3(2, 1, 1)
+    await editor.frames(3)
+    await editor.drag(Vector3(-2, 0, 1), Vector3(-4, 0, 1), steps=2)
+    assert near(hint.size, Vector3(3, 2, 2)) and near(hint.global_position, Vector3(-1, 0, 1))
+    await editor.undo()
+    assert hint.size == Vector3(2, 2, 2) and near(hint.global_position, Vector3(0, 0, 1))
+    hint.shape = CoverHint.Shape.LINE
+    await editor.frames(3)
+    await editor.drag(Vector3(0, 0, 2), Vector3(0, 0, 3), steps=2)
+    assert hint.width == pytest.approx(4, abs=0.11)
+
+
+async def test_the_selected_hints_card_is_clear_of_the_move_gizmo(editor):
+    await open_level(editor)
+    (hint,) = await place(editor, "Cover hint", Vector3(1, 0, -1))
+    card, view = part(editor, "Gizmos").card, editor.camera.get_viewport().get_visible_rect()
+    for target in Vector3(0, 0, -1), Vector3(-3, 0, 3):
+        await editor.look(Vector3(0, 6, 7), target)
+        await editor.frames(2)
+        feet = editor.camera.unproject_position(hint.global_position)
+        assert card.figure.label == "Low cover" and view.encloses(card.rect)
+        assert 140 < feet.distance_to(feet.clamp(card.rect.position, card.rect.end)) < 170
+    await select(editor, editor.scene)
+    assert not card.figure
 
 
 async def test_dragging_ends_on_the_ground_in_one_action(editor):
@@ -309,12 +365,12 @@ async def test_the_underside_of_a_moved_and_turned_planet(editor):
         assert near(node.global_basis.y, radial, 0.001) and radial.y < -0.8
         assert planet.raycast(node.global_position + radial, -radial, 2)["distance"] == pytest.approx(1, 0.01)
     assert hint.get_parent().name == "Cover" and hint.global_basis.z.dot(wall.normal) > 0.99
-    assert figure(editor, hint).label == "Standing" and not warnings(spawn)
+    assert figure(editor, hint).label == "High cover" and not warnings(spawn)
     await editor.screenshot("underside")
 
     hut.file = "res://gone.vox"
     assert "no file 'res://gone.vox'" in warnings(hut) and "rotation" not in shown_properties(hut)
-    await editor.until(lambda: figure(editor, hint).label != "Standing")
+    await editor.until(lambda: figure(editor, hint).label != "High cover")
     spawn.global_position -= up * 9
     assert "Drag it onto the ground" in warnings(spawn)
 

@@ -40,6 +40,11 @@ func _forward_3d_gui_input(camera: Camera3D, event: InputEvent) -> int:
 	return AFTER_GUI_INPUT_PASS
 
 
+func _forward_3d_force_draw_over_viewport(overlay: Control) -> void:
+	if _tools:
+		_tools.draw_over_viewport(overlay)
+
+
 func _stand_in_for_python() -> void:
 	_stand_ins = load(LOADER).new()
 	# In a fresh clone, Godot finds the loader by itself only after its first scan.

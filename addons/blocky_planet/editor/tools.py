@@ -3,6 +3,7 @@
 from addons.blocky_planet.editor.brush.tool import BlockBrush
 from addons.blocky_planet.editor.common.tool import EditorTool
 from addons.blocky_planet.editor.common.toolbar import Toolbar
+from addons.blocky_planet.editor.cover.bake_files import BakeFiles
 from addons.blocky_planet.editor.cover.dock import CoverDock
 from addons.blocky_planet.editor.export.hook import ExportHook
 from addons.blocky_planet.editor.export.smoke_hook import SmokeHook
@@ -12,7 +13,7 @@ from addons.blocky_planet.editor.placement.tool import Placing
 from addons.blocky_planet.editor.script_editing import ScriptEditing
 from addons.blocky_planet.editor.viewport.framing import Framing
 from addons.blocky_planet.editor.viewport.standing import Standing
-from godot import Camera3D, EditorPlugin, InputEvent, Node, exposed
+from godot import Camera3D, Control, EditorPlugin, InputEvent, Node, exposed
 
 # fmt: off
 _PARTS: tuple[type[EditorTool], ...] = (
@@ -24,6 +25,7 @@ _PARTS: tuple[type[EditorTool], ...] = (
     ExportHook,
     SmokeHook,
     CoverDock,
+    BakeFiles,
     BlockBrush,
     Framing,
 )
@@ -43,6 +45,10 @@ class EditorTools(Node):
         return self.toolbar.viewport_input(camera, event) or any(
             part.viewport_input(camera, event) for part in self.parts
         )
+
+    def draw_over_viewport(self, overlay: Control) -> None:
+        for part in self.parts:
+            part.draw_over_viewport(overlay)
 
     def close(self) -> None:
         while self.parts:

@@ -14,14 +14,12 @@ from addons.blocky_planet.runtime.common.export_options import bounded
 from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP
 from addons.blocky_planet.runtime.common.main_thread import main_thread_only
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watch_warnings, watched
-from addons.blocky_planet.runtime.cover.hints import for_the_core
 from addons.blocky_planet.runtime.cover.map_runtime import CoverMapRuntime
 from addons.blocky_planet.runtime.cover.points import describe
 from addons.blocky_planet.runtime.cover.source import check_source
 from blocky_planet import BlockyPlanetError
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.generation import CoverSettings
-from blocky_planet.tactics.generation.added import add_points
 from blocky_planet.tactics.navmesh import LevelGround
 from blocky_planet.tactics.store import CoverStore
 from blocky_planet.tactics.walking import PlanetGround
@@ -68,7 +66,7 @@ class CoverMap(Node3D):
     baked = export(
         BakedCover,
         group="Baking",
-        doc="The last bake. Saved with the scene, it is there from the first frame.",
+        doc="The last bake. The editor saves it beside the scene, and it is there from the first frame.",
         changed="_on_baked_changed",
     )
     bake_radius = bounded(
@@ -127,28 +125,27 @@ class CoverMap(Node3D):
     def check_hint(self, hint: CoverHint) -> dict[str, Any]:
         """What a hint gives where it is now. It needs no bake, and changes nothing.
 
-        `point` is the cover point that it adds, with the id 0, or empty. `problem` says what to change, or
-        is "".
+        `points` are the cover points that it adds, with the id 0. `point` is the first of them, or empty.
+        `problem` says what to change, or is "". The editor's warnings and figures show this same answer.
         """
         if not (isinstance(hint, CoverHint) and hint and hint.is_inside_tree()):
             raise BlockyPlanetError(f"check_hint takes a CoverHint that is in the scene, not {hint!r}")
-        if not (source := self.runtime.ensure_source()):
-            return {
-                "point": {},
-                "problem": f"The CoverMap '{self.name}' has no ground. {self.runtime.failure}",
-            }
-        global_from_source, names = self.global_from_source, CoverStore()
-        try:
-            described = for_the_core(hint, source.node)
-            if described.mode != "add":
-                return {"point": {}, "problem": ""}
-            areas = [other for other in self.runtime.hints.collect(source.node) if other.mode != "add"]
-            added = add_points(source.ground, [described, *areas], [0], names)
-        except BlockyPlanetError as error:
-            return {"point": {}, "problem": f"This hint is ignored: {error}."}
-        if added.problems:
-            return {"point": {}, "problem": added.problems[0][1]}
-        return {"point": describe(added.points[0], names, global_from_source), "problem": ""}
+        runtime, points = self.runtime, []
+        if source := runtime.ensure_source():
+            history = runtime.field.once_shielded if runtime.field else ()
+            try:
+                added, names = runtime.hints.judge(
+                    hint, source.node, source.ground, runtime.level_version, history
+                )
+                points, problem = (
+                    [describe(it, names, self.global_from_source) for it in added.points],
+                    added.problem,
+                )
+            except BlockyPlanetError as error:
+                problem = f"This hint is ignored: {error}."
+        else:
+            problem = f"The CoverMap '{self.name}' has no ground. {runtime.failure}"
+        return {"point": points[0] if points else {}, "points": points, "problem": problem}
 
     def get_points(self) -> list[dict[str, Any]]:
         """Every point that exists now."""

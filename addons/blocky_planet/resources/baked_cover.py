@@ -1,4 +1,4 @@
-"""Cover as it is saved with a scene."""
+"""Cover as it is saved in a scene, or in a file beside one."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from blocky_planet.tactics.generation.space import Sphere
 from blocky_planet.tactics.points import POINT, Points, new_points
 from blocky_planet.tactics.store import CoverStore
 from godot import (
+    PackedFloat32Array,
     PackedFloat64Array,
     PackedInt64Array,
     PackedStringArray,
@@ -21,6 +22,7 @@ from godot import (
 
 FORMAT = 1
 _FIELDS = tuple(name for name in POINT.names or () if name != "id")
+_PACKED = {"float64": PackedFloat64Array, "float32": PackedFloat32Array}
 
 
 @exposed(tool=True, global_name=True, icon="../icons/cover_map.svg")
@@ -37,6 +39,7 @@ class BakedCover(Resource):
     columns = export(dict, doc="For each property of a point, a packed array of all points' values.")
     stage_counts = export(dict, doc="How many candidates each stage dropped.")
     fingerprint = export(str, doc="Of the level, hints and settings that it was made from.")
+    hints_fingerprint = export(str, doc="Of the hints alone, which is quick to compare. It may be empty.")
 
 
 def pack(store: CoverStore, spheres: Sequence[Sphere]) -> BakedCover:
@@ -46,8 +49,8 @@ def pack(store: CoverStore, spheres: Sequence[Sphere]) -> BakedCover:
     baked.more_centers = PackedVector3Array([Vector3(*other) for other, _ in spheres[1:]])
     baked.materials, baked.tags = PackedStringArray(store.materials), PackedStringArray(store.tags)
     for name in _FIELDS:
-        is_real = points[name].dtype.kind == "f"
-        baked.columns[name] = (PackedFloat64Array if is_real else PackedInt64Array)(points[name].ravel())
+        column = points[name].ravel()
+        baked.columns[name] = _PACKED.get(column.dtype.name, PackedInt64Array)(column)
     return baked
 
 

@@ -6,10 +6,9 @@ import pytest
 from blocky_planet import Planet, PlanetSettings
 from blocky_planet.grid import outlines
 from blocky_planet.grid.grid import Grid
-from blocky_planet.tactics import sketches
+from blocky_planet.tactics import palette
 from blocky_planet.tactics.fingerprint import fingerprint
 from blocky_planet.tactics.generation import CoverSettings, Hint
-from blocky_planet.tactics.points import Fire, new_points
 from blocky_planet.tactics.walking import PlanetGround
 
 
@@ -61,11 +60,23 @@ def test_sector_walls_and_shell_lines_lie_on_the_borders(grid):
         assert set(np.linalg.norm(draw(grid.layout, place), axis=2).round(6).ravel()) == radii
 
 
-def test_a_cover_mark_points_to_the_side_that_it_fires_from():
-    point = new_points(1)
-    point["facing"], point["up"], point["fire"] = (0, 0, -1), (0, 1, 0), Fire.LEFT_STANDING
-    across = sketches.cover_marks(point)[..., 0]
-    assert across.min() < -0.5 and across.max() < 0.35
+# What is left of linear RGB without each kind of cone (Machado, Oliveira and Fernandes, 2009).
+EYES = {
+    "usual": np.eye(3),
+    "protanopia": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    "deuteranopia": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    "tritanopia": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+}
+
+
+@pytest.mark.parametrize("eye", EYES)
+def test_the_legends_colours_stay_apart(eye):
+    linear = np.array([meaning.color for meaning in palette.LEGEND]) ** 2.2
+    to_xyz = np.array([[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
+    x, y, z = np.cbrt(to_xyz @ np.clip(np.array(EYES[eye]) @ linear.T, 0, 1))
+    lab = np.column_stack([116 * y, 500 * (x - y), 200 * (y - z)])
+    apart = np.linalg.norm(lab[:, None] - lab, axis=2) + np.eye(len(lab)) * 1000
+    assert apart.min() > 25, [palette.LEGEND[index].name for index in divmod(apart.argmin(), len(lab))]
 
 
 def test_a_fingerprint_follows_hints_and_nearby_edits_only():

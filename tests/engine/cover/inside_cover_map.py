@@ -1,6 +1,7 @@
 """CoverMap and CoverHint: bakes, hints, changes to the level, and warnings."""
 
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -112,6 +113,67 @@ async def test_a_bake_is_saved_with_the_scene_and_checked_against_the_level(stag
     stage.expect_error("format 2.*Bake it again")
     without_wall.get_child(1).spacing = 3
     await stage.frames(2)
+
+
+async def test_the_released_bake_and_hints_open_whole(stage):
+    """The scene was baked and saved by the first release, with the points that it had as its metadata."""
+    level = stage.add(load(str(Path(__file__).with_name("baked_format_1.tscn"))).instantiate())
+    cover_map, released = level.get_node("Region/CoverMap"), level.get_meta("points")
+    points = cover_map.get_points()
+    assert len(points) == len(released) > 10 and not any(cover_map.get_stage_counts().values())
+    for old in released:
+        new = min(points, key=lambda point: point["position"].distance_to(old["position"]))
+        for key in set(old) - {"id", "global_from_source"}:
+            is_numbers = key.startswith("openness") or isinstance(old[key], Vector3)
+            expected = list(old[key]) if is_numbers or key == "tags" else old[key]
+            found = list(new[key]) if is_numbers or key == "tags" else new[key]
+            assert found == pytest.approx(expected, abs=1e-3), key
+    assert not cover_map.runtime.is_bake_stale()
+
+
+async def test_check_hint_gives_what_the_map_holds(stage):
+    level, wall, cover_map = await add_level(stage)
+    behind = stage.add(CoverHint(), level, position=(0.3, 0, 0.7))
+    in_the_open = stage.add(CoverHint(), level, position=SOUTH)
+    line = stage.add(CoverHint(), level, position=(0, 0, -0.7), shape=CoverHint.Shape.LINE, scale=(3, 1, 1))
+    box = stage.add(CoverHint(), level, position=(2.8, 0, 1), shape=CoverHint.Shape.BOX, size=(4, 2, 1.4))
+    stage.add(CoverHint(), level, mode=CoverHint.Mode.PREFER, shape=CoverHint.Shape.LINE, tags=["wall"])
+
+    def verdicts():
+        answers = [cover_map.check_hint(hint) for hint in (behind, in_the_open, line, box)]
+        said = [point for answer in answers for point in answer["points"]]
+        held = [point for point in cover_map.get_points() if point["hinted"]]
+        said, held = (
+            sorted((*it["position"], it["weight"], *it["tags"]) for it in side) for side in (said, held)
+        )
+        assert said == held
+        return [(len(answer["points"]), bool(answer["problem"])) for answer in answers]
+
+    line.length = 2
+    await settle(stage, cover_map)
+    assert verdicts() == [(1, False), (1, True), (4, False), (2, False)]
+    assert cover_map.check_hint(behind)["point"]["weight"] == 2
+    problem = cover_map.check_hint(in_the_open)["problem"]
+    assert "no obstacle" in problem
+    wall.free()
+    await settle(stage, cover_map)
+    assert verdicts() == [(0, True), (1, True), (0, True), (0, True)]
+    assert cover_map.check_hint(behind)["problem"] == problem
+
+
+async def test_only_a_changed_hint_is_read_again(stage):
+    level, _, cover_map = await add_level(stage)
+    hints = [stage.add(CoverHint(), level, position=(x, 0, 0.7)) for x in range(-3, 4)]
+    cover_map.bake()
+    before = cover_map.runtime.hints.cached
+    hints[2].position = Vector3(-1, 0, -0.7)
+    assert ((-1, 0, pytest.approx(-0.7)), True) in [(it[0], it[2]) for it in summary(cover_map)]
+    assert [new is old for new, old in zip(cover_map.runtime.hints.cached, before, strict=True)].count(
+        False
+    ) == 1
+    assert cover_map.runtime.is_bake_stale()
+    hints[2].position = Vector3(-1, 0, 0.7)
+    assert not cover_map.runtime.is_bake_stale()
 
 
 async def test_a_freed_prop_takes_its_cover_along_and_tells_the_holder(stage):

@@ -1,7 +1,7 @@
 """What the editor's tools have in common."""
 
 from addons.blocky_planet.editor.common.toolbar import Toolbar
-from godot import Camera3D, EditorPlugin, InputEvent
+from godot import Camera3D, Control, EditorPlugin, InputEvent
 
 
 class EditorTool:
@@ -17,6 +17,9 @@ class EditorTool:
     def viewport_input(self, camera: Camera3D, event: InputEvent) -> bool:
         """Sees the 3D view's input that the chosen tool left. True keeps it from the editor."""
         return False
+
+    def draw_over_viewport(self, overlay: Control) -> None:
+        """Draws in 2D over a 3D view. `plugin.update_overlays()` asks for it."""
 
     def close(self) -> None:
         """Called when the plugin is disabled, or the editor quits."""

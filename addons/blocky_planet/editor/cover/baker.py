@@ -38,7 +38,7 @@ class CoverBaker:
         self._notice = ""
         self._buttons = add(parent, HBoxContainer())
         self._bake = add_button(
-            self._buttons, "Bake cover", "Finds the cover now, and keeps it in the scene.", self._start
+            self._buttons, "Bake cover", "Finds the cover now. It is saved beside the scene.", self._start
         )
         self._bake.size_flags_horizontal = Control.SIZE_EXPAND_FILL
         self._clear = add_button(

@@ -43,5 +43,5 @@ def _rows(baked: BakedCover) -> list[tuple[list[str], str]]:
         (["Candidates", f"{kept + sum(dropped.values()):,}"], tried),
         *(([f"    {name}", f"{-dropped[stage]:,}"], tip) for stage, (name, tip) in _STAGES.items()),
         (["Kept", f"{kept:,}"], "The candidates that passed every stage."),
-        (["Added by hints", f"{hinted:,}"], "One for each CoverHint in Add mode that is on the ground."),
+        (["Added by hints", f"{hinted:,}"], "The points of the CoverHints in Add mode."),
     ]

@@ -7,7 +7,7 @@ from addons.blocky_planet.editor.cover.baker import CoverBaker
 from addons.blocky_planet.editor.cover.counts import CoverCounts
 from addons.blocky_planet.editor.cover.overlays import CoverOverlays
 from addons.blocky_planet.editor.cover.threat_test import ThreatTest
-from addons.blocky_planet.editor.cover.widgets import add_button, add_paragraph, say
+from addons.blocky_planet.editor.cover.widgets import add_button, add_legend, add_paragraph, say
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.cover_hint import CoverHint
 from addons.blocky_planet.nodes.cover_map import CoverMap
@@ -55,6 +55,7 @@ class CoverDock(EditorTool):
         self._counts = CoverCounts(_add_page(pages, "Counts"))
         self._overlays = CoverOverlays(_add_page(pages, "Overlays"), self._holder)
         self._test = ThreatTest(_add_page(pages, "Test"), self._holder)
+        add_legend(self._body)
         plugin.add_dock(dock)
         dock.visibility_changed.connect(self._refresh_soon)
         EditorInterface.get_selection().selection_changed.connect(self._on_selection_changed)

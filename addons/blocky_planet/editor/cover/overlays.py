@@ -7,11 +7,12 @@ import numpy as np
 
 from addons.blocky_planet.editor.cover.focus import editor_camera, spot_in_view
 from addons.blocky_planet.editor.cover.layers import COVER, LAYERS, OverlayLayer, Sketch, Subject
-from addons.blocky_planet.editor.cover.widgets import add_legend, add_paragraph, say
+from addons.blocky_planet.editor.cover.widgets import add_paragraph, say
 from addons.blocky_planet.editor.gizmos.mesh import paint
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.cover_map import CoverMap
 from addons.blocky_planet.runtime.common.building import add, add_surface
+from addons.blocky_planet.runtime.cover.marks import Marks
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.points import new_points
 from blocky_planet.util.scheduler import Priority, TaskQueue
@@ -20,7 +21,7 @@ from godot import (
     CheckBox,
     Color,
     Control,
-    HBoxContainer,
+    HFlowContainer,
     Mesh,
     MeshInstance3D,
     Node3D,
@@ -35,25 +36,25 @@ _HIDDEN_LINE_OPACITY = 0.3
 class _Overlay:
     def __init__(self, layer: OverlayLayer, page: Control, holder: Node3D) -> None:
         self.layer, self._holder = layer, holder
-        row = self.row = add(page, HBoxContainer())
-        self.switch = add(row, CheckBox(), text=layer.name, tooltip_text=layer.help_text)
-        self.switch.size_flags_horizontal = Control.SIZE_EXPAND_FILL
-        legend = add_legend(row if len(layer.legend) == 1 else page, layer.legend.items())
-        legend.size_flags_vertical = Control.SIZE_SHRINK_CENTER
+        self.switch = add(page, CheckBox(), text=layer.name, tooltip_text=layer.help_text)
         self.drawn: object = None
         self.job: Future[Sketch] | None = None
-        self._view: MeshInstance3D | None = None
+        self._view: tuple[MeshInstance3D, Marks] | None = None
 
     def collect(self) -> None:
         if self.job and self.job.done():
             job, self.job = self.job, None
-            self._view = self._view or add(self._holder, MeshInstance3D(), name=self.layer.name)
-            self._view.cast_shadow = MeshInstance3D.SHADOW_CASTING_SETTING_OFF
-            self._view.mesh = _mesh_of(job.result())
+            if not self._view:
+                node = add(self._holder, MeshInstance3D(), name=self.layer.name)
+                node.cast_shadow = MeshInstance3D.SHADOW_CASTING_SETTING_OFF
+                self._view = node, Marks(node)
+            (node, marks), sketch = self._view, job.result()
+            node.mesh = _mesh_of(sketch)
+            marks.show(sketch.marks or {})
 
     def clear(self) -> None:
         if self._view:
-            self._view.free()
+            self._view[0].free()
         self._view = self.job = self.drawn = None
 
 
@@ -62,7 +63,8 @@ class CoverOverlays:
 
     def __init__(self, page: Control, holder: Node3D) -> None:
         """`holder` is kept in the source's space."""
-        self._overlays = [_Overlay(layer, page, holder) for layer in LAYERS]
+        switches = add(page, HFlowContainer())
+        self._overlays = [_Overlay(layer, switches, holder) for layer in LAYERS]
         self._address = add_paragraph(page)
         self._worker = TaskQueue("overlays", Priority.LOADING)
         self._shown: list[_Overlay] = []
@@ -106,7 +108,7 @@ class CoverOverlays:
         self._shown, self._seconds = [], math.inf
         say(self._address, "")
         for overlay in self._overlays:
-            overlay.row.visible = applies = self._is_planet or not overlay.layer.is_of_grid
+            overlay.switch.visible = applies = self._is_planet or not overlay.layer.is_of_grid
             if applies and overlay.switch.button_pressed:
                 self._shown.append(overlay)
             else:
@@ -148,7 +150,7 @@ class CoverOverlays:
 
 def _mesh_of(sketch: Sketch) -> ArrayMesh:
     mesh = ArrayMesh()
-    for shapes, color in sketch:
+    for shapes, color in sketch.shapes:
         if len(shapes):
             is_lines = shapes.shape[1] == 2
             material = flat_material(Color(*color))

@@ -3,7 +3,7 @@
 from addons.blocky_planet.editor.common import picking
 from addons.blocky_planet.editor.cover.overlays import flat_material
 from addons.blocky_planet.runtime.common.building import add
-from blocky_planet.tactics import body
+from blocky_planet.tactics import body, palette
 from godot import (
     MOUSE_BUTTON_LEFT,
     MOUSE_BUTTON_MASK_LEFT,
@@ -26,7 +26,7 @@ from godot import (
     Vector3,
 )
 
-_THREAT, _NPC = Color(1.0, 0.35, 0.1), Color(0.2, 0.75, 1.0)
+_THREAT, _NPC = Color(*palette.EXPOSED), Color(*palette.CHOSEN)
 _GRAB_PIXELS = 12.0
 _APART = 12.0
 _STEEPEST_FLOOR, _LONGEST_DROP = 0.7, 64.0

@@ -3,7 +3,7 @@
 from addons.blocky_planet.editor.cover.focus import editor_camera
 from addons.blocky_planet.editor.cover.query_picker import QueryPicker
 from addons.blocky_planet.editor.cover.threat_figures import ThreatFigures, add_caption
-from addons.blocky_planet.editor.cover.widgets import Table, add_button, add_legend, add_paragraph, say
+from addons.blocky_planet.editor.cover.widgets import Table, add_button, add_paragraph, say
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
 from addons.blocky_planet.nodes.cover_map import CoverMap
@@ -19,14 +19,6 @@ from godot import Camera3D, CheckBox, Control, HBoxContainer, InputEvent, Node3D
 _PLACES = 3
 _WARNING = "warning_color"
 _INTRODUCTION = "Puts a threat and an NPC in the 3D view. Drag them about to see which cover the NPC takes."
-_LEGEND = {
-    "Chosen": debug_draw.GREEN,
-    "Outscored": debug_draw.WHITE,
-    "Exposed": debug_draw.RED,
-    "Rejected": debug_draw.GREY,
-    "Shot": debug_draw.YELLOW,
-    "Path": debug_draw.BLUE,
-}
 _SCORES = {
     "distance": "1 at the NPC, and 0 after a walk of Max Distance.",
     "protection": "The share of the point's scan that was blocked.",
@@ -67,7 +59,6 @@ class ThreatTest:
         self._details = add(page, VBoxContainer(), visible=False)
         self._scores = Table(self._details, "CoverScores")
         self._rejected = Table(self._details, "CoverRejections")
-        add_legend(self._details, _LEGEND.items())
         add_button(self._details, "Bring into view", "Moves both figures to the view's middle.", self._bring)
 
     def show(self, cover_map: CoverMap | None) -> None:

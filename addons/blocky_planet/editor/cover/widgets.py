@@ -1,8 +1,9 @@
 """Controls for the dock, in the editor's theme and scale."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from addons.blocky_planet.runtime.common.building import add
+from blocky_planet.tactics.palette import LEGEND
 from godot import (
     HORIZONTAL_ALIGNMENT_RIGHT,
     Button,
@@ -44,15 +45,21 @@ def say(label: Label, text: str, color_name: str = "font_color") -> None:
     label.visible = bool(text)
 
 
-def add_legend(parent: Node, entries: Iterable[tuple[str, tuple[float, ...]]]) -> Control:
-    legend, side = add(parent, HFlowContainer()), 10 * EditorInterface.get_editor_scale()
-    for text, color in entries:
-        entry = add(legend, HBoxContainer())
-        swatch = add(entry, ColorRect(), color=Color(*color[:3]), custom_minimum_size=Vector2(side, side))
-        swatch.size_flags_vertical = Control.SIZE_SHRINK_CENTER
-        if text:
-            add(entry, Label(), text=text)
-    return legend
+def add_legend(parent: Node) -> None:
+    """What each colour means, wherever cover is drawn."""
+    legend, scale = add(parent, HFlowContainer(), name="CoverLegend"), EditorInterface.get_editor_scale()
+    legend.add_theme_constant_override("v_separation", 0)
+    legend.add_theme_constant_override("h_separation", round(9 * scale))
+    for name, color, help_text in LEGEND:
+        entry = add(legend, HBoxContainer(), tooltip_text=help_text)
+        swatch = add(entry, ColorRect(), color=Color(*color), custom_minimum_size=Vector2.ONE * 12 * scale)
+        swatch.size_flags_vertical, swatch.mouse_filter = (
+            Control.SIZE_SHRINK_CENTER,
+            Control.MOUSE_FILTER_IGNORE,
+        )
+        label = add(entry, Label(), text=name)
+        label.add_theme_stylebox_override("normal", StyleBoxEmpty())
+        label.add_theme_font_size_override("font_size", round(12 * scale))
 
 
 class Table:

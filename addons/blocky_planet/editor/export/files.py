@@ -28,7 +28,7 @@ def on_disk(path: str) -> Path:
 def always_packed(with_addon_resources: bool) -> dict[str, list[str]]:
     """Maps each such file of the project to the files that stand for it in the pack."""
     packed = {}
-    for path in _project_files():
+    for path in project_files():
         if path.lower().endswith(_LOADED_BY_PYTHON):
             packed[path] = [path]
         elif with_addon_resources and path.startswith(_ADDON) and not path.startswith(_ADDON + "editor/"):
@@ -41,7 +41,7 @@ def always_packed(with_addon_resources: bool) -> dict[str, list[str]]:
 
 
 def script_that_imports_numba() -> str | None:
-    scripts = (path for path in _project_files() if path.endswith(".py") and not path.startswith(_ADDON))
+    scripts = (path for path in project_files() if path.endswith(".py") and not path.startswith(_ADDON))
     return next((path for path in scripts if imports_numba(on_disk(path).read_bytes())), None)
 
 
@@ -66,7 +66,7 @@ def extension_list(preset: EditorExportPreset) -> str:
     return "".join(f"{path}\n" for path in listed if path == EXTENSION or is_exported(path))
 
 
-def _project_files() -> Iterator[str]:
+def project_files() -> Iterator[str]:
     root = on_disk("res://")
     for folder, subfolders, names in os.walk(root, followlinks=True):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]

@@ -5,6 +5,7 @@ A `Figure` is plain values, so that comparing two says whether a gizmo must be d
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,21 +15,22 @@ from addons.blocky_planet.nodes.block_structure import BlockStructure
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.cover_hint import NO_MAP, CoverHint, verdict_on
 from addons.blocky_planet.nodes.spawn_point import SpawnPoint, ground_problem, landing_of
-from addons.blocky_planet.runtime.placement.ground_probe import GroundPoint
+from addons.blocky_planet.runtime.cover.marks import Mark
 from blocky_planet import BlockAddress, BlockyPlanetError, Structure
 from blocky_planet.grid import Grid
 from blocky_planet.structures.extent import edges_of
-from blocky_planet.tactics import body
+from blocky_planet.tactics import body, palette
+from blocky_planet.tactics.points import Fire
 from godot import Basis, Color, Transform3D, Vector3
 
 Placeable = CoverHint | SpawnPoint | BlockStructure
 
-PLANNED = Color(0.3, 1, 0.4)
-_GOOD, _DOUBTFUL, _BAD = Color(0.15, 0.8, 1), Color(1, 0.75, 0.1), Color(1, 0.2, 0.2)
-_FIRE, _SPAWN, _BUILDING = Color(1, 0.55, 0.1), Color(0.95, 0.4, 1), Color(1, 0.9, 0.3)
-_AREA_COLORS = {"PREFER": _GOOD, "AVOID": _DOUBTFUL, "FORBID": _BAD}
+PLACED, _BAD = Color(*palette.PLACED), Color(*palette.EXPOSED)
 _CROUCHED = 1.0
-_LABEL_GAP = 0.45
+_LABEL_GAP, _HIGHEST_LABEL = 0.45, 3.0
+_DASH_STEPS = 12
+_ROD_ENDS = slice(None, -1), slice(1, None)
+_WAYS_TO_FIRE = {Fire.LEFT: "left", Fire.RIGHT: "right", Fire.OVER: "over the top"}
 
 
 class Figure(NamedTuple):
@@ -41,6 +43,10 @@ class Figure(NamedTuple):
     details: tuple[Any, ...]
     label: str = ""
     problem: str = ""
+    remark: str = ""
+    """What else to say of it while it is selected."""
+    marks: tuple[tuple[Transform3D, Mark], ...] = ()
+    """The cover points that it gives, in global space."""
 
     def build(self) -> tuple[GizmoMesh, Vector3]:
         """Returns the figure's geometry and the position of its label."""
@@ -55,7 +61,7 @@ def figure_of(node: Placeable) -> Figure:
     if isinstance(node, SpawnPoint):
         problem, landing = ground_problem(node), landing_of(node, node.target).upright(place.basis)
         marker = landing.affine_inverse() * place.origin
-        return Figure(landing, draw_spawn, (_DOUBTFUL if problem else _SPAWN, marker), "Spawn", problem)
+        return Figure(landing, draw_spawn, (_BAD if problem else PLACED, marker), "Spawn", problem)
     with suppress(BlockyPlanetError):
         # First, since asking for the core has the preview build its structures.
         planet, _ = node.runtime.planet(), node.runtime.planet().core
@@ -74,18 +80,49 @@ def of_structure(
 
 
 def _of_hint(hint: CoverHint, place: Transform3D) -> Figure:
-    point, problem = verdict_on(hint)
+    points, problem = verdict_on(hint)
+    size = extent_of(hint)
     if hint.mode != CoverHint.Mode.ADD:
         label = hint.mode.name.capitalize() + (" (ignored)" if problem else "")
-        return Figure(place, _draw_area, (hint.radius, _AREA_COLORS[hint.mode.name]), label, problem)
-    if not point:
-        return Figure(place, _draw_cross, (), "No CoverMap" if problem == NO_MAP else "Invalid", problem)
-    place = GroundPoint(point["position"], point["up"], point["up"], None).facing(point["facing"])
+        radius = {"POINT": hint.radius, "LINE": hint.width / 2}.get(hint.shape.name, 0)
+        area = hint.mode.name, hint.shape.name, size, radius
+        return Figure(place, _draw_area, area, label, problem, _effect_of(hint))
+    failure = "No CoverMap" if problem == NO_MAP else "No cover"
+    marks = () if problem else tuple(map(_mark_of, points))
+    if hint.shape != CoverHint.Shape.POINT:
+        label = failure if problem else f"{len(marks)} point{'s' * (len(marks) > 1)}"
+        high = sum(mark.standing for _, mark in marks)
+        remark = "" if problem else f"{high} of high cover and {len(marks) - high} of low cover."
+        details = hint.shape.name, size, _BAD if problem else PLACED
+        return Figure(place, _draw_stretch, details, label, problem, remark, marks)
+    if not points:
+        return Figure(place, _draw_cross, (), failure, problem)
+    place, mark = _mark_of(points[0])
     if problem:
-        return Figure(place, draw_pawn, (_CROUCHED, _DOUBTFUL), "No cover", problem)
-    sides = point["fire_left"], point["fire_right"], point["fire_over"]
-    label = "Standing" if point["standing"] else "Crouching"
-    return Figure(place, _draw_cover, (point["standing"], *sides), label)
+        return Figure(place, draw_pawn, (_CROUCHED, _BAD), failure, problem)
+    ways = " and ".join(text for flags, text in _WAYS_TO_FIRE.items() if mark.fire & flags)
+    remark = f"Fires {ways.replace(' and ', ', ', ways.count(' and ') - 1)}." if ways else "No line of fire."
+    label = "High cover" if mark.standing else "Low cover"
+    return Figure(place, _draw_occupant, (mark.standing,), label, "", remark, marks)
+
+
+def extent_of(hint: CoverHint) -> Vector3:
+    """The size of a hint's line or box in the scene, which the node's scale stretches."""
+    sizes = {"LINE": Vector3(hint.length, 0, 0), "BOX": hint.size}
+    return sizes.get(hint.shape.name, Vector3.ZERO) * hint.global_basis.get_scale().abs().snappedf(1e-4)
+
+
+def _effect_of(hint: CoverHint) -> str:
+    if hint.mode == CoverHint.Mode.FORBID:
+        return "Only added points are kept in it."
+    verb = "Multiplies" if hint.mode == CoverHint.Mode.PREFER else "Divides"
+    return f"{verb} the weights in it by {1 + hint.weight:g}."
+
+
+def _mark_of(point: dict[str, Any]) -> tuple[Transform3D, Mark]:
+    facing, up = point["facing"], point["up"]
+    fire = sum(int(way) for way in Fire if way != Fire.BLIND and point[f"fire_{(way.name or '').lower()}"])
+    return Transform3D(Basis(facing.cross(up), up, -facing), point["position"]), Mark(point["standing"], fire)
 
 
 def draw_pawn(builder: GizmoMesh, height: float, color: Color) -> float:
@@ -97,37 +134,64 @@ def draw_pawn(builder: GizmoMesh, height: float, color: Color) -> float:
     return height
 
 
-def _draw_cover(builder: GizmoMesh, standing: bool, left: bool, right: bool, over: bool) -> float:
-    height = draw_pawn(builder, body.HEIGHT if standing else _CROUCHED, _GOOD)
-    shield = [(-0.42, 0.04), (-0.42, height), (0.42, height), (0.42, 0.04)]
-    builder.line([(x, y, -0.3) for x, y in shield], 0.03, _GOOD)
-    muzzle = body.MUZZLE_STANDING if standing else body.MUZZLE_CROUCHED
-    for side, can_fire in (-1, left), (1, right):
-        if can_fire:
-            peek = side * body.ARM
-            builder.arrow([(side * 0.2, muzzle, 0), (peek, muzzle, 0), (peek, muzzle, -1.4)], 0.04, _FIRE)
-    if not over:
-        return height
-    muzzle = max(body.MUZZLE_STANDING, height + 0.2)
-    builder.arrow([(0, height, 0), (0, muzzle, 0), (0, muzzle, -1.4)], 0.04, _FIRE)
-    return muzzle
+def _draw_occupant(builder: GizmoMesh, standing: bool) -> float:
+    """A ring and a head tell a hint's mark from a generated one, and leave its shield in view."""
+    builder.line(circle(0.42, 0.05), 0.05, PLACED)
+    height = body.STANDING_HEAD if standing else body.CROUCHED_HEAD
+    builder.line([(0, 0.1, 0.12), (0, height - 0.2, 0.12)], 0.05, PLACED)
+    builder.ball((0, height - 0.15, 0.12), 0.17, PLACED)
+    return body.STANDING_HEAD
 
 
-def _draw_cross(builder: GizmoMesh) -> float:
+def _draw_cross(builder: GizmoMesh, color: Color = _BAD) -> float:
     """Draws two crosses at right angles, so that one shows from every side."""
     starts = np.array([(-0.45, 0.1, 0), (0.45, 0.1, 0), (0, 0.1, -0.45), (0, 0.1, 0.45)])
-    builder.rods(starts, starts * (-1, 10, -1), (0.06, 0.06), _BAD)
-    builder.line(circle(0.45, 0.04), 0.03, _BAD)
+    builder.rods(starts, starts * (-1, 10, -1), (0.06, 0.06), color)
+    builder.line(circle(0.45, 0.04), 0.03, color)
     return 1.0
 
 
-def _draw_area(builder: GizmoMesh, radius: float, color: Color) -> float:
-    hoop = circle(max(radius, 0.01), steps=48)
-    for axes in (0, 1, 2), (1, 0, 2), (0, 2, 1):
-        builder.line(hoop[:, axes], 0.025 + radius / 400, color)
-    builder.rods((0, 0, 0), (0, 0.8, 0), (0, 0.14), color)
-    builder.ball((0, 0.9, 0), 0.2, color)
-    return 1.1
+def _draw_stretch(builder: GizmoMesh, shape: str, size: Vector3, color: Color) -> float:
+    """The line or box along which points are added."""
+    if shape == "BOX":
+        _draw_outline(builder, shape, size, 0, color)
+    else:
+        ends = np.array([(-size.x / 2, 0.06, 0.3), (size.x / 2, 0.06, 0.3)])
+        builder.rods(ends[0], ends[1], (0.06, 0.06), color)
+        builder.rods(ends, ends - (0, 0, 0.3), (0.06, 0.06), color)
+    return body.STANDING_HEAD
+
+
+def _draw_area(builder: GizmoMesh, mode: str, shape: str, size: Vector3, radius: float) -> float:
+    """An arrow up prefers, an arrow down in a dashed outline avoids, and a cross forbids."""
+    color = Color(*palette.RULED_OUT) if mode == "FORBID" else PLACED
+    _draw_outline(builder, shape, size, radius, color, is_dashed=mode == "AVOID")
+    if mode == "FORBID":
+        _draw_cross(builder, color)
+    else:
+        builder.arrow([(0, 0.05, 0), (0, 1, 0)][:: 1 if mode == "PREFER" else -1], 0.08, color)
+    top = radius + size.y / 2
+    return max(top, 1.0) if top < _HIGHEST_LABEL else 1.0
+
+
+def _draw_outline(
+    builder: GizmoMesh, shape: str, size: Vector3, radius: float, color: Color, *, is_dashed: bool = False
+) -> None:
+    half = np.array(tuple(size)) / 2
+    if shape == "BOX":
+        # The ring round its middle is where it usually meets the ground.
+        ring = np.array([(-1, 0, -1), (1, 0, -1), (1, 0, 1), (-1, 0, 1), (-1, 0, -1)]) * half
+        rise = half * (0, 1, 0)
+        paths = [ring - rise, ring, ring + rise, *(np.array([it - rise, it + rise]) for it in ring[:4])]
+        paths = [np.linspace(start, end, _DASH_STEPS) for path in paths for start, end in pairwise(path)]
+    else:
+        hoop = circle(max(radius, 0.01), steps=48)
+        ends = np.sign(hoop[:, :1].round(9) + 1e-12) * half
+        paths = [hoop + ends, hoop[:, (0, 2, 1)] + ends]
+        paths += [hoop[:, (1, 0, 2)] + half * side for side in ((-1, 1) if size.x else (1,))]
+    starts, stops = (np.concatenate([path[part][:: 1 + is_dashed] for path in paths]) for part in _ROD_ENDS)
+    thickness = 0.03 + (radius + half.max()) / 400
+    builder.rods(starts, stops, (thickness, thickness), color)
 
 
 def draw_spawn(builder: GizmoMesh, color: Color, marker: Vector3 = Vector3.ZERO) -> float:
@@ -144,5 +208,5 @@ def _draw_extent(
 ) -> float:
     edges = edges_of(grid, structure, address, turns) - grid.center(address)
     radius = 0.05 + max(structure.size) / 600
-    builder.rods(edges[:, :-1], edges[:, 1:], (radius, radius), _BAD if is_bad else _BUILDING)
+    builder.rods(edges[:, :-1], edges[:, 1:], (radius, radius), _BAD if is_bad else PLACED)
     return 0.0

@@ -16,6 +16,7 @@ from godot import (
     Input,
     InputEvent,
     InputEventMouseButton,
+    Node,
     Transform3D,
     Vector2,
     Vector3,
@@ -70,9 +71,13 @@ class Dragging(EditorTool):
 _sliding: set[int] = set()
 
 
+def begin_slide(node: Node) -> None:
+    """Leaves a node to the handle that is dragged, which may move it off the ground or turn it."""
+    _sliding.add(node.get_instance_id())
+
+
 def slide(node: Placeable, camera: Camera3D, mouse: Vector2) -> None:
     """Moves a node to the ground under the mouse, for the gizmo's handle. Over the sky, it stays put."""
-    _sliding.add(node.get_instance_id())
     lift(node, True)
     probe = _probe_for(node)
     spot, to_wall = landing.aim(probe, camera, mouse)
@@ -112,7 +117,7 @@ def _probe_for(node: Placeable) -> GroundProbe:
 
 def _stand(node: Placeable, probe: GroundProbe, spot: GroundPoint, to_wall: Vector3 | None) -> None:
     place = spot.upright(node.global_basis)
-    if isinstance(node, CoverHint) and node.mode == CoverHint.Mode.ADD:
+    if isinstance(node, CoverHint) and node.mode == CoverHint.Mode.ADD and node.shape != CoverHint.Shape.BOX:
         facing = to_wall or (landing.towards_obstacle(probe, spot) if node.faces_nearest else None)
         place = spot.facing(facing) if facing else place
     node.global_transform = place.scaled_local(node.global_basis.get_scale())

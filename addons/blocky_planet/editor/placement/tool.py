@@ -181,7 +181,7 @@ def _plan_hint(aim: _Aim) -> _Plan:
     place = aim.spot.facing(aim.to_wall or nearest or aim.ahead)
     # In a corner, the wall that was clicked need not be the nearest.
     faces_nearest = not (aim.to_wall and nearest and nearest.dot(aim.to_wall) < _SAME_WAY)
-    figure = Figure(place, figures.draw_pawn, (body.STANDING_CHEST, figures.PLANNED))
+    figure = Figure(place, figures.draw_pawn, (body.STANDING_CHEST, figures.PLACED))
     cover_map = _map_for(aim.spot)
     notice = "" if cover_map else _NO_MAP
     return _Plan(CoverHint, "CoverHint", cover_map, place, figure, {"faces_nearest": faces_nearest}, notice)
@@ -190,7 +190,7 @@ def _plan_hint(aim: _Aim) -> _Plan:
 def _plan_spawn(aim: _Aim) -> _Plan:
     place = aim.spot.facing(aim.ahead)
     return _Plan(
-        SpawnPoint, "SpawnPoint", None, place, Figure(place, figures.draw_spawn, (figures.PLANNED,)), {}
+        SpawnPoint, "SpawnPoint", None, place, Figure(place, figures.draw_spawn, (figures.PLACED,)), {}
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from godot import Engine, Node
+from godot import MOUSE_BUTTON_LEFT, Engine, Input, Node
 
 IN_EDITOR = Engine.is_editor_hint()
 _POLL_SECONDS = 0.25
@@ -27,10 +27,15 @@ def watched(get_warnings: _Method) -> _Method:
     return cast(_Method, noting)
 
 
+def is_dragging() -> bool:
+    """A new warning makes the Scene dock read every node round that one, so it waits for a drag to end."""
+    return IN_EDITOR and Input.is_mouse_button_pressed(MOUSE_BUTTON_LEFT)
+
+
 def watch_warnings(node: Node) -> None:
     """Tells the editor when a node's warnings have changed. Call it in each editor frame or physics step."""
     now, (due, polled) = time.monotonic(), vars(node).get("_warning_poll", (0.0, None))
-    if now >= due:
+    if now >= due and not is_dragging():
         # The editor may show a warning that came and went since the last poll.
         shown = vars(node).get("_last_warnings")
         warnings = list(node._get_configuration_warnings())

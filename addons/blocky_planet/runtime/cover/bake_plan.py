@@ -10,7 +10,7 @@ from addons.blocky_planet.resources import baked_cover
 from addons.blocky_planet.resources.baked_cover import BakedCover
 from addons.blocky_planet.runtime.cover.source import CoverSource, is_planet
 from blocky_planet.checks import Triple
-from blocky_planet.tactics.fingerprint import fingerprint
+from blocky_planet.tactics.fingerprint import fingerprint, of_hints
 from blocky_planet.tactics.generation import CoverField, CoverSettings, Hint
 from blocky_planet.tactics.generation.space import Sphere
 
@@ -39,6 +39,7 @@ class BakePlan(NamedTuple):
         """Stores the points of a field that has baked this plan."""
         baked = baked_cover.pack(field.store, self.spheres)
         baked.stage_counts, baked.fingerprint = field.dropped, self.fingerprint()
+        baked.hints_fingerprint = of_hints(self.hints)
         return baked
 
 

@@ -112,6 +112,9 @@ class CoverMapRuntime:
         baked, radius = self._map.baked, self._map.bake_radius
         if not (baked and (source := self.ensure_source())):
             return False
+        # While a hint is dragged, this spares reading the level.
+        if baked.hints_fingerprint not in ("", self.hints.fingerprint(source.node)):
+            return True
         made_from = self.level_version, self.hints.collect(source.node), self._settings(), radius
         state = *made_from, self._map.global_position, baked.get_instance_id()
         if state != self._checked_bake[0] and (plan := self.bake_plan()):

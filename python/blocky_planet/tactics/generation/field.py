@@ -89,12 +89,17 @@ class CoverField:
         """The index of each hint that gives no point, and what to change."""
         return sorted(self._writer.problems.items())
 
+    @property
+    def once_shielded(self) -> set[Hint]:
+        """The hints whose points have had an obstacle."""
+        return self._writer.once_shielded
+
     def set_hints(self, hints: Iterable[Hint]) -> None:
         """Takes effect at once, except that cover which the old hints kept away comes back by `poll`."""
         hints = list(hints)
         if hints != self._writer.hints:
-            for hint in self._writer.set_hints(hints):
-                self._mend(Area(np.array(hint.position), hint.radius if hint.mode == "forbid" else _TOUCH))
+            for area in self._writer.set_hints(hints):
+                self._mend(area)
 
     def bake(self, center: Iterable[float], radius: float) -> None:
         """Makes the cover of every region that the sphere touches anew, and keeps it for good."""
