@@ -49,7 +49,10 @@ def measure() -> list[Figure]:
 
     def ask_all(store: CoverStore) -> Callable[[], object]:
         return lambda: [
-            CoverSearch(store, Sight(ground, threats), query, npc).choice for npc, threats in placements
+            CoverSearch(store.nearby(npc.position, query.max_distance), Sight(ground, threats), query, npc)
+            .run()
+            .choice
+            for npc, threats in placements
         ]
 
     tasks = [ask_all(_filled_store(points, count)) for count in (10_000, 100_000)]

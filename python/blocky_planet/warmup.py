@@ -15,6 +15,7 @@ from blocky_planet.settings import MIN_RADIUS, PlanetSettings
 
 if TYPE_CHECKING:
     from blocky_planet.planet import Planet
+    from blocky_planet.tactics.navmesh import LevelGround
 
 __all__ = ["compile_kernels", "kernels_are_compiled"]
 
@@ -111,31 +112,59 @@ def _paths() -> None:
     ground.replace_props(None)
 
 
-def _cover() -> None:
+def _small_level() -> "LevelGround":
     import numpy as np
 
     from blocky_planet.tactics.colliders import Prop, PropSet, shapes
-    from blocky_planet.tactics.generation.pairs import close_pairs
-    from blocky_planet.tactics.generation.weighing import effects
     from blocky_planet.tactics.navmesh import LevelGround
-    from blocky_planet.tactics.points import new_points
-    from blocky_planet.tactics.query import CoverSearch, Querier, Query, Sight
-    from blocky_planet.tactics.store import CoverStore
-    from blocky_planet.tactics.walking import PlanetGround
 
     floor = np.array([(-4, 0, -4), (4, 0, -4), (4, 0, 4), (-4, 0, 4)], np.float64)
-    level = LevelGround(floor, [range(4)], (0, 1, 0), PropSet([Prop(shapes.box((1, 2, 1)), convex=True)]))
+    boxes = shapes.box((1, 4, 1)), shapes.box((9, 1, 9)) - (0, 0.5, 0)
+    return LevelGround(floor, [range(4)], (0, 1, 0), PropSet(Prop(box, convex=True) for box in boxes))
+
+
+def _levels() -> None:
+    import numpy as np
+
+    from blocky_planet.tactics.generation.pairs import close_pairs
+    from blocky_planet.tactics.generation.weighing import effects
+    from blocky_planet.tactics.zones import new_zones
+
+    level = _small_level()
     level.path((-3, 0, 0), (3, 0, 0))
     level.standing_places((0, 0, 0), 3, 1)
-    close_pairs(floor, floor, 1.0)
-    effects(CoverStore().zones, floor)
+    close_pairs(np.eye(3), np.eye(3), 1.0)
+    effects(new_zones(0), np.eye(3))
 
-    # One query that finds a point runs all the kernels of queries.
-    store, points = CoverStore(), new_points(1)
-    points["position"], points["standing"] = _POSITION, True
-    store.add(points)
-    sight = Sight(PlanetGround(_plain_planet()), [_POSITION])
-    CoverSearch(store, sight, Query(hidden=False, reachable=False), Querier(_POSITION))
+
+def _cover_queries() -> None:
+    import numpy as np
+
+    from blocky_planet.tactics.body import HUMAN
+    from blocky_planet.tactics.claims import Claim
+    from blocky_planet.tactics.query import CoverSearch, Querier, Query, Sight
+    from blocky_planet.tactics.store import CoverStore
+
+    level, store, start = _small_level(), CoverStore(), (0.0, 0.0, 2.0)
+    sight = Sight(level, [(0.0, 0.0, -3.0)])
+    CoverSearch(store.nearby(start, 1), sight, Query(threat_clearance=0), Querier(start)).run()
+    store.claims.is_free(Claim(1, 1, start, 1.0))
+    sight.sees(np.array([start]), 1)
+    sight.exposure(start, HUMAN, 1, 0)
+
+
+def _cover_places() -> None:
+    from blocky_planet.tactics.body import HUMAN
+    from blocky_planet.tactics.generation import CoverSettings
+    from blocky_planet.tactics.generation.pipeline import checked_sphere, find_points
+    from blocky_planet.tactics.query import Sight
+    from blocky_planet.tactics.query.routes import sheltered_path
+    from blocky_planet.tactics.query.sight import can_stand
+
+    level, start = _small_level(), (-3.0, 0.0, 2.0)
+    find_points(level, checked_sphere(start, 5), CoverSettings())
+    can_stand(level, HUMAN, start)
+    sheltered_path(Sight(level, [(0.0, 0.0, 3.0)]), HUMAN, start, (3.0, 0.0, 2.0), 2.0)
 
 
 def _edits() -> None:
@@ -213,10 +242,12 @@ def _grid() -> None:
 
 # Each can run alone, in a process of its own. The slowest come first, so that all cores end together.
 _STEPS: dict[str, Callable[[], None]] = {
+    "cover queries": _cover_queries,
     "paths": _paths,
+    "cover": _cover_places,
     "terrain": _terrain,
     "meshes": _meshes,
-    "cover": _cover,
+    "levels": _levels,
     "edits": _edits,
     "far terrain": _far_terrain,
     "mass": _mass,

@@ -177,7 +177,7 @@ class Soldier:
                 yield from self._throw()
             elif is_pinned and not self.point["standing"] and fight.random.random() < 0.3:
                 yield from self._fire_blind()
-            elif self.point["peek_side"] and (yield from self._peek(home)):
+            elif self.point["peek_side"] not in ("", "open") and (yield from self._peek(home)):
                 fruitless = 0
             else:
                 fruitless += 1

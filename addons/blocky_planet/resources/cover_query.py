@@ -35,6 +35,7 @@ class CoverQuery(Resource):
 
     Move = core.Move
     Need = core.Need
+    Shield = core.Shield
 
     tests = export(
         list[Resource],
@@ -50,15 +51,38 @@ class CoverQuery(Resource):
         float, range=(0, 180, 1), unit="°", group="Conditions", doc="How far round the target to go."
     )
     hidden = _condition("hidden", "A crouching NPC must be hidden from every threat.")
+    shield = export(
+        core.Shield,
+        group="Conditions",
+        doc="What cover must stop. Leaves stop only sight, and glass only bullets.",
+    )
+    max_exposure = export(
+        float,
+        _DEFAULT.max_exposure,
+        range=(0, 1, 0.01),
+        group="Conditions",
+        doc="How much of the body may show as a last resort. The head and chest never may.",
+    )
     standing = _condition("standing", "The cover must be high enough for a standing NPC too.")
     fire_over = export(core.Need, group="Conditions", doc="Whether the NPC can fire over the cover.")
     fire_from_side = _condition("fire_from_side", "The NPC must be able to step out to the left or right.")
     line_of_fire = _condition("line_of_fire", "A shot at the target must be clear of the level and of NPCs.")
     reachable = _condition("reachable", "The NPC must be able to walk there.")
     max_walk = _length("max_walk", "The longest path that counts as reachable.", least=1)
+    straight_way = _condition("straight_way", "The NPC must be able to walk there in a straight line.")
     unreserved = _condition("unreserved", "No other NPC may have reserved the point.")
     required_tags = export(PackedStringArray, group="Conditions", doc="Hint tags: it must have them all.")
     excluded_tags = export(PackedStringArray, group="Conditions", doc="Hint tags: it must have none.")
+
+    threat_clearance = _length(
+        "threat_clearance", "A way that passes a threat nearer than this is the last resort.", "Search"
+    )
+    improvise = export(
+        bool, True, group="Search", doc="With no good stored point near, it looks in the threats' shadow too."
+    )
+    open_fire_distance = _length(
+        "open_fire_distance", "If the cover has no shot, how far out to go for one in the open.", "Search"
+    )
 
     distance_weight = _weight("distance_weight", "For a short path.")
     protection_weight = _weight("protection_weight", "For a wide obstacle with few gaps.")
@@ -68,6 +92,7 @@ class CoverQuery(Resource):
     flank_weight = _weight("flank_weight", "For going round the target, up to a right angle.")
     exposure_weight = _weight("exposure_weight", "For a path that the threats see little of. Slow.")
     hint_weight = _weight("hint_weight", "For areas that hints prefer, and against those that they avoid.")
+    steadiness_weight = _weight("steadiness_weight", "For cover that holds when a threat steps 1 m aside.")
 
 
 _read_all_but_tags = attrgetter(*(field.name for field in fields(core.Query) if "tags" not in field.name))

@@ -1,6 +1,11 @@
 """The kinds of ray, and which of them an obstacle stops."""
 
-SOLID, SIGHT, BULLETS, BOTH, EITHER = KINDS = range(5)
+from typing import cast
+
+import numpy as np
+
+# They are numpy's integers, since numba compiles a function anew for each plain constant that it is given.
+SOLID, SIGHT, BULLETS, BOTH, EITHER = KINDS = cast(list[int], list(np.arange(5)))
 """A SOLID ray stops where a body would. BOTH stops only at what blocks sight and stops bullets too."""
 
 

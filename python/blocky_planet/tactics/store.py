@@ -1,16 +1,18 @@
-"""Holds a map's cover points, finds those near a place, and knows who has reserved which."""
+"""Holds a map's cover points, and finds those near a place."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.tactics.claims import ClaimRows, Claims
 from blocky_planet.tactics.points import MOST_TAGS, Points, new_points
-from blocky_planet.tactics.zones import new_zones
+from blocky_planet.tactics.zones import Zones, new_zones
 from blocky_planet.util.arrays import Ints
 
 _CELL = 16.0
@@ -20,19 +22,25 @@ _NO_ROWS: Ints = np.empty(0, np.int64)
 _Cell = tuple[int, ...]
 
 
+class Nearby(NamedTuple):
+    """The points round an NPC, at `rows`, with the rest of what a query needs from a store."""
+
+    points: Points
+    rows: Ints
+    zones: Zones
+    claims: ClaimRows
+    tags: list[str]
+    material_index: Callable[[str], int]
+
+
 class CoverStore:
-    """The spatial index of a map's cover points and their reservations.
-
-    For the main thread only. A holder is any whole number but 0, and holds one point at most.
-
-    Queries read `rows` and `holders` in place, at the indices that `rows_around` gives.
-    """
+    """The spatial index of a map's cover points, with the claims on them. For the main thread only."""
 
     def __init__(self) -> None:
         self.materials: list[str] = []
         self.tags: list[str] = []
         self.rows = new_points(0)
-        self.holders = np.zeros(0, np.int64)
+        self.claims = Claims()
         self.zones = new_zones(0)
         """The hints' areas, for places that queries make. Replace the array, since workers read it."""
         self.version = 0
@@ -42,8 +50,6 @@ class CoverStore:
         self._free_rows: list[int] = []
         self._cells: dict[_Cell, Ints] = {}
         self._gathered: dict[tuple[range, ...], Ints] = {}
-        self._held: dict[int, int] = {}
-        self._lost: list[tuple[int, int]] = []
 
     def __len__(self) -> int:
         return len(self._row_of)
@@ -80,11 +86,9 @@ class CoverStore:
         """Removes points. Like `update`, it ignores ids that are already gone."""
         rows = np.unique(self._rows_of(ids))
         self._unindex(rows)
-        for holder in self.holders[rows][self.holders[rows] != 0].tolist():
-            self._lost.append((holder, self._held.pop(holder)))
+        self.claims.lose(self.rows["id"][rows])
         for point_id in self.rows["id"][rows].tolist():
             del self._row_of[point_id]
-        self.holders[rows] = 0
         self._free_rows += rows.tolist()
 
     def update(self, points: Points) -> None:
@@ -127,30 +131,13 @@ class CoverStore:
             self._gathered[spans] = np.concatenate([_NO_ROWS, *found])
         return self._gathered[spans]
 
-    def reserve(self, point_id: int, holder: int) -> bool:
-        """Gives up the holder's last point. If the new one is gone or another's, nothing changes."""
-        row = self._row_of.get(point_id)
-        if row is None or self.holders[row] not in (0, holder):
-            return False
-        self.release(holder)
-        self.holders[row], self._held[holder] = holder, point_id
-        return True
-
-    def release(self, holder: int) -> None:
-        if holder in self._held:
-            self.holders[self._row_of[self._held.pop(holder)]] = 0
-
-    def holder_of(self, point_id: int) -> int | None:
-        row = self._row_of.get(point_id)
-        return None if row is None else int(self.holders[row]) or None
-
-    def held_by(self, holder: int) -> int | None:
-        return self._held.get(holder)
-
-    def take_lost(self) -> list[tuple[int, int]]:
-        """The holder and id of each reserved point that was removed since the last call."""
-        lost, self._lost = self._lost, []
-        return lost
+    def nearby(self, center: Triple, radius: float, *, copy: bool = False) -> Nearby:
+        """What a query reads. Only a copy may be used on another thread, or after the store has changed."""
+        points, rows, claims = self.rows, self.rows_around(center, radius), self.claims.rows
+        if copy:
+            rows = rows[np.linalg.norm(points["position"][rows] - center, axis=1) <= radius]
+            points, rows, claims = points.take(rows), np.arange(len(rows)), claims.copy()
+        return Nearby(points, rows, self.zones, claims, self.tags, self.material_index)
 
     def _copies(self, rows: Ints) -> Points:
         return self.rows[rows[np.argsort(self.rows["id"][rows])]]
@@ -166,7 +153,6 @@ class CoverStore:
             grown = new_points(old_size + extra)
             grown[:old_size] = self.rows
             self.rows = grown
-            self.holders = np.pad(self.holders, (0, extra))
             self._free_rows += range(old_size + extra - 1, old_size - 1, -1)
         return np.array([self._free_rows.pop() for _ in range(count)], np.int64)
 

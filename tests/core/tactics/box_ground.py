@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from blocky_planet.tactics.colliders import Prop, PropSet, shapes
 from blocky_planet.tactics.ground import Edges
 from blocky_planet.tactics.hits import Hits
+from blocky_planet.tactics.scene import flat_scene
 
 CLEARANCE = 0.4
 PLAIN = ((-300, -1, -300), (300, 0, 300))
@@ -13,6 +15,7 @@ class BoxGround:
     """Boxes are (low, high) with Y up, before `turn` and `shift`. Floors are stone, and boxes wood."""
 
     materials = ("stone", "wood")
+    _made_from = None
 
     def __init__(self, boxes, floors=(PLAIN,), turn=None, shift=(0, 0, 0), overshoot=CLEARANCE):
         self.boxes, self.floors, self.overshoot = list(boxes), list(floors), overshoot
@@ -39,6 +42,17 @@ class BoxGround:
         normals = -np.eye(3)[entries[rows, nearest].argmax(axis=1)] * np.sign(headings)
         is_box = nearest >= len(self.floors)
         return Hits(first[rows, nearest], normals @ self.turn.T, is_box * 1, np.where(is_box, 40.0, np.inf))
+
+    def run(self, kernel, *arguments):
+        solids = np.array(self.floors + self.boxes, float)
+        if self._made_from != solids.tobytes():
+            kinds = [("stone", np.inf)] * len(self.floors) + [("wood", 40.0)] * len(self.boxes)
+            boxes = (self.placed(shapes.box(high - low) + (low + high) / 2) for low, high in solids)
+            props = PropSet(Prop(box, *kind, convex=True) for box, kind in zip(boxes, kinds, strict=True))
+            scene = flat_scene(props.arrays, 0, tuple(self.turn[:, 1].tolist()))
+            indices = np.array([name == "wood" for name in props.materials], np.int64)
+            self._made_from, self._scene = solids.tobytes(), scene._replace(prop_materials=indices)
+        return kernel(self._scene, *arguments)
 
     def edges(self, center, radius):
         """In pieces of a metre at most, and only those within the radius."""

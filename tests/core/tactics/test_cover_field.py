@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from blocky_planet import BlockyPlanetError
+from blocky_planet.tactics.claims import Claim
 from blocky_planet.tactics.generation import CoverField, CoverSettings, Hint
 from blocky_planet.tactics.generation.background import BackgroundBake
 from blocky_planet.tactics.generation.field import FORGET_SECONDS
@@ -48,6 +49,11 @@ def places(points):
     return sorted(map(tuple, np.round(points["position"], 4).tolist()))
 
 
+def reserve(field, point_id, holder):
+    position = tuple(field.store.get(point_id)["position"].tolist())
+    assert field.store.claims.reserve(Claim(holder, point_id, position, 0.3))
+
+
 def id_at(field, position):
     (point,) = field.store.near(position, 0.3)
     return int(point["id"])
@@ -86,7 +92,7 @@ def test_unwanted_cover_is_dropped_unless_it_is_baked_or_held(make_field):
     field.bake((8, 0, 4), 5)
     for x in (72, 136, 200):
         field.ensure((x, 0, 4), 5)
-    field.store.reserve(id_at(field, (72, 0, 3.6)), 1)
+    reserve(field, id_at(field, (72, 0, 3.6)), 1)
     for _ in range(4):
         now[0] += FORGET_SECONDS / 2
         field.want((136, 0, 4), 5)
@@ -101,15 +107,15 @@ def test_broken_cover_goes_at_once_and_the_rest_keeps_its_ids(make_field, radius
     field = make_field([wall(0, 8, 3), wall(100, 108, 3)])
     field.bake(ORIGIN, radius)
     kept, lost = id_at(field, (2.16, 0, -0.4)), id_at(field, (7.55, 0, -0.4))
-    field.store.reserve(kept, 1)
-    field.store.reserve(lost, 2)
+    reserve(field, kept, 1)
+    reserve(field, lost, 2)
     field.ground.asked.clear()
     field.ground.boxes[0] = wall(0, 5, 3)
     field.invalidate((6.5, 1, 0), 2)
-    assert field.store.take_lost() == [(2, lost)]
+    assert field.store.claims.take_lost() == [(2, lost)]
     assert field.store.near(ORIGIN, 20)["position"][:, 0].max() < 5
     finish(field)
-    assert field.store.holder_of(kept) == 1
+    assert field.store.claims.held_by(1).id == kept
     assert field.store.get(id_at(field, (4.55, 0, -0.4)))["fire"] & Fire.LEFT
     assert all(math.dist(center, ORIGIN) + reach < 40 for _, center, reach in field.ground.asked)
 
@@ -180,10 +186,10 @@ def test_hints_survive_every_rebake(make_field):
 def test_an_added_point_is_lost_with_its_obstacle_and_returns_with_it(make_field):
     field = make_field([wall(0, 8, 1)])
     field.set_hints([Hint("add", (3, 0, -0.5), (0, 0, 1))])
-    field.store.reserve(added := id_at(field, (3, 0, -0.5)), 1)
+    reserve(field, added := id_at(field, (3, 0, -0.5)), 1)
     box = field.ground.boxes.pop()
     field.invalidate((4, 0, 0), 4)
-    assert (field.store.take_lost(), len(field.store)) == ([(1, added)], 0)
+    assert (field.store.claims.take_lost(), len(field.store)) == ([(1, added)], 0)
     field.ground.boxes.append(box)
     field.invalidate((4, 0, 0), 4)
     assert id_at(field, (3, 0, -0.5)) != added

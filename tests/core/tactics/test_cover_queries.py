@@ -1,4 +1,4 @@
-"""Queries against a slow search of every point, on a level of boxes that shares no code with the core."""
+"""Queries of stored points against a slow search of them all, whose rays share no code with the core."""
 
 import math
 from collections import Counter
@@ -9,10 +9,12 @@ import pytest
 
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics import body
-from blocky_planet.tactics.hits import Hits
+from blocky_planet.tactics.claims import Claim
+from blocky_planet.tactics.colliders import Prop, PropSet, shapes
 from blocky_planet.tactics.points import Fire, new_points
 from blocky_planet.tactics.query import CoverSearch, Move, Need, Querier, Query, Sight, UserTest, Verdict
 from blocky_planet.tactics.query.review import review
+from blocky_planet.tactics.scene import flat_scene
 from blocky_planet.tactics.store import CoverStore
 
 UP = np.array([0.0, 0.0, -1.0])
@@ -23,7 +25,9 @@ class Boxes:
     """Up is -Z, and the floor is at 0. Walks east of x = 12 are doubled, and none ends west of x = -15."""
 
     def __init__(self):
-        self.boxes, self.store, self.rays = [((-99, -99, 0), (99, 99, 1))], CoverStore(), 0
+        self.boxes, self.store, self._props = [((-99, -99, 0), (99, 99, 1))], CoverStore(), PropSet()
+
+    materials = PropSet().materials
 
     def wall(self, x, y, height=2.5, width=1.2, **stored):
         """Adds a wall and a point south of it, and gives the point's id."""
@@ -39,36 +43,44 @@ class Boxes:
     def up_at(self, points):
         return np.broadcast_to(UP, points.shape)
 
-    def cast(self, origins, directions, lengths):
-        self.rays += len(origins)
-        steps = np.where(directions == 0, 1e-30, directions)[:, None, None]
-        crossings = (np.array(self.boxes) - origins[:, None, None]) / steps
-        enter, leave = crossings.min(axis=2).max(axis=2).clip(0), crossings.max(axis=2).min(axis=2)
-        hit = (enter <= leave) & (enter <= lengths[:, None])
-        return Hits(np.where(hit, enter, np.inf).min(axis=1), None, None, None)
+    def run(self, kernel, *arguments):
+        if len(self._props) != len(self.boxes):
+            boxes = np.array(self.boxes, float)
+            self._props = PropSet(Prop(shapes.box(b - a) + (a + b) / 2, convex=True) for a, b in boxes)
+        return kernel(flat_scene(self._props.arrays, len(self.materials), (0.0, 0.0, -1.0)), *arguments)
 
-    def path(self, start, end):
+    def path(self, start, end, npc):
         return np.array([start, end])
 
-    def path_distances(self, start, ends, limit):
+    def path_distances(self, start, ends, limit, npc=None):
         walks = np.linalg.norm(ends - start, axis=1) * np.where(ends[:, 0] > 12, 2, 1)
         return np.where((walks <= limit) & (ends[:, 0] > -15), walks, np.inf)
 
-    def blocked(self, start, end):
-        line = np.subtract(end, start)[None]
-        length = np.linalg.norm(line, axis=1)
-        return self.cast(np.array([start]), line / length, length).distances[0] < np.inf
+    def blocked(self, starts, ends):
+        steps = np.where(ends == starts, 1e-30, ends - starts)[:, None, None]
+        crossings = (np.array(self.boxes) - starts) / steps
+        enter, leave = crossings.min(axis=2).max(axis=2), crossings.max(axis=2).min(axis=2)
+        return ((enter >= 0) & (enter <= leave) & (enter <= 1)).any(axis=1)
 
     def hides(self, feet, eye, margin):
         side = np.cross(eye - feet, UP)
         side *= (body.HALF_WIDTH + margin) / np.linalg.norm(side)
-        chest = feet + UP * body.CROUCHED_CHEST
-        parts = feet + UP * (body.CROUCHED_HEAD + margin), chest, chest + side, chest - side
-        return all(self.blocked(eye, part) for part in parts)
+        across, upwards = np.meshgrid(np.linspace(-1, 1, 15), np.linspace(0.06, 1, 8))
+        parts = feet + np.outer(upwards, UP) * (body.CROUCHED_HEAD + margin) + np.outer(across, side)
+        return self.blocked(eye, parts).all()
+
+    def has_room(self, feet):
+        low, high = np.array(self.boxes[1:]).transpose(1, 0, 2)
+        gaps = np.maximum(np.maximum(low - feet, feet - high), 0)[:, :2]
+        return np.linalg.norm(gaps, axis=1).min() > body.RADIUS
+
+    def claim(self, point_id, holder):
+        return Claim(holder, point_id, (99.0, 99.0, 0.0), 0.3)
 
     def search(self, threats=(THREAT,), start=START, npcs=(), tests=(), taken=(), **query):
-        sight = Sight(self, threats, lambda: npcs)
-        return CoverSearch(self.store, sight, Query(**query), Querier(start, 1, taken), tests)
+        asker = Querier(start, 1, others=lambda: npcs, taken=[self.claim(other, 2) for other in taken])
+        query = Query(**{"improvise": False, "threat_clearance": 0} | query)
+        return CoverSearch(self.store.nearby(start, 99), Sight(self, threats), query, asker, tests).run()
 
     def chosen(self, **options):
         choice = self.search(**options).choice
@@ -85,30 +97,31 @@ def test_the_nearest_hidden_point_on_foot_is_found_whenever_there_is_one():
         for _ in range(random.integers(1, 30)):
             level.wall(*random.uniform(-20, 20, 2), height=random.choice([0.6, 1.0, 2.5]))
         start, *threats = [(*random.uniform(-20, 20, 2), 0.0) for _ in range(random.integers(2, 4))]
-        search = level.search(threats, start, facing_weight=0, max_walk=40)
-        positions = level.store.all()["position"]
-        walks = level.path_distances(start, positions, 40)
-        for margin in (0.06, 0.005):
-            good = [
-                walk
-                for feet, walk in zip(positions, walks, strict=True)
-                if walk < np.inf and math.dist(feet, start) <= 30
-                if all(level.hides(feet, eye, margin) for eye in search.sight.eyes)
-            ]
-            if good:
-                break
-        assert bool(search.choice) == bool(good)
+        search = level.search(threats, start, facing_weight=0, steadiness_weight=0, max_walk=40)
+        positions, eyes = level.store.all()["position"], search.sight.eyes
+        good = [
+            walk
+            for feet, walk in zip(positions, level.path_distances(start, positions, 40), strict=True)
+            if walk < np.inf and math.dist(feet, start) <= 30 and level.has_room(feet)
+            if all(level.hides(feet, eye, 0.06) for eye in eyes)
+        ]
         if good:
             found += 1
-            assert -1e-6 < (1 - search.choice.score) * 30 - min(good) <= 0.5
+            # A point that has slid may be nearer than any that is stored.
+            assert (1 - search.choice.score) * 30 - min(good) <= 0.5
+        if search.choice and not search.choice.exposure:
+            feet = search.choice.point["position"]
+            assert all(level.hides(feet, eye, 0) for eye in eyes) and level.has_room(feet)
     assert 30 < found < 110
 
 
-def test_rays_are_cast_only_for_the_best_few():
+def test_only_the_best_few_are_tried():
     level = Boxes()
     ids = [level.wall(x, y) for y in range(-3, -24, -2) for x in range(-10, 11, 2)]
-    assert level.chosen() == ids[5]
-    assert level.rays < 60
+    search = level.search()
+    assert search.choice.point["id"] == ids[5]
+    assert sum(outcome.verdict != Verdict.OUTSCORED for outcome in search.outcomes()) == 1
+    assert np.count_nonzero(search._candidates["state"]) < 5
 
 
 def test_a_point_that_hides_with_little_to_spare_is_the_last_resort():
@@ -132,7 +145,6 @@ def test_a_threat_under_a_low_roof_does_not_look_from_inside_it():
 @pytest.mark.parametrize(
     ("wall", "query", "verdict"),
     [
-        ({"y": -0.5}, {"max_distance": 2}, Verdict.TOO_FAR),
         ({}, {"min_threat_distance": 21}, Verdict.THREAT_TOO_NEAR),
         ({}, {"max_threat_distance": 19}, Verdict.THREAT_TOO_FAR),
         ({}, {"move": Move.FARTHER}, Verdict.WRONG_WAY),
@@ -143,9 +155,9 @@ def test_a_threat_under_a_low_roof_does_not_look_from_inside_it():
         ({}, {"fire_over": Need.REQUIRED}, Verdict.CANNOT_FIRE_OVER),
         ({"height": 1}, {"fire_over": Need.FORBIDDEN}, Verdict.CAN_FIRE_OVER),
         ({"height": 1}, {"fire_from_side": True}, Verdict.CANNOT_FIRE_FROM_SIDE),
-        ({"width": 5}, {"line_of_fire": True}, Verdict.NO_LINE_OF_FIRE),
+        ({"width": 5, "hinted": True}, {"line_of_fire": True}, Verdict.NO_LINE_OF_FIRE),
         ({"fire": Fire.BLIND}, {"line_of_fire": True}, Verdict.CANNOT_FIRE),
-        ({"height": 1}, {"line_of_fire": True, "npcs": [(0, 9, 0)]}, Verdict.NPC_IN_THE_WAY),
+        ({"height": 1, "hinted": True}, {"line_of_fire": True, "npcs": [(0, 9, 0)]}, Verdict.NPC_IN_THE_WAY),
         ({}, {"threats": [THREAT, (20, 0, 0)]}, Verdict.EXPOSED),
         ({}, {"max_walk": 2}, Verdict.UNREACHABLE),
         ({"tags": 1}, {"required_tags": ("roof", "sniper")}, Verdict.WRONG_TAGS),
@@ -179,8 +191,8 @@ def test_a_point_that_meets_every_condition_passes():
 def test_reserved_points_are_not_offered():
     level = Boxes()
     theirs, mine = (level.wall(x, 0) for x in (0, 6))
-    level.store.reserve(theirs, 2)
-    level.store.reserve(mine, 1)
+    level.store.claims.reserve(level.claim(theirs, 2))
+    level.store.claims.reserve(level.claim(mine, 1))
     assert level.verdicts() == {theirs: Verdict.RESERVED, mine: Verdict.CHOSEN}
     assert level.chosen(unreserved=False) == theirs
 
@@ -192,13 +204,12 @@ def test_reserved_points_are_not_offered():
         {"range_weight": 3, "preferred_range": 10},
         {"flank_weight": 3},
         {"hint_weight": 2},
-        {"facing_weight": 1},
         {"tests": [UserTest("mine", lambda point: float(point["position"][0] > 0), 1.0)]},
     ],
 )
 def test_each_score_can_outweigh_a_longer_walk(query):
     level = Boxes()
-    near, far = level.wall(0, 0, protection=0.6, facing=(1, 0, 0)), level.wall(6, 9, width=2, weight=1.3)
+    near, far = level.wall(0, 0, protection=0.6), level.wall(6, 9, width=2, weight=1.3)
     assert level.chosen(facing_weight=0) == near
     assert level.chosen(**{"facing_weight": 0} | query) == far
 
@@ -212,9 +223,10 @@ def test_a_sheltered_way_can_outweigh_a_shorter_one():
 
 def test_the_shot_is_taken_from_a_side_that_is_clear_of_walls_and_friends():
     level = Boxes()
-    level.wall(0, 0)
+    level.wall(0, 0, hinted=True)
     choice = level.search(npcs=[THREAT]).choice
-    assert not choice.crouch and choice.shot == ("left", (0.9, 0, 0), (0.9, 0, -body.MUZZLE_STANDING))
+    assert not choice.crouch and choice.shot.side == "left"
+    assert choice.shot.peek + choice.shot.muzzle == pytest.approx((0.9, 0, 0, 0.9, 0, -body.MUZZLE_STANDING))
     assert level.search(npcs=[(0.9, 2, 0)]).choice.shot.side == "right"
     level.boxes.append(((0, 3, -3), (3, 4, 0)))
     assert level.search().choice.shot.side == "right"
@@ -240,15 +252,6 @@ def test_a_bad_query_names_its_field(bad):
         replace(Query(min_threat_distance=3), **bad)
 
 
-def test_a_muzzle_is_raised_along_the_up_of_its_peek_position():
-    level = Boxes()
-    level.wall(0, 0)
-    level.up_at = lambda points: (points - (0, 0, 32)) / np.linalg.norm(points - (0, 0, 32), axis=1)[:, None]
-    shot = level.search(line_of_fire=True).choice.shot
-    rise = level.up_at(np.array([shot.peek]))[0] * body.MUZZLE_STANDING
-    assert shot.side != "over" and shot.muzzle == pytest.approx(shot.peek + rise)
-
-
 def test_a_review_judges_every_point_as_a_search_for_it_alone_would():
     random, runners_up = np.random.default_rng(5), 0
     picky = UserTest("picky", lambda point: None if point["id"] % 5 == 0 else point["id"] % 3 / 2, 0.3)
@@ -264,17 +267,18 @@ def test_a_review_judges_every_point_as_a_search_for_it_alone_would():
         scores, reasons = {}, Counter()
         for point_id in ids:
             alone = level.search(tests=[picky], taken=[other for other in ids if other != point_id], **query)
-            outcome = next(outcome for outcome in alone.outcomes() if outcome.id == point_id)
-            # Alone, a point may be taken as the last resort.
-            is_thin = alone.choice and alone._margin != search._margin
-            if outcome.verdict == Verdict.CHOSEN and not is_thin:
-                scores[point_id] = outcome.score
-            elif outcome.verdict != Verdict.TOO_FAR:
+            if not (outcome := next((it for it in alone.outcomes() if it.id == point_id), None)):
+                continue
+            if outcome.verdict == Verdict.CHOSEN:
+                scores[point_id] = -alone._candidates["tiers"][alone._best], outcome.score
+            else:
                 reasons[outcome.reason] += 1
         assert (passed, sum(dict(rejected).values())) == (len(scores), reasons.total())
         assert finalists[0].id == choice.point["id"] and finalists[0].total == choice.score
         del scores[finalists[0].id]
-        assert [it.total for it in finalists[1:]] == pytest.approx(sorted(scores.values())[::-1][:2])
+        assert [it.total for it in finalists[1:]] == pytest.approx(
+            [score for _, score in sorted(scores.values())[::-1][:2]]
+        )
         for finalist in finalists:
             assert sum(part.weight * part.value for part in finalist.scores) == pytest.approx(finalist.total)
         runners_up += len(finalists) - 1

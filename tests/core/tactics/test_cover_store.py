@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.tactics.claims import Claim, Claims
 from blocky_planet.tactics.points import MOST_TAGS, new_points
 from blocky_planet.tactics.store import CoverStore
 
@@ -36,25 +37,41 @@ def test_the_index_agrees_with_a_plain_list_through_any_changes():
     assert len(store) == len(plain) > 50
 
 
+def claim(holder, point_id, x, radius=0.3):
+    return Claim(holder, point_id, (float(x), 0.0, 0.0), radius)
+
+
 def test_a_point_has_one_holder_and_a_holder_one_point():
-    store = CoverStore()
-    first, second = store.add(points_at(np.eye(3)[:2])).tolist()
-    assert store.reserve(first, 7) and store.reserve(first, 7) and store.reserve(second, 8)
-    assert not store.reserve(second, 7) and not store.reserve(99, 7)
-    assert store.holder_of(first) == 7
-    store.release(8)
-    assert store.reserve(second, 7)
-    assert (store.holder_of(first), store.holder_of(second)) == (None, 7)
+    claims = Claims()
+    assert (
+        claims.reserve(claim(7, 1, 0)) and claims.reserve(claim(7, 1, 0)) and claims.reserve(claim(8, 2, 5))
+    )
+    assert not claims.reserve(claim(7, 2, 9)) and claims.held_by(7) == claim(7, 1, 0)
+    claims.release(8)
+    assert claims.reserve(claim(7, 2, 5)) and claims.is_free(claim(8, 1, 0)) and claims.held_by(8) is None
+
+
+def test_bodies_never_overlap_and_an_offer_counts_until_it_is_withdrawn():
+    claims = Claims()
+    claims.reserve(claim(7, 1, 0, radius=0.8))
+    assert not claims.is_free(claim(8, 2, 1.05)) and claims.is_free(claim(8, 2, 1.15))
+    claims.offer(claim(9, 3, 4))
+    claims.offer(claim(10, 4, 8))
+    assert not claims.reserve(claim(8, 3, 4)) and claims.is_free(claim(9, 3, 4))
+    claims.withdraw_offers(9)
+    assert claims.is_free(claim(8, 3, 4)) and not claims.is_free(claim(8, 4, 8))
+    claims.withdraw_offers()
+    assert claims.is_free(claim(8, 4, 8)) and not claims.is_free(claim(8, 1, 0))
 
 
 def test_a_removed_point_is_reported_once_and_leaves_nothing_to_its_successor():
     store = CoverStore()
     (old,) = store.add(new_points(1)).tolist()
-    store.reserve(old, 7)
+    store.claims.reserve(claim(7, old, 0))
     store.remove([old])
     (new,) = store.add(new_points(1)).tolist()
-    assert store.take_lost() == [(7, old)] and store.take_lost() == []
-    assert store.get(old) is None and store.holder_of(new) is None
+    assert store.claims.take_lost() == [(7, old)] and store.claims.take_lost() == []
+    assert store.get(old) is None and store.claims.is_free(claim(8, new, 0))
 
 
 def test_bad_points_and_too_many_tags_are_refused():

@@ -232,7 +232,9 @@ async def test_cover_on_an_upper_floor_is_offered_below_only_if_there_are_stairs
             await site.finish()
             threat = (8, 4, 0)
             assert site.find((-10, 4, 4), threat)[0]
-            found, where = site.find((-8, 0, 0), threat)
+            assert abs(site.find((-8, 0, 0), threat)[1].y) < 0.2  # The floor itself hides who is under it.
+            site.map.ensure(site.frame.origin, 24)
+            found, where = site.find((-8, 0, 0), threat, improvise=False)
             if has_stairs:
                 assert found and abs(where.y - 4) < 0.2 and where.x < -6
                 path = site.map.find_path(site.npc.global_position, found["position"])

@@ -56,7 +56,7 @@ async def test_cover_moves_with_its_planet_and_is_never_made_again(stage):
     point = npc.find_cover(moon.to_global(place(0, -12)))
     spot, facing = moon.to_local(point["position"]), point["facing"] * moon.global_basis
     await stage.frames(3)
-    assert npc.reserve(point) and point["id"] == moon_map.store.held_by(npc.get_instance_id())
+    assert npc.reserve(point) and point["id"] == moon_map.store.claims.held_by(npc.get_instance_id()).id
     await stage.frames(130)  # Until it has asked for the cover round it.
     await settled(stage, moon_map)
     assert (

@@ -26,6 +26,7 @@ _SCORES = {
     "range": "1 at the Preferred Range from the threat.",
     "flank": "1 at a right angle round the threat, or more.",
     "exposure": "1 if the threat sees none of the path.",
+    "steadiness": "1 if it still hides when the threat steps 1 m aside.",
     "hint": "The weight that hints give the point, less 1.",
 }
 
@@ -125,10 +126,10 @@ class ThreatTest:
         if not searches:
             return
         reviews = [review(search, _PLACES) for _, search in searches]
-        debug_draw.draw(rig.beams, searches[-1][1], cover_map.store)
+        debug_draw.draw(rig.beams, searches[-1][1])
         finalists = reviews[-1].finalists
         for place, caption in enumerate(rig.ranks):
-            point = cover_map.store.get(finalists[place].id) if place < len(finalists) else None
+            point = finalists[place].point if place < len(finalists) else None
             caption.visible = point is not None
             if point is not None:
                 height = body.STANDING_HEAD if point["standing"] else body.CROUCHED_HEAD

@@ -1,6 +1,7 @@
 """A character's collision shape, standing and crouched."""
 
-from godot import AABB, Basis, CapsuleShape3D, CharacterBody3D, Transform3D, Vector3
+from addons.blocky_planet.runtime.common.shape_bounds import active_owners, shape_bounds
+from godot import Basis, CapsuleShape3D, CharacterBody3D, Transform3D, Vector3
 
 # It passes between any two walls of an equiangular grid: the narrowest blocks are 0.55 m wide.
 _RADIUS, _HEIGHT = 0.25, 1.8
@@ -36,19 +37,13 @@ class CharacterShape:
     def measure(self) -> None:
         if self.is_crouched:
             return
-        body, bounds = self._body, None
-        for owner in self._active_owners():
-            for index in range(body.shape_owner_get_shape_count(owner)):
-                shape = body.shape_owner_get_shape(owner, index)
-                box: AABB = body.shape_owner_get_transform(owner) * shape.get_debug_mesh().get_aabb()
-                bounds = box if bounds is None else bounds.merge(box)
-        if bounds is not None:
+        if (bounds := shape_bounds(self._body)) is not None:
             self.radius, self.sole = min(bounds.size.x, bounds.size.z) / 2, bounds.position.y
             self.height = self.standing_height = round(bounds.size.y, 4)
 
     def crouch(self, height: float) -> None:
         self.measure()
-        self._switched_off, self.height = self._active_owners(), min(height, self.standing_height)
+        self._switched_off, self.height = active_owners(self._body), min(height, self.standing_height)
         if self._switched_off:
             self._low_owner = self._add_capsule(min(self.radius, self.height / 2), self.height)
         for owner in self._switched_off:
@@ -64,11 +59,6 @@ class CharacterShape:
         if self._low_owner is not None:
             body.remove_shape_owner(self._low_owner)
         self._low_owner, self.is_crouched, self.height = None, False, self.standing_height
-
-    def _active_owners(self) -> list[int]:
-        return [
-            owner for owner in self._body.get_shape_owners() if not self._body.is_shape_owner_disabled(owner)
-        ]
 
     def _add_capsule(self, radius: float, height: float) -> int:
         capsule, owner = CapsuleShape3D(), self._body.create_shape_owner(self._body)

@@ -6,9 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from addons.blocky_planet.runtime.common.building import configured, unlit_material
-from blocky_planet.tactics.query import CoverSearch, Verdict
-from blocky_planet.tactics.query.sight import MARGIN
-from blocky_planet.tactics.store import CoverStore
+from blocky_planet.tactics.query import Choice, CoverSearch, Verdict
 from blocky_planet.util.arrays import Floats, Floats32
 from godot import BoxMesh, MultiMesh, MultiMeshInstance3D, Node3D, PackedFloat32Array, RemoteTransform3D
 
@@ -41,25 +39,24 @@ def tie(view: MultiMeshInstance3D, source: Node3D) -> RemoteTransform3D:
     return carrier
 
 
-def draw(view: MultiMeshInstance3D, search: CoverSearch, store: CoverStore) -> None:
+def draw(view: MultiMeshInstance3D, search: CoverSearch) -> None:
     """Draws a search's points, lines of fire and paths, in the source's space."""
-    beams = list(_beams(search, store))
+    beams = list(_beams(search))
     view.multimesh.instance_count = len(beams)
     if beams:
         view.multimesh.buffer = PackedFloat32Array(_instances(beams))
 
 
-def _beams(search: CoverSearch, store: CoverStore) -> Iterator[_Beam]:
+def _beams(search: CoverSearch) -> Iterator[_Beam]:
     """If the search stopped at the winner, this tests whether the other points are hidden."""
-    kept = [(store.row_of(outcome.id), outcome.verdict) for outcome in search.outcomes()]
-    shown = [(row, verdict) for row, verdict in kept if row is not None and verdict != Verdict.TOO_FAR]
-    if search.is_complete:
-        hidden = np.array([verdict != Verdict.EXPOSED for _, verdict in shown])
-    else:
-        hidden = search.sight.hides(store.rows, np.array([row for row, _ in shown], np.int64), MARGIN)
+    shown = list(search.indexed_outcomes())
+    hidden = np.array([outcome.verdict != Verdict.EXPOSED for _, outcome in shown], np.bool_)
+    if shown and not search.is_complete:
+        feet = np.array([outcome.point["position"] for _, outcome in shown])
+        hidden &= ~search.sight.sees(feet, search.asker.body.crouch_height)
     routes_left = 1 + _RUNNERS_UP
-    for (row, verdict), is_hidden in zip(shown, hidden.tolist(), strict=True):
-        point, chosen = store.rows[row], verdict == Verdict.CHOSEN
+    for (index, (_, verdict, _, _, point)), is_hidden in zip(shown, hidden.tolist(), strict=True):
+        chosen = verdict == Verdict.CHOSEN
         good = chosen or (is_hidden and verdict == Verdict.OUTSCORED)
         color = GREEN if chosen else WHITE if good else GREY if is_hidden else RED
         top = point["position"] + point["up"] * (1.6 if point["standing"] else 0.8)
@@ -67,17 +64,17 @@ def _beams(search: CoverSearch, store: CoverStore) -> Iterator[_Beam]:
         yield top, top + point["facing"] * 0.35, _FINE, color
         if good and routes_left:
             routes_left -= 1
-            yield from _route(search, store, row, _BOLD if chosen else _FINE)
+            choice = search.choice if chosen and search.choice else search.choice_at(index)
+            yield from _route(search, choice, _BOLD if chosen else _FINE)
 
 
-def _route(search: CoverSearch, store: CoverStore, row: int, thickness: float) -> Iterator[_Beam]:
-    point, sight = store.rows[row], search.sight
-    shot = sight.shots(store.rows, np.array([row]), search.query.ways_to_fire, MARGIN).shot(0, point)
-    if search.choice and search.choice.point["id"] == point["id"]:
-        shot = search.choice.shot
-    if shot:
-        yield np.array(shot.muzzle), sight.eyes[0], thickness, YELLOW
-    path = sight.ground.path(search.asker.position, tuple(point["position"].tolist()))
+def _route(search: CoverSearch, choice: Choice, thickness: float) -> Iterator[_Beam]:
+    sight = search.sight
+    if shot := choice.shot:
+        yield np.array(shot.muzzle), np.array(shot.target), thickness, YELLOW
+    path = sight.ground.path(
+        search.asker.position, tuple(choice.point["position"].tolist()), search.asker.body
+    )
     if path is not None:
         for start, end in pairwise(path + sight.ground.up_at(path) * _PATH_LIFT):
             yield start, end, thickness, BLUE

@@ -1,37 +1,51 @@
 """Joins a CoverEvaluator to a map, runs its queries and tracks its reserved point."""
 
-from functools import partial
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from addons.blocky_planet.resources.cover_query import CoverQuery, for_the_core, with_fallbacks
-from addons.blocky_planet.runtime.common.conversion import triple
+from addons.blocky_planet.resources.cover_query import CoverQuery
+from addons.blocky_planet.resources.npc_profile import body_of
+from addons.blocky_planet.runtime.common.conversion import checked_point, triple
 from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP
 from addons.blocky_planet.runtime.common.lookup import members_of
 from addons.blocky_planet.runtime.common.places import planet_with
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
+from addons.blocky_planet.runtime.cover.bodies import GlobalThreat, Measures, eye_at, measure
 from addons.blocky_planet.runtime.cover.frame_claims import FrameClaims
-from addons.blocky_planet.runtime.cover.points import carried, describe, describe_choice
-from addons.blocky_planet.runtime.cover.user_tests import user_tests
-from blocky_planet import checks
-from blocky_planet.tactics.ground import Ground
-from blocky_planet.tactics.query import CoverSearch, Querier, Sight
-from godot import PackedVector3Array, Transform3D, Vector3, load, push_warning
+from addons.blocky_planet.runtime.cover.points import carried, describe_choice
+from addons.blocky_planet.runtime.cover.request import CoverRequest
+from blocky_planet.tactics.body import Body
+from blocky_planet.tactics.claims import Claim
+from blocky_planet.tactics.query import CoverSearch, Shield, Sight
+from blocky_planet.tactics.query.sight import can_stand
+from godot import Vector3, load, push_error, push_warning
 
 if TYPE_CHECKING:
     from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
 
 _DEFAULT_QUERY = "res://addons/blocky_planet/queries/nearest.tres"
+# Global positions are rounded to 32 bits.
+_UNMOVED = 0.02
+# A place is lost once this much more of the body shows.
+_WORSE = 0.15
 
 
 class CoverEvaluatorRuntime:
     """What one evaluator knows: its map, its last searches and the point that it holds."""
 
     def __init__(self, evaluator: "CoverEvaluator") -> None:
-        self._node = evaluator
+        self.node = evaluator
         self.holder = evaluator.get_instance_id()
         self.map: Any = None
         self.searches: list[tuple[CoverQuery, CoverSearch]] = []
+        self.winner: CoverSearch | None = None
         self.reserved: dict[str, Any] = {}
+        self.requested_threats: list[GlobalThreat] = []
+        self._measures: Measures | None = None
+        self._is_fitted = False
+        """Whether the reserved place is not just where a stored point is."""
         self._default_query: Any = None
         self._has_warned = self._has_a_choice_of_maps = False
 
@@ -44,36 +58,40 @@ class CoverEvaluatorRuntime:
         """The map calls this when a point that the NPC holds is cover no longer."""
         if self.reserved.get("id") == point_id:
             lost, self.reserved = self.reserved_now(), {}
-            self._node.cover_lost.emit(lost)
+            self.node.cover_lost.emit(lost)
 
     def choose_map(self) -> None:
         """Chooses the map anew. A change of map releases the reserved point."""
-        if not self._node.is_inside_tree():
+        if not self.node.is_inside_tree():
             return
         self._has_a_choice_of_maps = False
-        wanted = self._node.cover_map or self._default_map()
+        wanted = self.node.cover_map or self._default_map()
         if wanted is self.map:
             return
-        lost = self._node.get_reserved() if self._has_a_choice_of_maps else {}
+        lost = self.node.get_reserved() if self._has_a_choice_of_maps else {}
+        was_searching = self.is_searching()
         self.leave_map()
         if wanted and hasattr(wanted, "global_from_source"):
             self.map, self._has_warned = wanted, False
-            self.map.runtime.claims.members[self.holder] = self._node
+            self.map.runtime.claims.members[self.holder] = self.node
+            if was_searching:
+                self.map.runtime.requests.add(self)
         if lost:
-            self._node.cover_lost.emit(lost)
+            self.node.cover_lost.emit(lost)
 
     def _default_map(self) -> Any:
-        maps = members_of(COVER_MAP_GROUP, self._node)
+        maps = members_of(COVER_MAP_GROUP, self.node)
         self._has_a_choice_of_maps = len(maps) > 1
-        if self._has_a_choice_of_maps and (planet := planet_with(self._node)):
+        if self._has_a_choice_of_maps and (planet := planet_with(self.node)):
             maps = [it for it in maps if planet_with(it.runtime.source_node()) == planet] or maps
         return self.map if self.map in maps else next(iter(maps), None)
 
     def leave_map(self) -> None:
-        self._node.release()
+        self.node.release()
         if self.map:
             self.map.runtime.claims.leave(self.holder)
-        self.map, self.searches = None, []
+            self.map.runtime.requests.cancel(self.holder)
+        self.map, self.searches, self.winner = None, [], None
 
     def ensure_claims(self) -> FrameClaims | None:
         """Joins a map if need be, and warns once if there is none."""
@@ -84,61 +102,142 @@ class CoverEvaluatorRuntime:
         if not (self._has_warned or IN_EDITOR):
             self._has_warned = True
             advice = "add a CoverMap to the scene, or set cover_map to one"
-            if not self._node.is_inside_tree():
+            if not self.node.is_inside_tree():
                 advice = "add the NPC to the scene before it asks for cover"
-            push_warning(f"The CoverEvaluator '{self._node.name}' has no CoverMap: {advice}.")
+            push_warning(f"The CoverEvaluator '{self.node.name}' has no CoverMap: {advice}.")
         return None
 
     def query(self) -> CoverQuery:
         """The evaluator's query, or else the default one."""
-        if not (self._node.query or self._default_query):
+        if not (self.node.query or self._default_query):
             self._default_query = load(_DEFAULT_QUERY)
-        query: CoverQuery = self._node.query or self._default_query
+        query: CoverQuery = self.node.query or self._default_query
         return query
 
-    def reserved_row(self) -> int | None:
-        if not (self.map and self.reserved):
+    def measure(self) -> None:
+        self._measures = measure(self.node, self._measures or Measures())
+
+    def forget_measures(self) -> None:
+        self._measures = None
+
+    def body(self) -> Body:
+        """The profile's sizes, or else those of the body that the evaluator is on."""
+        return body_of(self.node.profile) if self.node.profile else self._measured().body
+
+    def feet(self) -> Vector3:
+        """Those of the body that the evaluator is on, whose origin is often at its middle."""
+        _, carrier, sole = self._measured()
+        return checked_point(
+            "The NPC's position", carrier.to_global(sole) if carrier else self.node.global_position
+        )
+
+    def _measured(self) -> Measures:
+        if self._measures is None:
+            self.measure()
+        return self._measures or Measures()
+
+    def sight(self, threats: list[GlobalThreat]) -> Sight | None:
+        """None if there is no threat, or no ground."""
+        if not (threats and self.ensure_claims() and (ground := self.map.ground)):
             return None
-        store, point_id = self.map.store, self.reserved["id"]
-        return store.row_of(point_id) if store.held_by(self.holder) == point_id else None
+        source_from_global = self.map.global_from_source.affine_inverse()
+        return Sight(ground, [threat.within(source_from_global) for threat in threats])
 
-    def sight(self, ground: Ground, threats: list[Vector3], source_from_global: Transform3D) -> Sight:
-        others = partial(self.map.runtime.claims.others, self.holder, source_from_global)
-        return Sight(ground, [triple(source_from_global * threat) for threat in threats], others)
-
-    def find(self, threats: list[Vector3]) -> dict[str, Any]:
-        """Runs the query and then its fallbacks, until one finds a point."""
-        self.searches = []
-        if self._has_a_choice_of_maps:
+    def new_request(self, threats: list[GlobalThreat], *, in_background: bool) -> CoverRequest | None:
+        self.searches, self.winner = [], None
+        if self._has_a_choice_of_maps and not in_background:
             self.choose_map()
-        if not ((claims := self.ensure_claims()) and threats):
+        # If there is no ground, the map has logged the reason.
+        ground = self.map.ground if self.ensure_claims() and threats else None
+        return CoverRequest(self, ground, threats, in_background=in_background) if ground else None
+
+    def find(self, threats: list[GlobalThreat]) -> dict[str, Any]:
+        if not (request := self.new_request(threats, in_background=False)):
             return {}
-        cover_map, position, sight = self.map, self._node.global_position, None
-        checks.point("The NPC's position", position)
-        for resource in with_fallbacks(self.query()):
-            query = for_the_core(resource)
-            cover_map.ensure(position, query.max_distance)
-            if (ground := cover_map.ground) is None:  # The map has logged the reason.
-                return {}
-            store, global_from_source = cover_map.store, cover_map.global_from_source
-            source_from_global = global_from_source.affine_inverse()
-            sight = sight or self.sight(ground, threats, source_from_global)
-            querier = Querier(
-                triple(source_from_global * position), self.holder, claims.given_to_others(self.holder)
+        for _ in request.steps():
+            pass
+        return self.take(request)
+
+    def take(self, request: CoverRequest) -> dict[str, Any]:
+        """The point that a finished request found. No other NPC gets it in this frame."""
+        self.searches, self.winner = request.searches, request.winner
+        if not (self.map and request.winner and request.winner.choice and (claim := request.claim())):
+            return {}
+        self.map.runtime.claims.current().offer(claim)
+        return describe_choice(request.winner, self.map.store, self.map.global_from_source)
+
+    def is_still_good(self, request: CoverRequest) -> bool:
+        """Whether the answer of a request in the background holds, now that frames have passed."""
+        if self.map.ground is not request.ground:
+            return False
+        if not (request.winner and (choice := request.winner.choice) and (claim := request.claim())):
+            return True
+        if not self.map.runtime.claims.current().is_free(claim) and request.winner.query.unreserved:
+            return False
+        if not (choice.is_improvised or self.map.store.row_of(claim.id) is not None):
+            return False
+        if self.map.runtime.level_version == request.level_version:
+            return True
+        sight, body, query = request.winner.sight, request.winner.asker.body, request.winner.query
+        is_hidden = not query.hidden or sight.shelters(
+            claim.position, body, query.shield.kind, query.max_exposure
+        )
+        return is_hidden and can_stand(request.ground, body, claim.position)
+
+    @contextmanager
+    def answering(self) -> Iterator[dict[str, Any]]:
+        """Emits the answer unless the request goes on. An error answers too, so nobody waits for ever."""
+        answer: dict[str, Any] = {}
+        try:
+            yield answer
+        except Exception as error:
+            push_error(f"The CoverEvaluator '{self.node.name}' could not finish its request: {error}")
+        if self.node and not self.is_searching():
+            self.node.cover_found.emit(answer)
+
+    def is_searching(self) -> bool:
+        return bool(self.map and self.map.runtime.requests.has(self.holder))
+
+    def reserve(self, point: dict[str, Any]) -> bool:
+        """A stored point is good while the store has it. Any other place is looked at again."""
+        if not (self.ensure_claims() and self.map.ground):
+            return False
+        point, stored = carried(point, self.map.global_from_source), self.map.store.get(point["id"])
+        if stored is None and not (point.get("improvised") and "position" in point):
+            return False
+        if "position" in point:
+            position = triple(
+                self.map.global_from_source.affine_inverse() * checked_point("position", point["position"])
             )
-            tests = []
-            if resource.tests:
-                context = {
-                    "evaluator": self._node,
-                    "position": position,
-                    "threats": PackedVector3Array(threats),
-                }
-                as_dictionary = partial(describe, store=store, global_from_source=global_from_source)
-                tests = user_tests(resource.tests, as_dictionary, context)
-            search = CoverSearch(store, sight, query, querier, tests)
-            self.searches.append((resource, search))
-            if search.choice:
-                found = describe_choice(search.choice, sight.eyes[0], store, global_from_source)
-                claims.give(found["id"], self.holder)
-                return found
-        return {}
+        else:
+            position = tuple(stored["position"].tolist())
+        claim = Claim(self.holder, point["id"], position, self.body().radius)
+        is_fitted = stored is None or math.dist(position, stored["position"]) > _UNMOVED
+        if is_fitted and not self._gives_cover(point, claim):
+            return False
+        if not self.map.runtime.claims.current().reserve(claim):
+            return False
+        self.reserved, self._is_fitted = point, is_fitted
+        return True
+
+    def held_claim(self) -> Claim | None:
+        claim: Claim | None = (
+            self.map.store.claims.held_by(self.holder) if self.map and self.reserved else None
+        )
+        return claim
+
+    def has_lost_its_place(self) -> bool:
+        """After a change nearby. The map itself looks after the points that it stores."""
+        claim = self.held_claim()
+        return bool(claim and self._is_fitted and not self._gives_cover(self.reserved_now(), claim))
+
+    def _gives_cover(self, point: dict[str, Any], claim: Claim) -> bool:
+        """Whether a place still has room, and hides about as well as when it was found."""
+        ground, body = self.map.runtime.source.ground, self.body()
+        if not can_stand(ground, body, claim.position):
+            return False
+        if "eye" not in point:
+            return True
+        sight = Sight(ground, [eye_at(point["eye"]).within(self.map.global_from_source.affine_inverse())])
+        seen = sight.exposure(claim.position, body, body.crouch_height, Shield(point["shield"]).kind)
+        return bool(seen <= point["exposure"] + _WORSE)

@@ -8,8 +8,10 @@ from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
 from addons.blocky_planet.runtime.cover.bake_plan import EVERYWHERE, BakePlan, spheres_on
 from addons.blocky_planet.runtime.cover.frame_claims import FrameClaims
 from addons.blocky_planet.runtime.cover.hints import MapHints
+from addons.blocky_planet.runtime.cover.request_queue import RequestQueue
 from addons.blocky_planet.runtime.cover.source import CoverSource, can_be_source, is_planet
 from blocky_planet import BlockyPlanetError
+from blocky_planet.checks import Triple
 from blocky_planet.tactics.generation import CoverField, CoverSettings, Hint
 from blocky_planet.tactics.generation.space import REGION_DIAGONAL, Sphere
 from godot import NavigationRegion3D, Node3D, instance_from_id, push_warning
@@ -25,7 +27,8 @@ class CoverMapRuntime:
         self._map, self._store = cover_map, cover_map.store
         self.source: CoverSource | None = None
         self.field: CoverField | None = None
-        self.hints, self.claims = MapHints(cover_map, self.warn), FrameClaims()
+        self.hints, self.claims = MapHints(cover_map, self.warn), FrameClaims(self._store.claims)
+        self.requests = RequestQueue()
         self.failure = ""
         """Why there is no source."""
         self.level_version = 0
@@ -51,6 +54,12 @@ class CoverMapRuntime:
         if self.field:
             self.field.poll()
         self.emit_changes()
+        self.requests.poll()
+
+    def want(self, position: Triple, radius: float) -> None:
+        """Has the cover round a position in the source's space made in the background."""
+        if self.field:
+            self.field.want(position, radius)
 
     def drop_field(self) -> None:
         if self.field:
@@ -63,6 +72,7 @@ class CoverMapRuntime:
         self.drop_field()
         if self.source and isinstance(region := self.source.node, NavigationRegion3D) and region:
             region.bake_finished.disconnect(self.reset)
+        self._store.claims.lose(self._store.claims.rows["id"])
         self.source, self.failure = None, ""
         self.hints.invalidate()
         self.level_version += 1
@@ -135,7 +145,7 @@ class CoverMapRuntime:
 
     def emit_changes(self) -> None:
         """Emits the evaluators' `cover_lost` and the map's `cover_changed`, and logs hints' problems."""
-        for holder, point_id in self._store.take_lost():
+        for holder, point_id in self._store.claims.take_lost():
             if evaluator := instance_from_id(holder):
                 evaluator.runtime.lose(point_id)
         if self.field and self._hints_in_field is self.hints.cached:
@@ -170,6 +180,7 @@ class CoverMapRuntime:
         if self.field:
             for sphere in changes:
                 self.field.invalidate(*sphere)
+        self.claims.drop_broken(changes)
 
     def _settings(self) -> CoverSettings:
         node, method = self._map, self._map.method.name.lower()

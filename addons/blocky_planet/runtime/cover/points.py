@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from blocky_planet.tactics import body
+from blocky_planet.tactics.body import HUMAN, MUZZLE_STANDING
 from blocky_planet.tactics.points import Fire, Place
-from blocky_planet.tactics.query import Choice
+from blocky_planet.tactics.query import CoverSearch
 from blocky_planet.tactics.store import CoverStore
-from blocky_planet.util.arrays import Floats
 from godot import PackedFloat32Array, PackedStringArray, Transform3D, Vector3
 
 _FIRE_KEYS = {f"fire_{name.lower()}": int(flag) for name, flag in Fire.__members__.items()}
 _PLACES = [place.name.lower() for place in Place]
-_POSITIONS = ("position", "peek_left", "peek_right", "peek", "muzzle", "target")
+_POSITIONS = ("position", "peek_left", "peek_right", "peek", "muzzle", "target", "eye")
 _DIRECTIONS = ("facing", "up")
 
 
@@ -41,20 +40,27 @@ def describe(point: np.void, store: CoverStore, global_from_source: Transform3D)
 
 
 def describe_choice(
-    choice: Choice, target: Floats, store: CoverStore, global_from_source: Transform3D
+    search: CoverSearch, store: CoverStore, global_from_source: Transform3D
 ) -> dict[str, Any]:
     """With no line of fire, `peek` is the point itself and `muzzle` a standing NPC's there."""
+    choice = search.choice
+    assert choice
     found, shot = describe(choice.point, store, global_from_source), choice.shot
-    peek, muzzle = found["position"], found["position"] + found["up"] * body.MUZZLE_STANDING
+    eye = global_from_source * Vector3(*search.sight.eyes[0].tolist())
+    muzzle_height = MUZZLE_STANDING * search.asker.body.height / HUMAN.height
+    peek, muzzle, target = found["position"], found["position"] + found["up"] * muzzle_height, eye
     if shot:
-        peek, muzzle = global_from_source * Vector3(*shot.peek), global_from_source * Vector3(*shot.muzzle)
+        peek, muzzle, target = (global_from_source * Vector3(*place) for place in shot[1:])
     return found | {
-        "standing": found["standing"] and not choice.crouch,
         "crouch": choice.crouch,
+        "exposure": choice.exposure,
+        "improvised": choice.is_improvised,
         "peek": peek,
         "peek_side": shot.side if shot else "",
         "muzzle": muzzle,
-        "target": global_from_source * Vector3(*target.tolist()),
+        "target": target,
+        "eye": eye,
+        "shield": int(search.query.shield),
         "score": choice.score,
     }
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blocky_planet.tactics import body
-from blocky_planet.tactics.generation import scan, stages
+from blocky_planet.tactics.generation import stages
 from blocky_planet.tactics.generation.hints import FIRE_OVERRIDES, MOST_RAISED, Hint, most_drop, zones_of
 from blocky_planet.tactics.generation.pipeline import find_points
 from blocky_planet.tactics.generation.probes import REACH, cast, new_spots
@@ -118,7 +118,8 @@ def _scan_places(ground: Ground, feet: Floats, facings: Floats, ups: Floats) -> 
     has_obstacle = stages.find_obstacle(ground, spots, may_turn=False, least_depth=0)
     is_high_enough = stages.measure_stance(ground, spots)
     stages.try_sides(ground, spots)
-    points = scan.describe(ground, spots, scan.measure_protection(ground, spots))
+    stages.measure_protection(ground, spots)
+    points = stages.describe(ground, spots)
     points["height"][~is_high_enough] = np.where(has_obstacle, body.CROUCHED_CHEST, 0)[~is_high_enough]
     points["health"][~has_obstacle] = math.inf
     return points, has_obstacle, has_obstacle & is_high_enough

@@ -262,8 +262,7 @@ class CoverField:
         unwanted = {key for key, until in self._wanted_until.items() if until < now}
         if not unwanted or self._has_everything:
             return
-        held = self.store.rows["position"][self.store.holders != 0]
-        for key in space.region_of(held).tolist():
+        for key in space.region_of(self.store.claims.reserved_places()).tolist():
             if key in unwanted:
                 unwanted.remove(key)
                 self._wanted_until[key] = now + FORGET_SECONDS

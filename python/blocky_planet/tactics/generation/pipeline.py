@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blocky_planet import checks
-from blocky_planet.tactics.generation import candidates, crowding, scan, stages
+from blocky_planet.tactics.generation import candidates, crowding, stages
 from blocky_planet.tactics.generation.probes import Spots, new_spots
 from blocky_planet.tactics.generation.progress import Report, unheard
 from blocky_planet.tactics.generation.settings import CoverSettings
@@ -79,10 +79,9 @@ def find_points(
     spots = survivors("sides", stages.hides_shoulders(ground, spots) & stages.try_sides(ground, spots))
     spots = survivors("spacing", crowding.thin(spots, settings.spacing))
     spots = spots[area.holds(spots["position"])]
-    protection = scan.measure_protection(ground, spots)
-    passed = protection > settings.min_protection
+    passed = stages.measure_protection(ground, spots) > settings.min_protection
     dropped["scan"] = int(np.count_nonzero(~passed))
-    points = scan.describe(ground, spots[passed], protection[passed])
+    points = stages.describe(ground, spots[passed])
     report(1)
     return points, dropped
 
@@ -112,6 +111,5 @@ def scan_again(ground: Ground, points: Points, settings: CoverSettings) -> Point
     # An NPC may be sheltering there, so a point is not given up for having become a crease or a ledge.
     stages.try_sides(ground, spots)
     spots = spots[spots["fits"]]
-    protection = scan.measure_protection(ground, spots)
-    passed = protection > settings.min_protection
-    return scan.describe(ground, spots[passed], protection[passed])
+    passed = stages.measure_protection(ground, spots) > settings.min_protection
+    return stages.describe(ground, spots[passed])

@@ -1,13 +1,21 @@
-"""The few shapes of ray that every stage is made of. Each function casts for a whole batch of points."""
+"""The few shapes of ray that every stage is made of, and the spots that they are cast from."""
+
+import math
+from typing import Any
 
 import numpy as np
 
-from blocky_planet.tactics import body
+from blocky_planet.checks import Triple
+from blocky_planet.jit.decorators import inline, inner
 from blocky_planet.tactics.ground import Caster
 from blocky_planet.tactics.hits import Hits
 from blocky_planet.tactics.points import Fire, Points
+from blocky_planet.tactics.scene import Scene, trace
+from blocky_planet.tactics.stops import BOTH, SOLID
 from blocky_planet.util.arrays import Flags, Floats
+from blocky_planet.util.vec3 import cross, load, plus, scaled, store
 
+STEEPEST_FLOOR = math.cos(math.radians(45))
 REACH = 1.1
 """How far from a point its obstacle may be."""
 FIRE_RANGE = 3.0
@@ -23,6 +31,8 @@ SPOT = np.dtype(
         ("up", np.float64, 3),
         ("right", np.float64, 3),
         ("depth", np.float64),  # to the obstacle
+        ("kind", np.int64),  # of the rays that the obstacle must stop
+        ("protection", np.float64),
         ("standing", np.bool_),
         ("material", np.int32),
         ("health", np.float32),
@@ -42,13 +52,9 @@ Spots = Points
 
 def new_spots(positions: Floats, facings: Floats, ups: Floats) -> Spots:
     spots = np.zeros(len(positions), SPOT)
-    spots["position"], spots["up"] = positions, ups
-    turn(spots, facings)
+    spots["position"], spots["up"], spots["kind"] = positions, ups, BOTH
+    spots["facing"], spots["right"] = facings, np.cross(facings, ups)
     return spots
-
-
-def turn(spots: Spots, facings: Floats) -> None:
-    spots["facing"], spots["right"] = facings, np.cross(facings, spots["up"])
 
 
 def cast(caster: Caster, origins: Floats, directions: Floats, lengths: Floats | float) -> Hits:
@@ -67,42 +73,49 @@ def cast(caster: Caster, origins: Floats, directions: Floats, lengths: Floats | 
     )
 
 
-def above(spots: Spots, heights: Floats | tuple[float, ...]) -> Floats:
-    """(spots, heights, 3), from heights that all share, or a row of them for each."""
-    raised: Floats = spots["position"][:, None] + spots["up"][:, None] * np.asarray(heights)[..., None]
-    return raised
+@inline
+def turn(spot: Any, facing: Triple) -> None:
+    store(spot.facing, facing)
+    store(spot.right, cross(facing, load(spot.up)))
 
 
-def head_heights(spots: Spots) -> Floats:
-    return np.where(spots["standing"], body.STANDING_HEAD, body.CROUCHED_HEAD)
+@inline
+def above(spot: Any, height: float, rightwards: float = 0.0) -> Triple:
+    return plus(plus(load(spot.position), load(spot.up), height), load(spot.right), rightwards)
 
 
-def are_shielded(caster: Caster, spots: Spots, origins: Floats) -> Flags:
-    """Whether each spot's obstacle is also in front of each origin in its row."""
-    lengths = spots["depth"][:, None] + _ROUGHNESS
-    return np.isfinite(cast(caster, origins, spots["facing"][:, None], lengths).distances)
+@inline
+def is_clear(scene: Scene, kind: int, origin: Triple, direction: Triple, reach: float) -> bool:
+    return trace(scene, kind, origin, direction, reach).distance == math.inf
 
 
-def find_floor(caster: Caster, feet: Floats, ups: Floats) -> tuple[Floats, Flags]:
-    """The floor within half a step of each place, and whether there is one. If not, the place itself."""
-    drops = cast(caster, feet + ups * _FLOOR_RANGE, -ups, 2 * _FLOOR_RANGE).distances
-    found = np.isfinite(drops) & (drops > 0)
-    return feet + ups * np.where(found, _FLOOR_RANGE - drops, 0)[..., None], found
+@inline
+def is_shielded(scene: Scene, spot: Any, origin: Triple) -> bool:
+    """Whether a spot's obstacle is in front of another origin too."""
+    return not is_clear(scene, spot.kind, origin, load(spot.facing), spot.depth + _ROUGHNESS)
 
 
-def find_rim(caster: Caster, spots: Spots, origins: Floats, along: Floats, steps: Floats) -> Floats:
-    """Measures from each origin to its obstacle's rim. The distance is infinite past the last step.
+@inner
+def find_floor(scene: Scene, feet: Triple, up: Triple) -> tuple[Triple, bool, Triple]:
+    """The floor within half a step of a place, or else the place; whether there is one; and its normal."""
+    hit = trace(scene, SOLID, plus(feet, up, _FLOOR_RANGE), scaled(up, -1.0), 2 * _FLOOR_RANGE)
+    is_found = 0 < hit.distance < math.inf
+    return plus(feet, up, _FLOOR_RANGE - hit.distance if is_found else 0.0), is_found, hit.normal
+
+
+@inner
+def find_rim(scene: Scene, spot: Any, origin: Triple, along: Triple, step: float, steps: int) -> float:
+    """Measures from an origin to its obstacle's rim. The distance is infinite past the last step.
 
     Rays at even steps find the first gap, and one ray back from inside that gap finds the rim itself.
     """
-    shielded = are_shielded(caster, spots, origins[:, None] + along[:, None] * steps[:, None])
-    rows = np.flatnonzero(~shielded.all(axis=1))
-    gaps, step = steps[shielded[rows].argmin(axis=1)], steps[1] - steps[0]
-    inwards = spots["facing"][rows] * (spots["depth"][rows, None] + _SKIN)
-    back = cast(caster, origins[rows] + along[rows] * gaps[:, None] + inwards, -along[rows], step).distances
-    rims = np.full(len(spots), np.inf)
-    rims[rows] = gaps - np.where(np.isfinite(back), back, step / 2)
-    return rims
+    for taken in range(1, steps + 1):
+        gap = plus(origin, along, taken * step)
+        if not is_shielded(scene, spot, gap):
+            inside = plus(gap, load(spot.facing), spot.depth + _SKIN)
+            back = trace(scene, spot.kind, inside, scaled(along, -1.0), step).distance
+            return taken * step - (back if back < math.inf else step / 2)
+    return math.inf
 
 
 def fires_round(points: Points) -> Flags:

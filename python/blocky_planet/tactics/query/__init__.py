@@ -1,8 +1,10 @@
 """Chooses cover for an NPC: stored data first, then rays and a flood for the best few."""
 
-from blocky_planet.tactics.query.rules import Move, Need, Query, UserTest, Verdict
-from blocky_planet.tactics.query.search import Choice, CoverSearch, Querier
-from blocky_planet.tactics.query.sight import Shot, Sight
+from blocky_planet.tactics.query.results import Choice, Shot
+from blocky_planet.tactics.query.rules import Move, Need, Query, Shield, UserTest, Verdict
+from blocky_planet.tactics.query.search import CoverSearch, Querier
+from blocky_planet.tactics.query.sight import Sight
+from blocky_planet.tactics.query.threats import Threat
 
 __all__ = [
     "Choice",
@@ -11,8 +13,10 @@ __all__ = [
     "Need",
     "Querier",
     "Query",
+    "Shield",
     "Shot",
     "Sight",
+    "Threat",
     "UserTest",
     "Verdict",
 ]

@@ -3,8 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
+
+from blocky_planet.tactics.query.results import Choice, Score
 from blocky_planet.tactics.query.rules import Verdict
-from blocky_planet.tactics.query.search import CoverSearch, Score
+from blocky_planet.tactics.query.search import CoverSearch
 
 
 class Finalist(NamedTuple):
@@ -13,6 +16,11 @@ class Finalist(NamedTuple):
     id: int
     total: float
     scores: list[Score]
+    choice: Choice
+
+    @property
+    def point(self) -> np.void:
+        return self.choice.point
 
 
 class Review(NamedTuple):
@@ -27,8 +35,13 @@ class Review(NamedTuple):
 
 def review(search: CoverSearch, places: int) -> Review:
     search.judge_the_rest(places)
-    outcomes = [outcome for outcome in search.outcomes() if outcome.verdict != Verdict.TOO_FAR]
-    passed = [outcome for outcome in outcomes if outcome.verdict <= Verdict.CHOSEN]
-    finalists = [Finalist(it.id, it.score, search.scores_of(it.id)) for it in passed[:places]]
-    rejected = Counter(outcome.reason for outcome in outcomes if outcome.verdict > Verdict.CHOSEN)
+    outcomes = list(search.indexed_outcomes())
+    passed = [(index, outcome) for index, outcome in outcomes if outcome.verdict <= Verdict.CHOSEN]
+    finalists = []
+    for index, outcome in passed[:places]:
+        choice = (
+            search.choice if search.choice and outcome.verdict == Verdict.CHOSEN else search.choice_at(index)
+        )
+        finalists.append(Finalist(outcome.id, outcome.score, search.scores_of(index), choice))
+    rejected = Counter(outcome.reason for _, outcome in outcomes if outcome.verdict > Verdict.CHOSEN)
     return Review(finalists, len(passed), rejected.most_common())

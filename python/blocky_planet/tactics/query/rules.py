@@ -5,16 +5,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.tactics import stops
 from blocky_planet.tactics.points import Fire
 
 MOST_DISTANCE = 1000.0
 _MOST = 1e6
+
+Rules = NDArray[Any]
+"""A query as kernels take it: one row, with a float for each number and switch. `shield` is a kind of ray."""
 
 
 class Need(IntEnum):
@@ -31,6 +36,19 @@ class Move(IntEnum):
     ANYWHERE = 0
     CLOSER = 1
     FARTHER = 2
+
+
+class Shield(IntEnum):
+    """What cover must shelter an NPC from. Leaves only block sight, and glass only stops bullets."""
+
+    SIGHT_AND_BULLETS = 0
+    SIGHT = 1
+    BULLETS = 2
+
+    @property
+    def kind(self) -> int:
+        """The kind of ray that it must stop."""
+        return int((stops.BOTH, stops.SIGHT, stops.BULLETS)[self])
 
 
 class Verdict(IntEnum):
@@ -56,6 +74,8 @@ class Verdict(IntEnum):
     UNREACHABLE = 17
     REFUSED = 18
     CANNOT_FIRE = 19
+    NO_ROOM = 20
+    NO_STRAIGHT_WAY = 21
 
 
 REASONS = {
@@ -79,6 +99,8 @@ REASONS = {
     Verdict.NPC_IN_THE_WAY: "another NPC is in the line of fire",
     Verdict.UNREACHABLE: "not reachable on foot",
     Verdict.REFUSED: "refused by",
+    Verdict.NO_STRAIGHT_WAY: "not reachable in a straight line",
+    Verdict.NO_ROOM: "too narrow or too low for the body",
 }
 
 
@@ -93,28 +115,6 @@ class UserTest(NamedTuple):
     weight: float = 0.0
 
 
-class Rules(NamedTuple):
-    """The part of a query that stored data can answer. All floats, so that kernels have one signature."""
-
-    max_distance: float
-    min_threat_distance: float
-    max_threat_distance: float
-    move: float
-    min_flank_angle: float
-    standing: float
-    fire_over: float
-    fire_from_side: float
-    line_of_fire: float
-    unreserved: float
-    distance_weight: float
-    protection_weight: float
-    facing_weight: float
-    range_weight: float
-    preferred_range: float
-    flank_weight: float
-    hint_weight: float
-
-
 @dataclass(frozen=True)
 class Query:
     """Lengths are in metres and angles in degrees. docs/guide/cover-queries.md explains each field."""
@@ -125,13 +125,19 @@ class Query:
     move: Move = Move.ANYWHERE
     min_flank_angle: float = 0.0
     hidden: bool = True
+    shield: Shield = Shield.SIGHT_AND_BULLETS
+    max_exposure: float = 0.1
     standing: bool = False
     fire_over: Need = Need.EITHER
     fire_from_side: bool = False
     line_of_fire: bool = False
     reachable: bool = True
     max_walk: float = 90.0
+    straight_way: bool = False
     unreserved: bool = True
+    threat_clearance: float = 4.0
+    improvise: bool = True
+    open_fire_distance: float = 0.0
     distance_weight: float = 1.0
     protection_weight: float = 0.0
     facing_weight: float = 0.25
@@ -140,6 +146,7 @@ class Query:
     flank_weight: float = 0.0
     exposure_weight: float = 0.0
     hint_weight: float = 0.5
+    steadiness_weight: float = 0.25
     required_tags: tuple[str, ...] = ()
     excluded_tags: tuple[str, ...] = ()
 
@@ -150,19 +157,43 @@ class Query:
         checks.number("max_distance", self.max_distance, 0.1, MOST_DISTANCE)
         checks.number("max_walk", self.max_walk, 0.1, MOST_DISTANCE)
         checks.number("min_flank_angle", self.min_flank_angle, 0, 180)
+        checks.number("max_exposure", self.max_exposure, 0, 1)
         if 0 < self.max_threat_distance < self.min_threat_distance:
             raise BlockyPlanetError("max_threat_distance must be 0, or at least min_threat_distance")
 
     @cached_property
     def rules(self) -> Rules:
-        return Rules(*(float(getattr(self, name)) for name in Rules._fields))._replace(
-            max_threat_distance=float(self.max_threat_distance or math.inf),
-            min_flank_angle=math.radians(self.min_flank_angle),
-        )
+        numbers = {name: getattr(self, name) for name in _RULE_NAMES} | {
+            "max_threat_distance": self.max_threat_distance or math.inf,
+            "shield": Shield(self.shield).kind,
+            "min_flank_angle": math.radians(self.min_flank_angle),
+        }
+        return np.array([tuple(numbers.values())], _RULES)
 
     @cached_property
     def ways_to_fire(self) -> int:
         """If it asks for some ways to fire, a line of fire counts only from those."""
         sides, over = Fire.LEFT | Fire.RIGHT, Fire.OVER
         asked = sides * self.fire_from_side | over * (self.fire_over == Need.REQUIRED)
-        return int(asked or sides | over)
+        return int(asked or (sides if self.fire_over == Need.FORBIDDEN else sides | over))
+
+    @cached_property
+    def open_fire(self) -> "Query":
+        """The query for a place to fire from, to which an NPC walks out from its cover."""
+        reach = min(max(self.open_fire_distance, 0.1), MOST_DISTANCE / 2)
+        return Query(
+            max_distance=reach,
+            max_walk=2 * reach,
+            min_threat_distance=self.min_threat_distance,
+            hidden=False,
+            straight_way=True,
+            line_of_fire=True,
+            threat_clearance=self.threat_clearance,
+            facing_weight=0.0,
+            steadiness_weight=0.0,
+            excluded_tags=self.excluded_tags,
+        )
+
+
+_RULE_NAMES = (*(field.name for field in fields(Query) if "tags" not in field.name), "ways_to_fire")
+_RULES = np.dtype([(name, np.float64) for name in _RULE_NAMES])

@@ -1,0 +1,91 @@
+"""Candidates that are not stored: places to stand that lie in the threats' shadow, or that have a shot."""
+
+import numpy as np
+
+from blocky_planet.checks import Triple
+from blocky_planet.jit.decorators import inline, kernel
+from blocky_planet.tactics import body as human
+from blocky_planet.tactics.body import crouched, side_step, standing
+from blocky_planet.tactics.ground import Ground
+from blocky_planet.tactics.query.case import CANDIDATE, FACING, IMPROVISED, Candidates, Case
+from blocky_planet.tactics.query.prefilter import IN_RUNNING, settle, weigh
+from blocky_planet.tactics.query.shots import LONG_STEP, sees_target
+from blocky_planet.tactics.query.threats import heading
+from blocky_planet.tactics.query.trial import allows_way, is_faced, verdict_on_claims
+from blocky_planet.tactics.scene import Scene, is_blocked, is_waiting, up_at
+from blocky_planet.tactics.zones import effect_at
+from blocky_planet.util.arrays import Floats, Ints
+from blocky_planet.util.vec3 import cross, distance_between, load, load_row, plus
+
+# A planet's store is locked for one slice at a time.
+_SLICE = 512
+_ONE_STEP = 1.0
+_READ, _KEPT = range(2)
+
+
+def candidates_among(ground: Ground, case: Case, places: Floats, inner: float, outer: float) -> Candidates:
+    """Of the places in a ring round the NPC, those that a few rays do not rule out."""
+    if len(zones := case.zones):
+        reaches = zones["radius"] + np.linalg.norm(zones["half_size"], axis=1) + outer
+        case = case._replace(zones=zones[np.linalg.norm(zones["center"] - case.start, axis=1) <= reaches])
+    candidates, counts = np.empty(len(places), CANDIDATE), np.zeros(2, np.int64)
+    while counts[_READ] < len(places):
+        ground.run(_keep_likely, case, places, float(inner), candidates, counts)
+    return candidates[: counts[_KEPT]]
+
+
+@inline
+def _may_hide(scene: Scene, case: Case, feet: Triple, up: Triple) -> bool:
+    """Whether the head is hidden, or may be after a step towards an obstacle."""
+    body, kind = case.body, int(case.rules[0].shield)
+    head = plus(feet, up, body.height if case.rules[0].standing else body.crouch_height)
+    for threat in range(len(case.threats)):
+        eye = load(case.threats[threat].eye)
+        if not is_blocked(scene, kind, eye, head):
+            return (
+                is_blocked(scene, kind, plus(head, heading(feet, eye, up), _ONE_STEP), head) and threat == 0
+            )
+    return True
+
+
+@inline
+def _may_shoot(scene: Scene, case: Case, feet: Triple, up: Triple) -> bool:
+    body = case.body
+    muzzle = plus(feet, up, standing(body, human.MUZZLE_STANDING))
+    if sees_target(scene, case, muzzle):
+        return True
+    side = cross(heading(feet, load(case.threats[0].eye), up), up)
+    for way in range(4 if case.rules[0].hidden else 0):
+        step = side_step(body) * (LONG_STEP if way & 1 else -LONG_STEP)
+        start = muzzle if way < 2 else plus(feet, up, crouched(body, human.MUZZLE_CROUCHED))
+        if sees_target(scene, case, plus(start, side, step)):
+            return True
+    return False
+
+
+@kernel
+def _keep_likely(
+    scene: Scene, case: Case, places: Floats, inner: float, candidates: Candidates, counts: Ints
+) -> None:
+    for row in range(counts[_READ], min(counts[_READ] + _SLICE, len(places))):
+        feet, candidate = load_row(places, row), candidates[counts[_KEPT]]
+        is_kept = distance_between(feet, case.start) > inner
+        if is_kept:
+            is_forbidden, candidate.weight, candidate.tags = effect_at(case.zones, feet)
+            up = up_at(scene, feet)
+            is_kept = (
+                not is_forbidden
+                and weigh(case, candidate, feet) == IN_RUNNING
+                and (not case.rules[0].hidden or _may_hide(scene, case, feet, up))
+                and (not case.rules[0].line_of_fire or _may_shoot(scene, case, feet, up))
+                and allows_way(scene, case, feet)
+                and verdict_on_claims(case, 0, feet) == IN_RUNNING
+            )
+            if is_kept and len(case.threats) == 1 and case.rules[0].facing_weight:
+                candidate.parts[FACING] = is_faced(scene, case, feet, load(case.threats[0].eye))
+            if is_waiting(scene):
+                return
+        if is_kept:
+            candidate.id, candidate.row, candidate.is_as_stored = 0, IMPROVISED, False
+            settle(case, candidate, IN_RUNNING)
+        counts[_READ], counts[_KEPT] = row + 1, counts[_KEPT] + is_kept
