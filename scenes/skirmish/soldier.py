@@ -109,7 +109,7 @@ class Soldier:
             if point and self.evaluator.reserve(point):
                 if point["id"] != self.point.get("id"):
                     self._say(_CALLS[query])
-                self.point = point
+                self.point, self.doing = point, "waiting"
                 self._places = {
                     key: self._fight.to_source(point[key]) for key in ("position", "peek", "muzzle")
                 }
