@@ -126,12 +126,14 @@ def _small_level() -> "LevelGround":
 def _levels() -> None:
     import numpy as np
 
+    from blocky_planet.tactics.body import HUMAN
     from blocky_planet.tactics.generation.pairs import close_pairs
     from blocky_planet.tactics.generation.weighing import effects
     from blocky_planet.tactics.zones import new_zones
 
     level = _small_level()
     level.path((-3, 0, 0), (3, 0, 0))
+    level.path((-3, 0, 0), (3, 0, 0), HUMAN._replace(radius=1.0))
     level.standing_places((0, 0, 0), 3, 1)
     close_pairs(np.eye(3), np.eye(3), 1.0)
     effects(new_zones(0), np.eye(3))

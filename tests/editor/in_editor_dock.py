@@ -228,7 +228,7 @@ async def test_the_test_threat_is_dragged_and_explained(editor):
     picker.item_selected.emit(picker.item_count - 2)
     await editor.until(lambda: "max_threat_distance must be" in dock_control("CoverAnswer").text)
     guard.query = None
-    other = add(editor, editor.scene, CoverMap(), name="Other")
+    other = add(editor, editor.scene, CoverMap(), name="Other", source=guard)
     assert "Set Cover Map" in guard._get_configuration_warnings()[0]
     await select(editor, other)
     await status(editor, "Set its source")

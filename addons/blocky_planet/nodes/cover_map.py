@@ -16,7 +16,8 @@ from addons.blocky_planet.runtime.common.main_thread import main_thread_only
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watch_warnings, watched
 from addons.blocky_planet.runtime.cover.map_runtime import CoverMapRuntime
 from addons.blocky_planet.runtime.cover.points import describe
-from addons.blocky_planet.runtime.cover.source import check_source
+from addons.blocky_planet.runtime.cover.source import check_source, is_planet
+from addons.blocky_planet.runtime.cover.source_space import SourceSpace
 from blocky_planet import BlockyPlanetError
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.generation import CoverSettings
@@ -25,7 +26,6 @@ from blocky_planet.tactics.store import CoverStore
 from blocky_planet.tactics.walking import PlanetGround
 from godot import (
     PROPERTY_HINT_LAYERS_3D_PHYSICS,
-    NavigationRegion3D,
     Node3D,
     PackedVector3Array,
     Transform3D,
@@ -40,13 +40,17 @@ def _setting(default: float, slider: tuple[float, float], unit: str, doc: str) -
     return bounded(default, "Generation", slider, unit, doc, hard=True, changed="runtime.drop_field")
 
 
+def _layers(default: int, doc: str) -> Any:
+    return export(int, default, hint=PROPERTY_HINT_LAYERS_3D_PHYSICS, doc=doc, changed="runtime.reset")
+
+
 @exposed(tool=True, global_name=True, icon="../icons/cover_map.svg")
 @main_thread_only
 class CoverMap(Node3D):
-    """Finds the cover of a BlockyPlanet or a NavigationRegion3D, and keeps it up to date.
+    """Finds the cover of a BlockyPlanet or a navigation map, and keeps it up to date.
 
     Bake it in the Cover dock, and its cover is there from the first frame. With no bake, a flat level's is
-    made when the game starts, and a planet's round the NPCs that ask for it.
+    made in the background when the game starts, and a planet's round the NPCs that ask for it.
     """
 
     class Method(IntEnum):
@@ -54,15 +58,13 @@ class CoverMap(Node3D):
         GRID = 1
 
     source = export(
-        Node3D, doc="A BlockyPlanet or a NavigationRegion3D. If empty, its parent.", changed="runtime.reset"
-    )
-    collision_mask = export(
-        int,
-        1,
-        hint=PROPERTY_HINT_LAYERS_3D_PHYSICS,
-        doc="The layers whose colliders give cover. A planet's blocks always do.",
+        Node3D,
+        doc="A BlockyPlanet or any NavigationRegion3D. If empty, its parent or its world's regions.",
         changed="runtime.reset",
     )
+    collision_mask = _layers(1, "The layers whose colliders are solid, and give cover. Blocks always do.")
+    see_through_layers = _layers(0, "Colliders on these stop bullets but not sight, as glass does.")
+    shoot_through_layers = _layers(0, "Colliders on these block sight but not bullets, as leaves do.")
     baked = export(
         BakedCover,
         group="Baking",
@@ -93,8 +95,11 @@ class CoverMap(Node3D):
 
     @property
     def global_from_source(self) -> Transform3D:
+        """Of the space in which `ground` and the bake are. On a flat level it has no scale."""
+        if source := self.runtime.source:
+            return source.space.transform
         node = self.runtime.source_node()
-        return node.global_transform if node and node.is_inside_tree() else Transform3D()
+        return SourceSpace(node).transform if node.is_inside_tree() else Transform3D()
 
     @property
     def ground(self) -> PlanetGround | LevelGround | None:
@@ -135,7 +140,7 @@ class CoverMap(Node3D):
             history = runtime.field.once_shielded if runtime.field else ()
             try:
                 added, names = runtime.hints.judge(
-                    hint, source.node, source.ground, runtime.level_version, history
+                    hint, source.space, source.ground, runtime.level_version, history
                 )
                 points, problem = (
                     [describe(it, names, self.global_from_source) for it in added.points],
@@ -148,25 +153,24 @@ class CoverMap(Node3D):
         return {"point": points[0] if points else {}, "points": points, "problem": problem}
 
     def get_points(self) -> list[dict[str, Any]]:
-        """Every point that exists now."""
-        self.runtime.ensure_field()
+        """Every point that exists now. On a flat level, it waits for those that are being made."""
+        self.runtime.complete_field()
         global_from_source = self.global_from_source
         return [describe(point, self.store, global_from_source) for point in self.store.all()]
 
     def get_stage_counts(self) -> dict[str, int]:
         """How many candidates each stage of generation has dropped."""
-        field = self.runtime.ensure_field()
+        field = self.runtime.complete_field()
         return field.dropped if field else {}
 
     def is_busy(self) -> bool:
         """Whether cover is being made or redone in the background."""
-        field = self.runtime.ensure_field()
-        return bool(field and field.is_busy)
+        field, source = self.runtime.ensure_field(), self.runtime.source
+        return bool(field and source and (field.is_busy or source.colliders.has_news))
 
     def ensure(self, position: Vector3, radius: float) -> None:
         """Returns once the cover round a global point exists."""
-        if field := self.runtime.ensure_field():
-            self.runtime.complete_level(field)
+        if field := self.runtime.complete_field(is_asked=True):
             field.ensure(self._local("position", position), radius)
 
     def want(self, position: Vector3, radius: float) -> None:
@@ -178,20 +182,20 @@ class CoverMap(Node3D):
         self, start: Vector3, end: Vector3, profile: NpcProfile | None = None
     ) -> PackedVector3Array:
         """Global feet positions to walk straight between. It is empty if there is no way."""
-        ends, ground = (self._local("start", start), self._local("end", end)), self.ground
+        ground, ends = self.ground, (self._local("start", start), self._local("end", end))
         path = ground.path(*ends, body_of(profile)) if ground else None
         return PackedVector3Array() if path is None else self.global_from_source * PackedVector3Array(path)
 
     def is_path_clear(self, path: PackedVector3Array, profile: NpcProfile | None = None) -> bool:
         """Whether a path from find_path, or the rest of one, can still be walked."""
-        local, ground = self.global_from_source.affine_inverse() * PackedVector3Array(path), self.ground
+        ground, local = self.ground, self.global_from_source.affine_inverse() * PackedVector3Array(path)
         return bool(
             ground and len(local) and ground.is_clear(np.asarray(local, np.float64), body_of(profile))
         )
 
     def up_at(self, position: Vector3) -> Vector3:
         """The up direction at a global point."""
-        point, ground = np.array([self._local("position", position)]), self.ground
+        ground, point = self.ground, np.array([self._local("position", position)])
         return self.global_from_source.basis * (Vector3(ground.up_at(point)[0]) if ground else Vector3.UP)
 
     def _enter_tree(self) -> None:
@@ -213,7 +217,7 @@ class CoverMap(Node3D):
         except BlockyPlanetError as error:
             return [str(error)]
         warnings = [self.runtime.failure] if self.runtime.failure and not self.runtime.ensure_source() else []
-        if isinstance(node, NavigationRegion3D) and not self.collision_mask:
+        if not (is_planet(node) or self.collision_mask):
             warnings.append("No collider can give cover. Tick the level's layers in Collision Mask.")
         if problem := self.runtime.problem_with_bake():
             warnings.append(f"The saved bake cannot be used: {problem}. Press Bake cover in the Cover dock.")

@@ -34,6 +34,7 @@ class BakedCover(Resource):
     center = export(Vector3, unit="m", doc="Of the sphere that was baked.")
     radius = export(float, unit="m", hidden=True, doc="Of that sphere. Infinite for a whole level.")
     more_centers = export(PackedVector3Array, doc="Of further spheres of that radius, round hints.")
+    in_metres = export(bool, hidden=True, doc="If not, its points are in the units of a scaled region.")
     materials = export(PackedStringArray, doc="What the column `material` counts in.")
     tags = export(PackedStringArray, doc="What the bits of the column `tags` stand for.")
     columns = export(dict, doc="For each property of a point, a packed array of all points' values.")

@@ -11,6 +11,7 @@ from blocky_planet.tactics.digests import digest, of_places
 from blocky_planet.tactics.generation import CoverSettings, Hint
 from blocky_planet.tactics.generation.space import REGION_DIAGONAL, Sphere
 from blocky_planet.tactics.navmesh import LevelGround
+from blocky_planet.tactics.stops import STOPS_ALL
 from blocky_planet.tactics.walking import PlanetGround
 from blocky_planet.world import World
 
@@ -43,7 +44,8 @@ def of_hints(hints: Iterable[Hint]) -> str:
 
 
 def _of_prop(prop: Prop, materials: Sequence[str]) -> str:
-    return repr((of_places(prop.triangles), materials[prop.material_index], prop.health, prop.two_sided))
+    described = of_places(prop.triangles), materials[prop.material_index], prop.health, prop.two_sided
+    return repr(described if prop.stops == STOPS_ALL else (*described, prop.stops))
 
 
 def _of_planet(planet: World, spheres: Sequence[Sphere]) -> str:

@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import math
+import threading
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ import pytest
 from blocky_planet import BlockyPlanetError
 from blocky_planet.tactics import body
 from blocky_planet.tactics.colliders import Prop, PropSet, shapes
-from blocky_planet.tactics.navmesh import LevelGround
+from blocky_planet.tactics.generation.level_watcher import LevelWatcher
+from blocky_planet.tactics.generation.space import region_centers
+from blocky_planet.tactics.navmesh import LevelGround, Link, Navigation, Region
 
 UP = (0.0, 1.0, 0.0)
 
@@ -196,6 +199,77 @@ def test_a_level_that_is_all_covered_has_nowhere_to_go():
     ground = yard(block((9, 2, 9), (0, 1, 0)), half=4.6)
     assert ground.path((0, 0, 0), (1, 0, 0)) is None
     assert not len(ground.edges((0, 0, 0), math.inf).starts) + len(ground.standing_places((0, 0, 0), 9, 1))
+
+
+@pytest.mark.parametrize(
+    ("prop", "end", "is_reached"),
+    [
+        (None, (4.7, 0, 0), True),
+        (None, (4.8, 0, 0), False),
+        (block((0.2, 3, 9), (4.9, 1.5, 0)), (4.7, 0, 0), True),
+        (block((0.02, 3, 9), (4.3, 1.5, 0)), (4.7, 0, 0), False),
+        (block((0.03, 1, 0.05), (4.3, 0.5, 0.06)), (4.7, 0, 0), False),
+        (block((2, 0.2, 9), (5.4, 0.1, 0)), (4.7, 0.2, 0), True),
+        (block((2, 0.6, 9), (5.4, 0.3, 0)), (4.7, 0.6, 0), False),
+        (block((2, 0.6, 9), (5.4, -0.9, 0)), (0, 0, 0), True),
+        (block((2, 0.1, 2), (0, 1.9, 0)), (0, 1.95, 0), False),
+    ],
+)
+def test_an_end_beside_the_mesh_counts_only_if_it_can_be_walked_to(prop, end, is_reached):
+    props = PropSet([block((20, 1, 20), (0, -0.5, 0)), *([prop] if prop else [])])
+    ground = LevelGround(square(4, 0.4), [range(4)], UP, props)
+    (length,) = ground.path_distances((-2, 0, 0), np.array([end]), 50)
+    assert length == pytest.approx(end[0] + 2 if is_reached else np.inf)
+
+
+def test_an_end_below_a_ledge_is_not_reached_from_its_top():
+    props = PropSet([block((20, 1, 20), (0, -1.1, 0)), block((8.6, 1, 8.6), (0, -0.5, 0))])
+    ground = LevelGround(square(4, 0.4), [range(4)], UP, props)
+    lengths = ground.path_distances((0, 0, 0), np.array([(4.2, 0, 0), (4.7, -0.6, 0)]), 50)
+    assert lengths == pytest.approx([4.2, np.inf])
+
+
+def test_kept_standing_places_follow_the_props():
+    random, ground = np.random.default_rng(3), yard()
+    floor, crates = ground.props.props[0], []
+    for x, z in random.uniform(-12, 12, (6, 2)):
+        crates = [*crates[-1:], block((2, 1, 1), (x, 0.5, z))]
+        ground.props = PropSet([floor, *crates])
+        kept, fresh = (it.standing_places((1, 0, 2), 13, 0.5) for it in (ground, yard(*crates)))
+        everything = yard(*crates).standing_places((0, 0, 0), math.inf, 0.5)
+        assert np.array_equal(kept, fresh) and len(kept) > 1900
+        assert len(kept) == (np.linalg.norm(everything - (1, 0, 2), axis=1) <= 13).sum()
+
+
+def test_a_ladder_is_climbed_one_way_and_a_map_may_be_empty():
+    regions = tuple(Region(square(3, height), [range(4)]) for height in (0, 5))
+    ground = LevelGround.of_map(Navigation(regions, (Link((2, 0, 2), (2, 5, 2), is_two_way=False),)), UP)
+    up = ground.path((-1, 0, 2), (2, 5, -2))
+    assert np.allclose(up, [(-1, 0, 2), (2, 0, 2), (2, 5, 2), (2, 5, -2)])
+    assert ground.is_clear(up) and not ground.is_clear(up[::-1]) and ground.path(up[-1], up[0]) is None
+    ground.navigation = Navigation()
+    assert ground.path(up[0], up[1]) is None and not len(ground.standing_places((0, 0, 0), 9, 1))
+
+
+def test_a_watched_level_is_rebuilt_on_a_worker_and_only_what_changed_is_reported():
+    near, far = (Region(square(4) + np.array([x, 0, 0]), [range(4)]) for x in (0, 200))
+    ground = LevelGround.of_map(Navigation((near,)), UP)
+    watcher = LevelWatcher(ground, is_known=False)
+    assert np.abs(region_centers(watcher.wait())).max() < 16
+    patch, asked = ground.current_surface().patches[0], threading.Event()
+    # The worker cannot start while another thread holds the lock.
+    holder = threading.Thread(target=lambda: (asked.wait(20), ground._lock.release()))
+    ground._lock.acquire()
+    holder.start()
+    ground.navigation = Navigation((near, far))
+    assert not len(watcher.poll()) and watcher.is_busy
+    assert ground.path_distances((0, 0, 0), np.array([(3.0, 0, 0)]), 9) == pytest.approx([3])
+    assert len(ground.path((0, 0, 0), (3, 0, 0))) == 2 and holder.is_alive()
+    asked.set()
+    holder.join()
+    assert np.abs(region_centers(watcher.wait()) - (200, 0, 0)).max() < 24
+    assert ground.current_surface().patches[0] is patch and not watcher.is_busy
+    watcher.close()
 
 
 @pytest.mark.parametrize(

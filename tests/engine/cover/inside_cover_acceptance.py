@@ -30,6 +30,7 @@ class Site:
         self.map = self.stage.add(CoverMap(), self.root, source=self.source)
         self.npc = self.stage.add(CoverEvaluator(), self.root, cover_map=self.map)
         await self.stage.frames(2)
+        self.map.get_points()  # A query does not wait for a level's points.
 
     def find(self, npc, threat, **conditions):
         """The point, and where it is in the frame. Whatever it promises must be true."""
@@ -247,9 +248,11 @@ async def test_cover_on_an_upper_floor_is_offered_below_only_if_there_are_stairs
 
 
 async def test_open_ground_has_no_cover(stage):
+    stage.expect_error("found nothing to hide behind")
     for kind in Level, Globe:
         site = kind(stage)
         await site.finish()
+        assert not site.map.get_points()
         for threat in (10, 0, 0), (-3, 0, 14):
             assert site.find((0, 0, 0), threat) == (None, None)
             assert not site.referee.search((0, 0, 0), site.referee.eye(site.frame * Vector3(*threat)), 12)

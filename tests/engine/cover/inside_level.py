@@ -6,7 +6,9 @@ import math
 import numpy as np
 import pytest
 
-from addons.blocky_planet.runtime.cover.collider_watcher import ColliderWatcher, navigation_ground
+from addons.blocky_planet.runtime.cover.collider_watcher import ColliderWatcher, Layers
+from addons.blocky_planet.runtime.cover.source import CoverSource
+from addons.blocky_planet.runtime.cover.source_space import SourceSpace
 from blocky_planet import BlockyPlanetError
 from godot import (
     AnimatableBody3D,
@@ -85,6 +87,10 @@ def every_kind(random):
     return adders | {"csg": add_csg, "grid map": add_grid_map}
 
 
+def watch(source, root):
+    return ColliderWatcher(SourceSpace(source), Layers(), root)
+
+
 def reach(watcher, origin, direction):
     return watcher.props.cast(np.array([origin], float), np.array([direction], float), np.array([50.0]))
 
@@ -99,7 +105,7 @@ async def test_rays_agree_with_godots_for_every_kind_of_collider(stage):
         origins *= 5 / np.linalg.norm(origins, axis=1, keepdims=True)
         directions = random.uniform(-1, 1, (300, 3)) - origins
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        ours = ColliderWatcher(source, 1, stage).props.cast(origins, directions, np.full(300, 10.0))
+        ours = watch(source, stage).props.cast(origins, directions, np.full(300, 10.0))
         agreed = struck = 0
         for origin, direction, distance, normal in zip(origins, directions, *ours[:2], strict=True):
             hit = physics_ray(stage, ASKEW * Vector3(*origin), ASKEW * Vector3(*origin + 10 * direction))
@@ -116,12 +122,12 @@ async def test_rays_agree_with_godots_for_every_kind_of_collider(stage):
 
 async def test_a_world_boundary_is_a_floor(stage):
     add_body(stage, made(WorldBoundaryShape3D, plane=Plane(Vector3.UP, 2)), Transform3D.IDENTITY)
-    assert reach(ColliderWatcher(stage, 1, stage), (40, 5, 9), (0, -1, 0)).distances[0] == pytest.approx(3)
+    assert reach(watch(stage, stage), (40, 5, 9), (0, -1, 0)).distances[0] == pytest.approx(3)
 
 
 async def test_changes_are_reported_where_they_happen_and_only_once(stage):
     source = stage.add(Node3D(), transform=ASKEW)
-    watcher = ColliderWatcher(source, 1, source)
+    watcher = watch(source, source)
 
     async def reported():
         spheres = []
@@ -173,14 +179,14 @@ async def test_changes_are_reported_where_they_happen_and_only_once(stage):
 
 async def test_only_resting_colliders_on_the_mask_count(stage):
     planet = add_planet(stage, radius=32)
-    watcher = ColliderWatcher(planet, 1, stage)
+    watcher = watch(planet, stage)
     planet.prepare_ground(planet.spawn_point(Vector3.UP), 4)
     add_box(stage, (1, 1, 1), at(0, 9, 0), kind=CharacterBody3D)
     add_box(stage, (1, 1, 1), at(0, 19, 0), collision_layer=2)
     falling = add_box(stage, (1, 1, 1), at(0, 29, 0), kind=RigidBody3D)
     await stage.frames(2)
     assert len(parts(planet, "StaticBody3D")) and not watcher.poll()
-    assert not ColliderWatcher(planet, 1, stage).props
+    assert not watch(planet, stage).props
     falling.freeze = True
     lift = add_box(planet, (1, 1, 1), at(0, 60, 0))
     assert len(watcher.poll()) == 2
@@ -202,7 +208,7 @@ async def test_edges_of_a_baked_mesh_lie_on_the_floor_beside_their_walls(stage):
     add_box(region, (6, 3, 4), at(0, 1.5, 0))
     for agent_radius in 0.25, 0.5, 1.0:
         bake_navigation(region, agent_radius=agent_radius)
-        ground = navigation_ground(region, ColliderWatcher(region, 1, stage).props)
+        ground = CoverSource(region, Layers()).ground
         starts, ends = ground.edges((0, 0, 0), math.inf)
         beside = (np.abs(starts) < (6, 2, 6)).all(axis=1)
         middles, rights = (starts + ends)[beside] / 2, np.cross((ends - starts)[beside], (0, 1, 0))
@@ -217,8 +223,8 @@ async def test_paths_climb_a_ramp_and_go_round_a_crate_added_after_the_bake(stag
     add_box(region, (6, 3, 6), at(8, 1.5, 0))
     add_box(region, (math.hypot(8, 3), 0.2, 3), at(1, 1.4, 0, math.atan2(3, 8), Vector3.BACK))
     bake_navigation(region)
-    watcher = ColliderWatcher(region, 1, stage)
-    ground = navigation_ground(region, watcher.props)
+    source = CoverSource(region, Layers())
+    ground = source.ground
     await stage.frames(2)
     straight = ground.path((-12, 0, 0), (8, 3, 0))
     assert np.abs(straight[:, 2]).max() < 0.01 and ground.is_clear(straight)
@@ -227,8 +233,7 @@ async def test_paths_climb_a_ramp_and_go_round_a_crate_added_after_the_bake(stag
         floor = physics_ray(stage, ASKEW * (feet + Vector3.UP), ASKEW * (feet - Vector3.UP))
         assert floor["position"].distance_to(ASKEW * feet) < 0.15
     add_box(region, (1, 1, 3), at(-8, 0.5, 0))
-    watcher.poll()
-    ground.props = watcher.props
+    source.changed_props()
     assert not ground.is_clear(straight)
     detour = ground.path((-12, 0, 0), (8, 3, 0))
     assert 1.8 <= np.abs(detour[:, 2]).max() < 2.1 and ground.is_clear(detour)
@@ -236,9 +241,8 @@ async def test_paths_climb_a_ramp_and_go_round_a_crate_added_after_the_bake(stag
 
 async def test_a_missing_or_empty_mesh_says_what_to_change(stage):
     region = add_region(stage, 10)
-    props = ColliderWatcher(region, 1, stage).props
     with pytest.raises(BlockyPlanetError, match="Give it a NavigationMesh"):
-        navigation_ground(region, props)
+        CoverSource(region, Layers())
     region.navigation_mesh = NavigationMesh()
     with pytest.raises(BlockyPlanetError, match=r"is empty.*Bake"):
-        navigation_ground(region, props)
+        CoverSource(region, Layers())

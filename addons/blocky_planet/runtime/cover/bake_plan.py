@@ -8,11 +8,14 @@ import numpy as np
 
 from addons.blocky_planet.resources import baked_cover
 from addons.blocky_planet.resources.baked_cover import BakedCover
+from addons.blocky_planet.runtime.common.conversion import pose_of
 from addons.blocky_planet.runtime.cover.source import CoverSource, is_planet
+from addons.blocky_planet.runtime.cover.source_space import SourceSpace
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.fingerprint import fingerprint, of_hints
 from blocky_planet.tactics.generation import CoverField, CoverSettings, Hint
-from blocky_planet.tactics.generation.space import Sphere
+from blocky_planet.tactics.generation.space import Sphere, level
+from blocky_planet.tactics.points import Points
 
 if TYPE_CHECKING:
     from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
@@ -39,8 +42,17 @@ class BakePlan(NamedTuple):
         """Stores the points of a field that has baked this plan."""
         baked = baked_cover.pack(field.store, self.spheres)
         baked.stage_counts, baked.fingerprint = field.dropped, self.fingerprint()
-        baked.hints_fingerprint = of_hints(self.hints)
+        baked.hints_fingerprint, baked.in_metres = of_hints(self.hints), True
         return baked
+
+
+def in_metres(points: Points, space: SourceSpace) -> None:
+    """Converts the points of a bake that is in the units of its region, which may be scaled."""
+    axes = pose_of(space.of_node)[:3]
+    for name in "position", "peek_left", "peek_right":
+        points[name] = points[name] @ axes
+    points["facing"] = level(points["facing"] @ np.linalg.inv(axes).T, points["up"])
+    points["height"] *= np.linalg.norm(axes[1])
 
 
 def spheres_on(

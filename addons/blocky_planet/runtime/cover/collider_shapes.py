@@ -19,6 +19,8 @@ from godot import (
     CylinderShape3D,
     GridMap,
     HeightMapShape3D,
+    Mesh,
+    MeshInstance3D,
     Shape3D,
     SphereShape3D,
     Transform3D,
@@ -27,7 +29,7 @@ from godot import (
     is_instance_id_valid,
 )
 
-Collider = CollisionObject3D | CSGShape3D | GridMap
+Collider = CollisionObject3D | CSGShape3D | GridMap | MeshInstance3D
 
 # As wide as Jolt makes a world boundary.
 _BOUNDARY_SIZE = 2000.0
@@ -45,12 +47,14 @@ class Outline(NamedTuple):
 _large_outlines: dict[int, tuple[Outline, int]] = {}
 
 
-def placed_shapes(node: Collider) -> Iterator[tuple[Shape3D, Transform3D]]:
-    """The shapes that are switched on, each with its place in the node."""
-    if isinstance(node, CSGShape3D):
+def placed_shapes(node: Collider, with_meshes: bool) -> Iterator[tuple[Shape3D | Mesh, Transform3D]]:
+    """The shapes that are switched on, each with its place in the node. Meshes may stand in for shapes."""
+    if isinstance(node, MeshInstance3D):
+        yield node.mesh, Transform3D.IDENTITY
+    elif isinstance(node, CSGShape3D):
         yield node.bake_collision_shape(), Transform3D.IDENTITY
     elif isinstance(node, GridMap):
-        yield from _cells(node)
+        yield from _cells(node, with_meshes)
     else:
         for owner in node.get_shape_owners():
             if not node.is_shape_owner_disabled(owner):
@@ -58,10 +62,12 @@ def placed_shapes(node: Collider) -> Iterator[tuple[Shape3D, Transform3D]]:
                     yield node.shape_owner_get_shape(owner, index), node.shape_owner_get_transform(owner)
 
 
-def _cells(grid: GridMap) -> Iterator[tuple[Shape3D, Transform3D]]:
+def _cells(grid: GridMap, with_meshes: bool) -> Iterator[tuple[Shape3D | Mesh, Transform3D]]:
     library = grid.mesh_library
     for item in library.get_item_list() if library else ():
         parts = list(library.get_item_shapes(item))
+        if with_meshes and not parts:
+            parts = [library.get_item_mesh(item), library.get_item_mesh_transform(item)]
         for cell in grid.get_used_cells_by_item(item) if parts else ():
             basis = grid.get_cell_item_basis(cell).scaled(Vector3.ONE * grid.cell_scale)
             place = Transform3D(basis, grid.map_to_local(cell))
@@ -69,7 +75,7 @@ def _cells(grid: GridMap) -> Iterator[tuple[Shape3D, Transform3D]]:
                 yield shape, place * offset
 
 
-def outline_of(shape: Shape3D) -> tuple[Outline, int]:
+def outline_of(shape: Shape3D | Mesh) -> tuple[Outline, int]:
     """A shape's outline and its hash. A large one is cached until the shape changes or is freed."""
     key = shape.get_instance_id()
     if key in _large_outlines:
@@ -88,7 +94,9 @@ def _forget(key: int) -> None:
     _large_outlines.pop(key, None)
 
 
-def _read(shape: Shape3D) -> Outline:
+def _read(shape: Shape3D | Mesh) -> Outline:
+    if isinstance(shape, Mesh):
+        return Outline(np.asarray(shape.get_faces(), np.float64).reshape(-1, 3, 3)[:, ::-1], False, True)
     if isinstance(shape, BoxShape3D):
         return Outline(shapes.box(triple(shape.size)))
     if isinstance(shape, SphereShape3D):

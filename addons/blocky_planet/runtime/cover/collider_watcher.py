@@ -1,9 +1,10 @@
-"""Follows a level's colliders for cover, and reads its navigation mesh. For the main thread only."""
+"""Follows a level's colliders for cover. For the main thread only."""
 
 import math
-import weakref
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +13,18 @@ from addons.blocky_planet.runtime.common.groups import DEBRIS_GROUP, PLANET_GROU
 from addons.blocky_planet.runtime.common.lookup import nearest_in, system_round
 from addons.blocky_planet.runtime.common.places import planet_with
 from addons.blocky_planet.runtime.cover.collider_shapes import Outline, outline_of, placed_shapes, transformed
+from addons.blocky_planet.runtime.cover.source_space import SourceSpace, is_unmoved
+from addons.blocky_planet.runtime.cover.tree_listener import listen
+from addons.blocky_planet.runtime.cover.visible_meshes import Visible
 from blocky_planet.checks import Triple
-from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics.colliders import Prop, PropSet
 from blocky_planet.tactics.colliders.props import DEFAULT_MATERIAL
-from blocky_planet.tactics.navmesh import LevelGround
+from blocky_planet.tactics.stops import STOPS_ALL, stops_of
 from godot import (
     CollisionShape3D,
     CSGShape3D,
     GridMap,
-    NavigationMesh,
-    NavigationRegion3D,
+    MeshInstance3D,
     Node,
     Node3D,
     RigidBody3D,
@@ -31,15 +33,28 @@ from godot import (
     push_warning,
 )
 
-_Body = StaticBody3D | RigidBody3D | CSGShape3D | GridMap
+_Body = StaticBody3D | RigidBody3D | CSGShape3D | GridMap | MeshInstance3D
 
 # Godot announces neither a move nor a new size, so each poll looks at the next few bodies.
 _BODIES_A_POLL = 24
 _SHAPES_A_POLL = 8
-_UNMOVED = 0.005
-# Far from the origin, rounding alone moves a body by up to this share of the distance.
-_ROUNDING = 1e-6
+_NEW_BODIES_A_POLL, _MOST_POLLS_HELD = 32, 30
 _RESTING_SPEED = 0.05
+
+
+class Layers(NamedTuple):
+    """A CoverMap's three masks."""
+
+    solid: int = 1
+    see_through: int = 0
+    shoot_through: int = 0
+
+    def stops(self, layers: int) -> int:
+        """What a collider on these layers stops."""
+        solid, see_through, shoot_through = (bool(layers & mask) for mask in self)
+        if not (solid or see_through or shoot_through):
+            return 0
+        return stops_of(solid=solid, sight=not see_through, bullets=not shoot_through)
 
 
 class _Snapshot(NamedTuple):
@@ -50,17 +65,13 @@ class _Snapshot(NamedTuple):
     health: object
     mesh: int
     """CSG makes a new mesh whenever it changes."""
+    stops: int
     slack: float
 
     def matches(self, other: "_Snapshot | None") -> bool:
         if other is None or self[1:-1] != other[1:-1]:
             return False
-        if self.place == other.place:
-            return True
-        mine, theirs = self.place.basis, other.place.basis
-        turn = max((mine.x - theirs.x).length(), (mine.y - theirs.y).length(), (mine.z - theirs.z).length())
-        shift = self.place.origin.distance_to(other.place.origin)
-        return turn < _UNMOVED / 4 and shift < _UNMOVED + self.slack + other.slack
+        return is_unmoved(self.place, other.place, self.slack + other.slack)
 
 
 @dataclass
@@ -72,68 +83,77 @@ class _Watched:
     """How many snapshots in a row have found the body somewhere new."""
     props: dict[tuple[int, Transform3D], Prop] = field(default_factory=dict)
     """The key is a hash of the shape, and the shape's transform in the body."""
+    is_mesh: bool = False
+    """Whether its visible meshes stand in for the shapes that it lacks."""
+    may_move: bool = False
+    """Whether the navigation mesh has been read since the last snapshot."""
 
 
 class ColliderWatcher:
-    """Keeps `props` up to date with the colliders at rest under `root`, in the space of `source`.
+    """Keeps `props` up to date with the colliders at rest under `root`, in the source's space.
 
     It leaves out debris and, in a system, the colliders of other planets.
     """
 
-    def __init__(self, source: Node3D, collision_mask: int, root: Node) -> None:
-        self._source, self._mask, self._root = source, collision_mask, root
+    def __init__(self, space: SourceSpace, layers: Layers, root: Node) -> None:
+        self._space, self._root = space, root
         self._watched: dict[int, _Watched] = {}
         self._to_check: deque[int] = deque()
         self._to_read: deque[int] = deque()
-        self._allowance = 0
+        self._allowance = self._polls_held = 0
+        self._stops = cache(layers.stops)
         self._announced: dict[int, _Body] = {}
         self._changed: list[list[Prop]] = []
         self._planet: Node3D | None = None
-        self._slack = 0.0
+        self._has_meshes = False
         self.props = PropSet()
         for node in root, *root.find_children("*", "Node3D", True, False):
             self.announce(node)
-        self.poll()
-        self._listen()
+        self.poll(reads_all=True)
+        listen(root.get_tree(), self.announce)
 
-    def poll(self) -> list[tuple[Triple, float]]:
-        """Spheres round what has changed since the last call."""
-        if not (self._source and self._source.is_inside_tree() and self._root):
+    @property
+    def has_news(self) -> bool:
+        """Whether bodies have come or gone that `props` does not show yet."""
+        return bool(self._announced)
+
+    def colliders_alone(self) -> PropSet:
+        if not self._has_meshes:
+            return self.props
+        return PropSet(prop for it in self._watched.values() if not it.is_mesh for prop in it.props.values())
+
+    def add_meshes(self, nodes: Iterable[Visible]) -> None:
+        """Takes these for colliders from the next poll on, each until it moves."""
+        for node in nodes:
+            watched = self._watched.setdefault(key := node.get_instance_id(), _Watched(node))
+            watched.is_mesh = watched.may_move = self._has_meshes = True
+            self._announced[key] = node
+
+    def poll(self, *, reads_all: bool = False) -> list[tuple[Triple, float]]:
+        """Spheres round what has changed. Many new bodies take several polls, and show when all are read."""
+        if not (self._root and (self._announced or self._watched)):
             return []
-        source_from_world = self._source.global_transform.affine_inverse()
-        if not (self._announced or self._watched):
-            return []
-        self._slack = _ROUNDING * source_from_world.origin.length()
-        self._planet = planet_with(self._source) if system_round(self._source) else None
-        announced, self._announced = self._announced, {}
-        for key, node in announced.items():
-            self._watched.setdefault(key, _Watched(node))
+        source_from_world, source = self._space.transform.affine_inverse(), self._space.node
+        if self._space.is_anchored:
+            self._planet = planet_with(source) if system_round(source) else None
+        announced, allowance = set(), math.inf if reads_all else _NEW_BODIES_A_POLL
+        while self._announced and allowance > 0:
+            key = next(iter(self._announced))
+            self._watched.setdefault(key, _Watched(self._announced.pop(key)))
             self._update(key, source_from_world, read=True)
+            announced.add(key)
+            allowance -= key in self._watched
         self._to_check = self._to_check or deque(self._watched)
         for _ in range(min(_BODIES_A_POLL, len(self._to_check))):
             if (key := self._to_check.popleft()) not in announced:
                 self._update(key, source_from_world, read=False)
         self._read_next()
-        if not self._changed:
+        self._polls_held = self._polls_held + 1 if self._announced else 0
+        if not self._changed or self._polls_held % _MOST_POLLS_HELD:
             return []
         changed, self._changed = self._changed, []
         self.props = PropSet(prop for watched in self._watched.values() for prop in watched.props.values())
-        return list(dict.fromkeys(map(_sphere_round, changed)))
-
-    def _listen(self) -> None:
-        """The tree does not keep the watcher alive, and stops calling once it has gone."""
-        tree, reference = self._root.get_tree(), weakref.ref(self)
-
-        def announce(node: Node) -> None:
-            if (watcher := reference()) is not None:
-                watcher.announce(node)
-            # A node that removes another as it leaves makes the signal call twice.
-            elif tree.node_added.is_connected(announce):
-                tree.node_added.disconnect(announce)
-                tree.node_removed.disconnect(announce)
-
-        tree.node_added.connect(announce)
-        tree.node_removed.connect(announce)
+        return _spheres_round(changed)
 
     def announce(self, node: Node) -> None:
         """Has the next poll read the body of a node that has entered or left the tree."""
@@ -141,6 +161,8 @@ class ColliderWatcher:
             node = node.get_parent()
         while isinstance(node, CSGShape3D) and isinstance(node.get_parent(), CSGShape3D):
             node = node.get_parent()
+        if isinstance(node, MeshInstance3D) and node.get_instance_id() not in self._watched:
+            return
         if not isinstance(node, _Body) or _is_chunk(node) or node.is_in_group(DEBRIS_GROUP):
             return
         if self._is_under_root(node):
@@ -156,7 +178,8 @@ class ColliderWatcher:
         if not (node and node.is_inside_tree()) or (read and not self._is_under_root(node)):
             self._replace(self._watched.pop(key), {})
             return
-        snapshot = self._take_snapshot(node, source_from_world)
+        snapshot = self._take_snapshot(watched, source_from_world)
+        may_move, watched.may_move = watched.may_move, False
         if snapshot is not None and snapshot.matches(watched.snapshot):
             if read or watched.moves > 1:
                 self._read(watched)
@@ -170,16 +193,27 @@ class ColliderWatcher:
             and watched.snapshot
             and not snapshot.matches(snapshot._replace(place=watched.snapshot.place))
         )
+        if moved and watched.is_mesh and not may_move:
+            # A mesh that moves may be anything, such as a character.
+            watched.is_mesh = False
+            snapshot = self._take_snapshot(watched, source_from_world)
         watched.snapshot, watched.moves = snapshot, watched.moves + 1 if moved else 0
         self._replace(watched, {})
         # A body that keeps moving gives no cover, or the cover round it would be redone in every frame.
         if watched.moves <= 1:
             self._read(watched)
 
-    def _take_snapshot(self, node: _Body, source_from_world: Transform3D) -> _Snapshot | None:
-        if not node.collision_layer & self._mask or node.is_queued_for_deletion():
+    def _take_snapshot(self, watched: _Watched, source_from_world: Transform3D) -> _Snapshot | None:
+        node = watched.node
+        if isinstance(node, MeshInstance3D) or (isinstance(node, CSGShape3D) and not node.use_collision):
+            stops = 0
+        else:
+            stops = self._stops(node.collision_layer)
+        if watched.is_mesh and not stops and node.is_visible_in_tree():
+            stops = STOPS_ALL
+        if not stops or node.is_queued_for_deletion():
             return None
-        if isinstance(node, CSGShape3D) and not (node.use_collision and node.is_root_shape()):
+        if isinstance(node, CSGShape3D) and not node.is_root_shape():
             return None
         if isinstance(node, RigidBody3D) and not _is_resting(node):
             return None
@@ -190,7 +224,9 @@ class ColliderWatcher:
         )
         meshes = node.get_meshes() if isinstance(node, CSGShape3D) else ()
         mesh = meshes[1].get_instance_id() if meshes else 0
-        return _Snapshot(place, material, health, mesh, self._slack) if place.is_finite() else None
+        return (
+            _Snapshot(place, material, health, mesh, stops, self._space.slack) if place.is_finite() else None
+        )
 
     def _read_next(self) -> None:
         """A body with many shapes uses up the allowance of many polls."""
@@ -208,7 +244,7 @@ class ColliderWatcher:
             return
         outlines: dict[int, tuple[Outline, int]] = {}
         props = {}
-        for shape, place in placed_shapes(watched.node):
+        for shape, place in placed_shapes(watched.node, watched.is_mesh):
             if not shape:
                 continue
             if shape.get_instance_id() not in outlines:
@@ -220,6 +256,7 @@ class ColliderWatcher:
                 _health(watched.node, snapshot.health),
                 convex=convex,
                 two_sided=two_sided,
+                stops=snapshot.stops,
             )
         self._replace(watched, props)
 
@@ -254,30 +291,14 @@ def _health(node: Node, value: object) -> float:
     return math.inf
 
 
-def _sphere_round(props: list[Prop]) -> tuple[Triple, float]:
-    corners = np.concatenate([prop.tree.boxes[0] for prop in props])
-    low, high = corners.min(axis=0), corners.max(axis=0)
-    x, y, z = ((low + high) / 2).tolist()
-    return (x, y, z), math.dist(low, high) / 2
-
-
-def baked_mesh(region: NavigationRegion3D) -> NavigationMesh:
-    """The region's navigation mesh. If there is none, the error says what to do."""
-    mesh = region.navigation_mesh
-    if not mesh:
-        raise BlockyPlanetError(
-            f"{region.name} has no navigation mesh. Give it a NavigationMesh, and bake that."
-        )
-    if not mesh.get_polygon_count():
-        raise BlockyPlanetError(
-            f"The navigation mesh of {region.name} is empty. Put the level's floor under that node, "
-            "and press Bake NavigationMesh."
-        )
-    return mesh
-
-
-def navigation_ground(region: NavigationRegion3D, props: PropSet) -> LevelGround:
-    """The region's ground in its own space, where Y is up."""
-    mesh = baked_mesh(region)
-    polygons = [list(mesh.get_polygon(index)) for index in range(mesh.get_polygon_count())]
-    return LevelGround(np.asarray(mesh.get_vertices(), np.float64), polygons, (0.0, 1.0, 0.0), props)
+def _spheres_round(groups: list[list[Prop]]) -> list[tuple[Triple, float]]:
+    """One for each group of props, but none that lies within the largest."""
+    corners = np.array([prop.tree.boxes[0] for props in groups for prop in props])
+    firsts = np.cumsum([0, *map(len, groups[:-1])])
+    lows, highs = np.minimum.reduceat(corners[:, 0], firsts), np.maximum.reduceat(corners[:, 1], firsts)
+    centers, radii = (lows + highs) / 2, np.linalg.norm(highs - lows, axis=1) / 2
+    largest = radii.argmax()
+    kept = np.linalg.norm(centers - centers[largest], axis=1) + radii > radii[largest]
+    kept[largest] = True
+    spheres = zip(centers[kept].tolist(), radii[kept].tolist(), strict=True)
+    return list(dict.fromkeys(((x, y, z), radius) for (x, y, z), radius in spheres))

@@ -35,6 +35,7 @@ def tie(view: MultiMeshInstance3D, source: Node3D) -> RemoteTransform3D:
     """The view moves with the source for as long as the returned node lives."""
     carrier = RemoteTransform3D()
     carrier.remote_path = view.get_path()
+    carrier.transform = source.global_transform.affine_inverse() * view.global_transform
     source.add_child(carrier, False, Node3D.INTERNAL_MODE_BACK)
     return carrier
 

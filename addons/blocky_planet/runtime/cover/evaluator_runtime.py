@@ -84,6 +84,9 @@ class CoverEvaluatorRuntime:
         self._has_a_choice_of_maps = len(maps) > 1
         if self._has_a_choice_of_maps and (planet := planet_with(self.node)):
             maps = [it for it in maps if planet_with(it.runtime.source_node()) == planet] or maps
+        if len(maps) > 1:
+            distances = [it.runtime.distance_to(self.node.global_position) for it in maps]
+            maps = [it for it, far in zip(maps, distances, strict=True) if far <= min(distances) + 1]
         return self.map if self.map in maps else next(iter(maps), None)
 
     def leave_map(self) -> None:

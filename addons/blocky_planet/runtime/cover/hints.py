@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 from addons.blocky_planet.runtime.common.conversion import triple
 from addons.blocky_planet.runtime.common.groups import COVER_HINT_GROUP, COVER_MAP_GROUP
 from addons.blocky_planet.runtime.common.lookup import nearest_in
-from addons.blocky_planet.runtime.common.places import are_on_different_planets, place_in
+from addons.blocky_planet.runtime.common.places import are_on_different_planets
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
+from addons.blocky_planet.runtime.cover.source_space import SourceSpace
 from blocky_planet import BlockyPlanetError
 from blocky_planet.tactics.fingerprint import of_hints
 from blocky_planet.tactics.generation import Hint
@@ -48,7 +49,7 @@ class MapHints:
         if self._changed is not None:
             self._changed[key] = node
 
-    def collect(self, source: Node3D) -> list[Hint]:
+    def collect(self, source: SourceSpace) -> list[Hint]:
         """The hints in the source's space. It returns the same list until one changes."""
         if self.cached is None:
             if self._changed is None:
@@ -61,7 +62,7 @@ class MapHints:
             self.cached = self._last
         return self.cached
 
-    def fingerprint(self, source: Node3D) -> str:
+    def fingerprint(self, source: SourceSpace) -> str:
         hints = self.collect(source)
         self._fingerprint = self._fingerprint or of_hints(hints)
         return self._fingerprint
@@ -69,7 +70,7 @@ class MapHints:
     def judge(
         self,
         node: "CoverHint",
-        source: Node3D,
+        source: SourceSpace,
         ground: Ground,
         level_version: int,
         once_shielded: Container[Hint],
@@ -89,7 +90,7 @@ class MapHints:
         weigh(verdict.points, zones_of(areas, names))
         return verdict, names
 
-    def _read(self, key: int, node: "CoverHint", source: Node3D) -> bool:
+    def _read(self, key: int, node: "CoverHint", source: SourceSpace) -> bool:
         """Returns whether the node's hint has come, changed or gone."""
         if self._counts(node, source):
             try:
@@ -103,16 +104,16 @@ class MapHints:
         self._verdicts.pop(key, None)
         return self._hints.pop(key, None) is not None
 
-    def _counts(self, node: "CoverHint", source: Node3D) -> bool:
+    def _counts(self, node: "CoverHint", source: SourceSpace) -> bool:
         if not (node and node.is_inside_tree() and node.get_world_3d() == self._map.get_world_3d()):
             return False
         owner = nearest_in(COVER_MAP_GROUP, node)
-        return bool(owner == self._map or not (owner or are_on_different_planets(node, source)))
+        return bool(owner == self._map or not (owner or are_on_different_planets(node, source.node)))
 
 
-def for_the_core(hint: "CoverHint", source: Node3D) -> Hint:
+def for_the_core(hint: "CoverHint", source: SourceSpace) -> Hint:
     """A node's scale stretches a line or a box, but not a radius."""
-    place, shape = place_in(source, hint), hint.shape.name.lower()
+    place, shape = source.place_of(hint), hint.shape.name.lower()
     extent: dict[str, Any] = {}
     if shape != "point":
         axes, size = place.basis.orthonormalized(), hint.size if shape == "box" else Vector3.ONE * hint.length

@@ -3,9 +3,13 @@
 import math
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from addons.blocky_planet.resources import baked_cover
+from addons.blocky_planet.runtime.common.conversion import triple
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
-from addons.blocky_planet.runtime.cover.bake_plan import EVERYWHERE, BakePlan, spheres_on
+from addons.blocky_planet.runtime.cover.bake_plan import EVERYWHERE, BakePlan, in_metres, spheres_on
+from addons.blocky_planet.runtime.cover.collider_watcher import Layers
 from addons.blocky_planet.runtime.cover.frame_claims import FrameClaims
 from addons.blocky_planet.runtime.cover.hints import MapHints
 from addons.blocky_planet.runtime.cover.request_queue import RequestQueue
@@ -14,10 +18,13 @@ from blocky_planet import BlockyPlanetError
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.generation import CoverField, CoverSettings, Hint
 from blocky_planet.tactics.generation.space import REGION_DIAGONAL, Sphere
-from godot import NavigationRegion3D, Node3D, instance_from_id, push_warning
+from godot import Node3D, Vector3, instance_from_id, push_warning
 
 if TYPE_CHECKING:
     from addons.blocky_planet.nodes.cover_map import CoverMap
+
+# A reserved place that is this far from every region has lost its own, whether it is stored or not.
+_OFF_THE_LEVEL = 2.5
 
 
 class CoverMapRuntime:
@@ -33,15 +40,23 @@ class CoverMapRuntime:
         """Why there is no source."""
         self.level_version = 0
         """Grows with each change to the ground."""
+        self._hints_space: object = None
         self._hints_in_field: list[Hint] | None = None
-        self._is_level_complete = False
+        self._is_level_complete = self._has_checked_shelter = False
         self._checked_bake: tuple[object, bool] = None, False
         self._logged: set[str] = set()
         self._announced_version = 0
 
-    def source_node(self) -> Node3D | None:
-        """The map's `source`, or else its parent if that is a planet or a navigation region."""
-        return self._map.source or (parent if can_be_source(parent := self._map.get_parent()) else None)
+    def source_node(self) -> Node3D:
+        """The map's `source`, or its parent if that can be one, or else the map, for its world's regions."""
+        return self._map.source or (parent if can_be_source(parent := self._map.get_parent()) else self._map)
+
+    def distance_to(self, position: Vector3) -> float:
+        """How far a global point is from the map's level."""
+        if not (source := self.ensure_source()):
+            return math.inf
+        place = triple(source.space.transform.affine_inverse() * position)
+        return float(source.distances_to(np.array([place]))[0])
 
     def update(self) -> None:
         """Polls the level and the workers. The map calls it in every frame."""
@@ -50,9 +65,10 @@ class CoverMapRuntime:
         if self.field or not IN_EDITOR:
             self.ensure_field()
         if self.source and self.ensure_source():
-            self._invalidate(self.source.changed_props())
+            self._poll_level(self.source)
         if self.field:
             self.field.poll()
+            self._check_shelter(self.field)
         self.emit_changes()
         self.requests.poll()
 
@@ -70,15 +86,17 @@ class CoverMapRuntime:
     def reset(self) -> None:
         """Drops the cover and the source, so that the level is read anew."""
         self.drop_field()
-        if self.source and isinstance(region := self.source.node, NavigationRegion3D) and region:
-            region.bake_finished.disconnect(self.reset)
+        if self.source:
+            self.source.close()
         self._store.claims.lose(self._store.claims.rows["id"])
         self.source, self.failure = None, ""
         self.hints.invalidate()
         self.level_version += 1
 
     def ensure_source(self) -> CoverSource | None:
-        """The source, with the latest block edits applied. If it is None, `failure` says why."""
+        """The source, with the latest block edits and regions. If it is None, `failure` says why."""
+        if self.source and self.source.has_new_regions:
+            self._poll_level(self.source, is_extra=True)
         if self.source and not self.source.is_current():
             self.reset()
         if not self.source and self._map.is_inside_tree():
@@ -93,25 +111,32 @@ class CoverMapRuntime:
             return None
         is_new = self.field is None
         field = self.field = self.field or CoverField(source.ground, self._store, self._settings())
-        if (hints := self.hints.collect(source.node)) is not self._hints_in_field:
+        if (hints := self.hints.collect(source.space)) is not self._hints_in_field:
             self._hints_in_field = hints
             field.set_hints(hints)
         if is_new:
             self._is_level_complete = is_baking or self._adopt_bake(field) or source.is_planet
-            if not IN_EDITOR:
-                self.complete_level(field)
+            if not (IN_EDITOR or source.is_planet):
+                field.follow_level(is_known=self._is_level_complete)
         return field
 
-    def complete_level(self, field: CoverField) -> None:
-        """Generates all of the cover of a flat level that has no bake."""
-        if not self._is_level_complete:
+    def complete_field(self, *, is_asked: bool = False) -> CoverField | None:
+        """Waits for all of a flat level's cover. In the editor, that is made only if it `is_asked` for."""
+        if not ((field := self.ensure_field()) and (source := self.source)) or source.is_planet:
+            return field
+        if not IN_EDITOR:
+            self._poll_level(source, is_extra=True, checks_all=True)
+            field.finish_level()
+            self._check_shelter(field)
+        elif is_asked and not self._is_level_complete:
             self._is_level_complete = True
             field.bake(*EVERYWHERE)
+        return field
 
     def bake_plan(self) -> BakePlan | None:
         if not (source := self.ensure_source()):
             return None
-        hints, spheres = self.hints.collect(source.node), [EVERYWHERE]
+        hints, spheres = self.hints.collect(source.space), [EVERYWHERE]
         if is_planet(planet := source.node):
             place = planet.to_core(self._map.global_position)
             spheres = spheres_on(planet, place, hints, self._map.bake_radius)
@@ -123,9 +148,9 @@ class CoverMapRuntime:
         if not (baked and (source := self.ensure_source())):
             return False
         # While a hint is dragged, this spares reading the level.
-        if baked.hints_fingerprint not in ("", self.hints.fingerprint(source.node)):
+        if baked.hints_fingerprint not in ("", self.hints.fingerprint(source.space)):
             return True
-        made_from = self.level_version, self.hints.collect(source.node), self._settings(), radius
+        made_from = self.level_version, self.hints.collect(source.space), self._settings(), radius
         state = *made_from, self._map.global_position, baked.get_instance_id()
         if state != self._checked_bake[0] and (plan := self.bake_plan()):
             spheres = plan.spheres or [(center, radius) for center, _ in baked_cover.spheres_of(baked)]
@@ -163,17 +188,44 @@ class CoverMapRuntime:
             push_warning(message)
 
     def _open_source(self) -> None:
+        node = self._map
+        layers = Layers(node.collision_mask, node.see_through_layers, node.shoot_through_layers)
         try:
-            source = self.source = CoverSource(self.source_node(), self._map.collision_mask)
+            self.source = CoverSource(self.source_node(), layers)
         except BlockyPlanetError as error:
             self.failure = str(error)
             self.warn(f"The CoverMap '{self._map.name}' has no cover. {error}")
             return
-        self.failure = ""
+        self.failure, self._has_checked_shelter = "", False
+        self._hints_space = self.source.space.transform, self.source.space.of_node
         self.hints.invalidate()
         self.level_version += 1
-        if isinstance(source.node, NavigationRegion3D):
-            source.node.bake_finished.connect(self.reset)
+
+    def _poll_level(self, source: CoverSource, *, is_extra: bool = False, checks_all: bool = False) -> None:
+        navigation = source.navigation
+        self._invalidate(source.changed_props(is_extra=is_extra, checks_all=checks_all))
+        if source.navigation is not navigation:
+            self.level_version += 1
+            claims = self._store.claims.rows
+            self._store.claims.lose(claims["id"][source.distances_to(claims["position"]) > _OFF_THE_LEVEL])
+            # A source that moves leaves behind the hints that are not under it.
+            if self._hints_space != (space := (source.space.transform, source.space.of_node)):
+                self._hints_space = space
+                self.hints.invalidate()
+            if IN_EDITOR:
+                self.drop_field()
+
+    def _check_shelter(self, field: CoverField) -> None:
+        """Warns of a level that starts with nothing to hide behind, once its cover has been looked for."""
+        if IN_EDITOR or self._has_checked_shelter or field.is_busy or not self.source:
+            return
+        self._has_checked_shelter = True
+        if not (len(self._store) or self.source.has_shelter()):
+            self.warn(
+                f"The CoverMap '{self._map.name}' found nothing to hide behind. Give the level's walls "
+                "colliders on the layers of its collision_mask, or put their meshes under the "
+                "NavigationRegion3D and bake that from mesh instances."
+            )
 
     def _invalidate(self, changes: list[Sphere]) -> None:
         self.level_version += len(changes)
@@ -195,6 +247,8 @@ class CoverMapRuntime:
             if problem := self.problem_with_bake():
                 raise BlockyPlanetError(problem)
             points, spheres = baked_cover.unpack(baked), baked_cover.spheres_of(baked)
+            if self.source and not baked.in_metres:
+                in_metres(points, self.source.space)
             for index, sphere in enumerate(spheres):
                 field.adopt(points[:0] if index else points, list(baked.materials), list(baked.tags), *sphere)
         except BlockyPlanetError as error:

@@ -13,13 +13,15 @@ from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics.generation import space
 from blocky_planet.tactics.generation.hints import Hint
+from blocky_planet.tactics.generation.level_watcher import NO_REGIONS, LevelWatcher
 from blocky_planet.tactics.generation.pipeline import STAGES, Outcome, checked_sphere, survey
-from blocky_planet.tactics.generation.progress import Progress
+from blocky_planet.tactics.generation.progress import Progress, Report
 from blocky_planet.tactics.generation.scan import OPENNESS_RANGE
 from blocky_planet.tactics.generation.settings import CoverSettings
 from blocky_planet.tactics.generation.space import Area
 from blocky_planet.tactics.generation.store_writer import StoreWriter
 from blocky_planet.tactics.ground import Ground
+from blocky_planet.tactics.navmesh import LevelGround
 from blocky_planet.tactics.points import POINT, Points
 from blocky_planet.tactics.store import CoverStore
 from blocky_planet.util.arrays import Keys
@@ -29,6 +31,8 @@ LARGEST_RADIUS = 512.0
 FORGET_SECONDS = 30.0
 _WORKERS = min(4, max(2, CORES // 2))
 _REGIONS_WIDE = 4
+# Few enough that storing their points costs the main thread a few milliseconds.
+_LEVEL_REGIONS_A_ROUND = 32
 # A point's floor and obstacle are within this of its feet.
 _TOUCH = 2.5
 # NPCs ask every frame. Requests from one cube of this size count as one, for a second.
@@ -74,10 +78,14 @@ class CoverField:
         self._requests: dict[tuple[float, ...], set[int]] = {}
         self._next_tidy = clock() + _REQUEST_SECONDS
         self._dropped: Counter[str] = Counter()
+        self._level: LevelWatcher | None = None
+        self._outdated = NO_REGIONS
+        self._last_wanted = 0.0, 0.0, 0.0
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._jobs or self._changed or self._missing)
+        has_work = self._jobs or self._changed or self._missing or len(self._outdated)
+        return bool(has_work or (self._level and self._level.is_busy))
 
     @property
     def dropped(self) -> dict[str, int]:
@@ -146,6 +154,24 @@ class CoverField:
         )
         self._mark_done(keys[space.lies_within(keys, area.center, area.radius)])
 
+    def follow_level(self, *, is_known: bool) -> None:
+        """Makes all of a level's cover in the background, unless it `is_known`, and follows its meshes.
+
+        The cover nearest to where it was last wanted comes first.
+        """
+        assert isinstance(self.ground, LevelGround)
+        self._level, self._has_everything = LevelWatcher(self.ground, is_known=is_known), True
+
+    def finish_level(self) -> None:
+        """Returns once the cover of a level that is followed agrees with its navigation meshes."""
+        if self._level:
+            self._outdate(self._level.wait())
+        if len(self._outdated) or (self._level and any(job.fills for job in self._jobs)):
+            self._apply_all()
+            keys, self._outdated = self._outdated, NO_REGIONS
+            self._fill(keys)
+            self._apply_all()
+
     def want(self, position: Iterable[float], radius: float) -> None:
         """Has the cover round a position made in the background. It stays for as long as it is wanted."""
         self._request(position, radius)
@@ -171,6 +197,8 @@ class CoverField:
 
     def poll(self) -> None:
         """Applies one finished job, and starts what is waiting. Call it every frame."""
+        if self._level:
+            self._outdate(self._level.poll())
         if self._jobs and self._jobs[0].future.done():
             self._apply_next()
         if not self._jobs:
@@ -181,13 +209,20 @@ class CoverField:
     def close(self) -> None:
         """Cancels its jobs. The store keeps its points."""
         self._tasks.close(cancel=True)
-        self._changed, self._missing = [], {}
+        if self._level:
+            self._level.close()
+        self._changed, self._missing, self._outdated, self._level = [], {}, NO_REGIONS, None
         self._jobs.clear()
+
+    def _outdate(self, keys: Keys) -> None:
+        if len(keys):
+            self._outdated = np.union1d(self._outdated, keys)
 
     def _request(self, position: Iterable[float], radius: float) -> set[int]:
         place = checks.point("position", position)
         radius = checks.number("radius", radius, 0, math.inf)
         if self._has_everything:
+            self._last_wanted = place
             return set()
         request = *((value // _REQUEST_CUBE + 0.5) * _REQUEST_CUBE for value in place), radius
         if request not in self._requests:
@@ -215,6 +250,11 @@ class CoverField:
         self._start(changed, fills=False)
         if self._missing:
             self._fill(np.array(list(self._missing), np.int64), most=_WORKERS)
+        if len(self._outdated):
+            distances = np.abs(space.region_centers(self._outdated) - self._last_wanted).max(axis=1)
+            keys = self._outdated[np.argsort(distances, kind="stable")]
+            self._outdated = keys[_LEVEL_REGIONS_A_ROUND:]
+            self._fill(keys[:_LEVEL_REGIONS_A_ROUND])
 
     def _fill(self, keys: Keys, *, most: int | None = None) -> None:
         self._start(Area.batches(keys, _REGIONS_WIDE)[:most], fills=True)
@@ -227,7 +267,7 @@ class CoverField:
             if self._tasks.is_closed:
                 raise BlockyPlanetError("this cover field has been closed")
             old = self._writer.generated_in(area)
-            future = self._tasks.submit(survey, self.ground, area, self.settings, old, afresh, report)
+            future = self._tasks.submit(_survey, self.ground, area, self.settings, old, afresh, report)
             self._jobs.append(_Job(area, future, fills))
 
     def _apply_all(self) -> None:
@@ -272,6 +312,17 @@ class CoverField:
         for key in unwanted:
             del self._wanted_until[key]
             self._missing.pop(key, None)
+
+
+def _survey(
+    ground: Ground, area: Area, settings: CoverSettings, old: Points, afresh: bool, report: Report
+) -> Outcome:
+    """A level's walls may outlast the region beside them, but their cover does not."""
+    outcome = survey(ground, area, settings, old, afresh, report)
+    if not isinstance(ground, LevelGround):
+        return outcome
+    kept, new = (points[ground.is_by_the_mesh(points["position"])] for points in (outcome.kept, outcome.new))
+    return outcome._replace(kept=kept, new=new, gone=np.setdiff1d(old["id"], kept["id"]))
 
 
 def _checked_area(center: Iterable[float], radius: float) -> Area:

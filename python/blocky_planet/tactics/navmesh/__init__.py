@@ -1,5 +1,6 @@
-"""Cover's second source: an ordinary level, with a navigation mesh and colliders."""
+"""Cover's second source: an ordinary level, with navigation meshes and colliders."""
 
 from blocky_planet.tactics.navmesh.ground import LevelGround
+from blocky_planet.tactics.navmesh.navigation import Agent, Link, Navigation, Region
 
-__all__ = ["LevelGround"]
+__all__ = ["Agent", "LevelGround", "Link", "Navigation", "Region"]

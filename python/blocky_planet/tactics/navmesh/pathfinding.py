@@ -1,225 +1,235 @@
 """Shortest walks over a WalkMesh. Z is up here.
 
 The search steps between a few points on each portal, since middles alone mislead on a baked mesh's long, thin
-triangles. A funnel then pulls the walk tight within the triangles that the search went through.
+triangles. The walk is then pulled tight.
 """
 
-from typing import NamedTuple
+import math
+import threading
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, inner, kernel
-from blocky_planet.tactics.colliders.geometry import corner, nearest_on_triangle
-from blocky_planet.tactics.colliders.tree import COUNT, FIRST, SKIP, is_near
-from blocky_planet.tactics.navmesh.mesh import WalkMesh
-from blocky_planet.util.arrays import Flags, Floats, Ints
+from blocky_planet.tactics.body import Body
+from blocky_planet.tactics.colliders.geometry import corner
+from blocky_planet.tactics.colliders.probes import PropArrays
+from blocky_planet.tactics.navmesh.floors import Floors
+from blocky_planet.tactics.navmesh.locating import LOOSE_REACH, REACH, Site, locate, turned
+from blocky_planet.tactics.navmesh.mesh import STOPS, Graph, WalkMesh
+from blocky_planet.tactics.navmesh.tightening import LINK, TURN, pull_tight, with_short_cuts
+from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.util.heap import remove_first, sift_up
-from blocky_planet.util.vec3 import distance_between, load_row, minus, plus, store_row
+from blocky_planet.util.vec3 import distance_between, load_row, store_row
 
-_REACH = 2.0
-_STOPS = 7
-"""Points on each portal. Stop s of portal p is numbered p * _STOPS + s."""
 # The search's walks are longer than the tight ones, so a flood goes a little past its limit.
 _SLACK = 1.25
+# What the search notes of each stop. The rest means nothing unless the stamp is this search's.
+_STAMP, _PARENT, _ENTERED = range(3)
+# And of each end: its triangle, the next end in that, and the last stop on the way to it.
+_HOME, _NEXT_END, _LAST_STOP = range(3)
 
 
-class _Graph(NamedTuple):
-    portals: Floats
-    portal_triangles: Ints
-    exits: Ints
-    first_exits: Ints
+class _Scratch(NamedTuple):
+    """Kept between searches, and never cleared, so that a search costs no more on a large level."""
 
-
-class _Search(NamedTuple):
-    """A row for each stop."""
-
+    stamp: Ints
     costs: Floats
-    parents: Ints
-    entered: Ints
-    """The triangle on the far side of its portal."""
+    notes: Ints
     heap: Ints
     heap_keys: Floats
     heap_places: Ints
-    """-1 unless it is in the heap."""
+    """-1 unless the stop is in the heap."""
+    first_ends: Ints
+    """For each triangle, 1 more than the first end in it. It is all 0 between searches."""
+    gates: Floats
+    points: Floats
+    marks: Ints
+    homes: Ints
 
 
-def route(mesh: WalkMesh, start: Floats, end: Floats) -> tuple[Floats, Flags] | None:
-    """The ends and a point on each portal between, and whether the walk turns at each."""
-    lengths, points, turns = _walks(mesh, start, end[None], np.inf, aimed=True)
-    return (points[::-1], turns[::-1]) if np.isfinite(lengths[0]) else None
+class _Ends(NamedTuple):
+    points: Floats
+    """On the mesh."""
+    notes: Ints
+    lengths: Floats
 
 
-def route_lengths(mesh: WalkMesh, start: Floats, ends: Floats, limit: float) -> Floats:
-    lengths = _walks(mesh, start, ends, limit * _SLACK + _REACH, aimed=len(ends) == 1)[0]
-    return np.where(lengths <= limit, lengths, np.inf)
+class Pathfinder:
+    """Finds walks on one mesh, from any thread. It takes places in the source's space."""
+
+    def __init__(self, mesh: WalkMesh, floors: Floors, probe: Body) -> None:
+        self._mesh, self._local = mesh, threading.local()
+        farthest = float(mesh.traits[:, REACH].max(initial=0))
+        # Plain tuples, since a named one takes microseconds to pass to a kernel.
+        site = (*mesh.tree, mesh.triangles), mesh.traits, farthest, tuple(floors.props.arrays), floors.axes
+        self._arrays = site, tuple(probe), tuple(mesh.graph)
+
+    def route(self, start: Triple, end: Triple) -> tuple[Floats, Ints] | None:
+        """The ends and a point on each portal between, with Z up, and what the walk does at each."""
+        lengths, count = self._search(start, np.array([end]), math.inf, True)
+        walk = [column[:count][::-1].copy() for column in self._local.scratch[-3:]]
+        return with_short_cuts(self._mesh, *walk) if lengths[0] < math.inf else None
+
+    def lengths(self, start: Triple, ends: Floats, limit: float) -> Floats:
+        return self._search(start, ends, limit, False)[0]
+
+    def _search(self, start: Triple, ends: Floats, limit: float, is_loose: bool) -> tuple[Floats, int]:
+        try:
+            scratch = self._local.scratch
+        except AttributeError:
+            scratch = self._local.scratch = tuple(_new_scratch(self._mesh))
+        found = np.empty(ends.shape), np.empty(ends.shape, np.int64), np.empty(len(ends))
+        return found[2], _walk(self._arrays, scratch, start, ends, limit, is_loose, found)
 
 
-def _walks(
-    mesh: WalkMesh, start: Floats, ends: Floats, limit: float, aimed: bool
-) -> tuple[Floats, Floats, Flags]:
-    """The length of each walk, and the points of the last one from its end to its start."""
-    places = np.concatenate([start[None], ends])
-    homes = np.full(len(places), -1, np.int64)
-    _locate(*mesh.tree, mesh.triangles, places, homes)
-    graph = _Graph(mesh.portals, mesh.portal_triangles, mesh.exits, mesh.first_exits)
-    stops, most = len(mesh.portals) * _STOPS, len(mesh.portals) * _STOPS + 2
-    parents, entered, heap = np.empty((3, stops), np.int64)
-    search = _Search(
-        np.full(stops, np.inf), parents, entered, heap, np.empty(stops), np.full(stops, -1, np.int64)
+def _new_scratch(mesh: WalkMesh) -> _Scratch:
+    """The system gives memory only to the parts of these that get used."""
+    stops = len(mesh.graph.stops)
+    return _Scratch(
+        stamp=np.zeros(1, np.int64),
+        costs=np.empty(stops),
+        notes=np.zeros((stops, 3), np.int64),
+        heap=np.empty(stops, np.int64),
+        heap_keys=np.empty(stops),
+        heap_places=np.empty(stops, np.int64),
+        first_ends=np.zeros(len(mesh.triangles), np.int64),
+        gates=np.empty((stops + 2, 2, 3)),
+        points=np.empty((stops + 2, 3)),
+        marks=np.empty(stops + 2, np.int64),
+        homes=np.empty(stops + 2, np.int64),
     )
-    lengths, points, turns = np.full(len(ends), np.inf), np.empty((most, 3)), np.empty(most, np.bool_)
-    count = 0
-    if homes[0] >= 0 and (homes[1:] >= 0).any():
-        _spread(graph, search, places, homes, float(limit), aimed)
-        count = _trace(graph, search, places, homes, np.empty((most, 2, 3)), points, turns, lengths)
-    return lengths, points[:count], turns[:count]
 
 
 @kernel
-def _locate(boxes: Floats, links: Ints, order: Ints, triangles: Floats, places: Floats, homes: Ints) -> None:
-    """Moves each place to the nearest triangle within reach."""
-    for index in range(len(places)):
-        place, reach, node = load_row(places, index), _REACH, 0
-        while node < len(links):
-            if not is_near(boxes, node, place, reach):
-                node = links[node, SKIP]
-                continue
-            if links[node, COUNT]:
-                triangle = order[links[node, FIRST]]
-                nearest = nearest_on_triangle(triangles, triangle, place)
-                if distance_between(nearest, place) <= reach:
-                    reach, homes[index] = distance_between(nearest, place), triangle
-                    store_row(places, index, nearest)
-            node += 1
+def _walk(
+    arrays: Any, buffers: Any, start: Triple, places: Floats, limit: float, is_loose: bool, found: Any
+) -> int:
+    """Writes the length of each walk, and returns how many points the last has, from its end to its start."""
+    mesh, traits, farthest, props, axes = arrays[0]
+    site = Site(mesh, traits, farthest, PropArrays(*props), axes, Body(*arrays[1]))
+    graph, scratch, ends = Graph(*arrays[2]), _Scratch(*buffers), _Ends(*found)
+    # A literal True would have `locate` compiled twice.
+    home, here = locate(site, turned(axes, start), len(places) >= 0)
+    waiting, count = 0, 0
+    for end in range(len(places)):
+        place = turned(axes, load_row(places, end))
+        ends.notes[end, _HOME], ends.lengths[end] = -1, np.inf
+        if home < 0 or not distance_between(place, here) <= limit + 2 * LOOSE_REACH:
+            continue
+        triangle, point = locate(site, place, is_loose)
+        if triangle >= 0 and graph.islands[triangle] == graph.islands[home]:
+            store_row(ends.points, end, point)
+            ends.notes[end, _HOME], ends.notes[end, _NEXT_END] = triangle, scratch.first_ends[triangle] - 1
+            scratch.first_ends[triangle], waiting = end + 1, waiting + 1
+    if waiting:
+        _spread(graph, scratch, ends, home, here, waiting, limit * _SLACK + LOOSE_REACH)
+    for end in range(len(places)):
+        if ends.notes[end, _HOME] >= 0:
+            scratch.first_ends[ends.notes[end, _HOME]] = 0
+        if ends.lengths[end] < np.inf:
+            point, place = load_row(ends.points, end), turned(axes, load_row(places, end))
+            length, count = _trace(graph, scratch, here, point, ends.notes[end, _LAST_STOP])
+            scratch.homes[count - 1] = home
+            length += math.sqrt((place[0] - point[0]) ** 2 + (place[1] - point[1]) ** 2)
+            ends.lengths[end] = length if length <= limit else np.inf
+    return count
 
 
 @inline
-def _position(portals: Floats, stop: int) -> Triple:
-    right = corner(portals, stop // _STOPS, 0)
-    share = 0.005 + 0.99 * (stop % _STOPS) / (_STOPS - 1)
-    return plus(right, minus(corner(portals, stop // _STOPS, 1), right), share)
+def _box_round(ends: _Ends) -> tuple[Triple, Triple]:
+    low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
+    for end in range(len(ends.points)):
+        if ends.notes[end, _HOME] >= 0:
+            x, y, z = load_row(ends.points, end)
+            low = min(low[0], x), min(low[1], y), min(low[2], z)
+            high = max(high[0], x), max(high[1], y), max(high[2], z)
+    return low, high
 
 
-@kernel
-def _spread(graph: _Graph, search: _Search, places: Floats, homes: Ints, limit: float, aimed: bool) -> None:
-    """Searches from the first place, by A* to the second if `aimed`, or else by Dijkstra's algorithm."""
-    stop, triangle, here, cost, size = -1, homes[0], load_row(places, 0), 0.0, 0
-    while not (aimed and triangle == homes[1]):
+@inline
+def _distance_to_box(point: Triple, low: Triple, high: Triple) -> float:
+    x, y, z = point
+    inside = min(max(x, low[0]), high[0]), min(max(y, low[1]), high[1]), min(max(z, low[2]), high[2])
+    return distance_between(point, inside)
+
+
+@inner
+def _spread(
+    graph: Graph, scratch: _Scratch, ends: _Ends, triangle: int, here: Triple, waiting: int, limit: float
+) -> None:
+    """Searches by A* towards the box round the ends, until no end can be reached any sooner."""
+    costs, notes, heap, keys, heap_places = scratch[1:6]
+    scratch.stamp[0] += 1
+    stamp, (low, high) = scratch.stamp[0], _box_round(ends)
+    stop, cost, size = -1, 0.0, 0
+    while True:
+        end, was_waiting = scratch.first_ends[triangle] - 1, waiting
+        while end >= 0:
+            total = cost + distance_between(here, load_row(ends.points, end))
+            if total < ends.lengths[end] - 1e-9:
+                waiting -= ends.lengths[end] == np.inf
+                ends.lengths[end], ends.notes[end, _LAST_STOP] = total, stop
+            end = ends.notes[end, _NEXT_END]
+        if was_waiting and not waiting:
+            longest = 0.0
+            for end in range(len(ends.lengths)):
+                longest = max(longest, ends.lengths[end]) if ends.notes[end, _HOME] >= 0 else longest
+            limit = min(limit, longest - 1e-9)
         for index in range(graph.first_exits[triangle], graph.first_exits[triangle + 1]):
-            portal = graph.exits[index]
-            if portal == stop // _STOPS:
+            portal, side = graph.exits[index] >> 1, graph.exits[index] & 1
+            if portal == stop // STOPS:
                 continue
-            beyond = graph.portal_triangles[portal, 0] + graph.portal_triangles[portal, 1] - triangle
-            for onward in range(portal * _STOPS, (portal + 1) * _STOPS):
-                there = _position(graph.portals, onward)
-                total = cost + distance_between(here, there)
-                if total >= search.costs[onward] - 1e-9:
+            first, last, origin, spent = portal * STOPS, (portal + 1) * STOPS, here, cost
+            if portal >= graph.first_link:
+                first, last, origin = first + side, first + side + 1, corner(graph.portals, portal, side)
+                spent += distance_between(here, origin)
+            for onward in range(first, last):
+                if notes[onward, _STAMP] != stamp:
+                    notes[onward, _STAMP], costs[onward], heap_places[onward] = stamp, np.inf, -1
+                there = load_row(graph.stops, onward)
+                total = spent + distance_between(origin, there)
+                if total >= costs[onward] - 1e-9:
                     continue
-                search.costs[onward], search.parents[onward], search.entered[onward] = total, stop, beyond
-                place = search.heap_places[onward]
+                estimate, place = total + _distance_to_box(there, low, high), heap_places[onward]
+                if estimate > limit:
+                    continue
+                costs[onward], notes[onward, _PARENT] = total, stop
+                notes[onward, _ENTERED] = graph.portal_triangles[portal, 1 - side]
                 if place < 0:
                     place, size = size, size + 1
-                estimate = total + (distance_between(there, load_row(places, 1)) if aimed else 0.0)
-                sift_up(search.heap, search.heap_keys, search.heap_places, place, onward, estimate)
-        if size == 0 or search.heap_keys[0] > limit:
+                sift_up(heap, keys, heap_places, place, onward, estimate)
+        if size == 0 or keys[0] > limit:
             return
-        stop = search.heap[0]
+        stop = heap[0]
         size -= 1
-        remove_first(search.heap, search.heap_keys, search.heap_places, size)
-        triangle, here, cost = search.entered[stop], _position(graph.portals, stop), search.costs[stop]
+        remove_first(heap, keys, heap_places, size)
+        triangle, here, cost = notes[stop, _ENTERED], load_row(graph.stops, stop), costs[stop]
 
 
 @inline
-def _leftness(apex: Triple, toward: Triple, point: Triple) -> float:
-    return (toward[0] - apex[0]) * (point[1] - apex[1]) - (toward[1] - apex[1]) * (point[0] - apex[0])
+def _set_gate(gates: Floats, gate: int, right: Triple, left: Triple) -> int:
+    for axis in range(3):
+        gates[gate, 0, axis], gates[gate, 1, axis] = right[axis], left[axis]
+    return gate + 1
 
 
 @inner
-def _next_turn(gates: Floats, count: int, at: int, apex: Triple) -> tuple[int, Triple]:
-    """Narrows a funnel from the apex, gate by gate, until one side crosses the other."""
-    right, left, right_at, left_at = apex, apex, at, at
-    for gate in range(at + 1, count):
-        new_right, new_left = corner(gates, gate, 0), corner(gates, gate, 1)
-        detour = (
-            distance_between(apex, new_right)
-            + distance_between(apex, new_left)
-            - distance_between(new_right, new_left)
-        )
-        if left_at == at and gate < count - 1 and detour < 1e-9:
-            continue  # The apex lies on this gate, which so limits nothing.
-        if _leftness(apex, left, new_right) > 0:
-            return left_at, left
-        if _leftness(apex, right, new_left) < 0:
-            return right_at, right
-        if _leftness(apex, right, new_right) >= 0:
-            right, right_at = new_right, gate
-        if _leftness(apex, left, new_left) <= 0:
-            left, left_at = new_left, gate
-    return count - 1, corner(gates, count - 1, 0)
-
-
-@inner
-def _pull_tight(gates: Floats, count: int, points: Floats, turns: Flags) -> float:
-    """Finds where the walk passes each gate, and returns its length. The first and last gate are points."""
-    at, apex, length = 0, corner(gates, 0, 0), 0.0
-    store_row(points, 0, apex)
-    turns[0] = True
-    while at < count - 1:
-        turn_at, turn = _next_turn(gates, count, at, apex)
-        for gate in range(at + 1, turn_at + 1):
-            right, left = corner(gates, gate, 0), corner(gates, gate, 1)
-            before, after = _leftness(apex, turn, right), _leftness(apex, turn, left)
-            crossing = load_row(points, gate - 1)
-            if gate == turn_at:
-                crossing = turn
-            elif after - before > 1e-9:
-                crossing = plus(right, minus(left, right), min(max(before / (before - after), 0.0), 1.0))
-            store_row(points, gate, crossing)
-            turns[gate] = gate == turn_at
-            length += distance_between(load_row(points, gate - 1), crossing)
-        at, apex = turn_at, turn
-    return length
-
-
-@kernel
-def _trace(
-    graph: _Graph,
-    search: _Search,
-    places: Floats,
-    homes: Ints,
-    gates: Floats,
-    points: Floats,
-    turns: Flags,
-    lengths: Floats,
-) -> int:
-    """Follows the search back from each end, and returns how many points the last walk has."""
-    count = 0
-    for end in range(1, len(places)):
-        home, stop, least = homes[end], -1, np.inf
-        if home < 0:
-            continue
-        if home != homes[0]:
-            for index in range(graph.first_exits[home], graph.first_exits[home + 1]):
-                for last in range(graph.exits[index] * _STOPS, (graph.exits[index] + 1) * _STOPS):
-                    cost = search.costs[last] + distance_between(
-                        _position(graph.portals, last), load_row(places, end)
-                    )
-                    if cost < least and search.entered[last] == home:
-                        stop, least = last, cost
-            if stop < 0:
-                continue
-        for side in range(2):
-            store_row(gates[0], side, load_row(places, end))
-        count = 1
-        while stop >= 0:
-            portal = stop // _STOPS
-            swapped = int(graph.portal_triangles[portal, 0] != search.entered[stop])
-            for side in range(2):
-                store_row(gates[count], side, corner(graph.portals, portal, side ^ swapped))
-            stop, count = search.parents[stop], count + 1
-        for side in range(2):
-            store_row(gates[count], side, load_row(places, 0))
-        count += 1
-        lengths[end - 1] = _pull_tight(gates, count, points, turns)
-    return count
+def _trace(graph: Graph, scratch: _Scratch, start: Triple, end: Triple, stop: int) -> tuple[float, int]:
+    """Follows the search back from an end, and returns the walk's length and how many points it has."""
+    gates, points, marks = scratch[7:10]
+    first, count, length = 0, _set_gate(gates, 0, end, end), 0.0
+    marks[0] = TURN
+    while stop >= 0:
+        portal = stop // STOPS
+        side = int(graph.portal_triangles[portal, 0] != scratch.notes[stop, _ENTERED])
+        one, other = corner(graph.portals, portal, side), corner(graph.portals, portal, 1 - side)
+        scratch.homes[count] = scratch.notes[stop, _ENTERED]
+        if portal >= graph.first_link:
+            count = _set_gate(gates, count, one, one)
+            length += pull_tight(gates, first, count, points, marks) + distance_between(one, other)
+            first, marks[count], one = count, LINK, other
+        count, stop = _set_gate(gates, count, one, other), scratch.notes[stop, _PARENT]
+    count = _set_gate(gates, count, start, start)
+    return length + pull_tight(gates, first, count, points, marks), count
