@@ -3,8 +3,6 @@ extends Node
 
 ## Who to hide from.
 @export var threat: Node3D
-## Finds the paths.
-@export var cover_map: CoverMap
 
 var _path := PackedVector3Array()
 
@@ -22,15 +20,15 @@ func _physics_process(_delta: float) -> void:
 ## Called by the timer, twice a second.
 func _think() -> void:
 	var point: Dictionary = _evaluator.get_reserved()
-	if point.is_empty() or not _evaluator.is_safe_from(threat.global_position):
-		point = _evaluator.find_cover(threat.global_position)
+	if point.is_empty() or not _evaluator.is_safe_from(threat):
+		point = _evaluator.find_cover(threat)
 		_path.clear()
 		if not _evaluator.reserve(point):
 			_evaluator.release()
 			return
 	var is_stuck := _body.velocity.length() < 0.1
 	if (_path.is_empty() or is_stuck) and _body.global_position.distance_to(point.position) > 0.4:
-		_path = cover_map.find_path(_body.global_position, point.position).slice(1)
+		_path = _evaluator.find_path(point.position, threat).slice(1)
 
 
 func _way_to_go() -> Vector3:

@@ -35,6 +35,7 @@ class CoverAnswers(Node):
                 await self.get_tree().process_frame
             for query, npc, threat in questions:
                 evaluator.query, evaluator.global_position = load(query), Vector3(*npc)
+                cover_map.ensure(Vector3(*npc), evaluator.query.max_distance)
                 answers.append(answer_of(evaluator.find_cover(Vector3(*threat))))
             cover_map.bake()
             results.append([bake_of(cover_map), answers])

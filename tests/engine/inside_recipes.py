@@ -107,7 +107,7 @@ async def test_a_query_with_a_test_of_ones_own(stage):
     evaluator.query.fallback = None
     evaluator.query.line_of_fire = False
     plain = evaluator.find_cover(threat)["score"]
-    evaluator.query.tests = [stage.gdscript(recipe("cover-queries", 1)).new()]
+    evaluator.query.tests = [stage.gdscript(recipe("cover-queries", 2)).new()]
     assert evaluator.find_cover(threat)["score"] > plain
 
 

@@ -183,13 +183,14 @@ class CoverEvaluator(Node3D):
         return evaluator_warnings(self)
 
     def _enter_tree(self) -> None:
-        self.runtime.forget_measures()
+        self.runtime.board()
         self.runtime.choose_map()
         # A map further down the scene is not in its group yet.
         self.call_deferred("_choose_map")
 
     def _exit_tree(self) -> None:
         self.runtime.leave_map()
+        self.runtime.alight()
         if self._view_carrier:
             self._view_carrier.queue_free()
         self._view_carrier = None

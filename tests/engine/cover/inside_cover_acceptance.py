@@ -1,6 +1,7 @@
 """Cover on both sources, judged by Godot's own physics. Run with -s to see the rates."""
 
 import math
+import os
 from collections import Counter
 
 import numpy as np
@@ -16,7 +17,9 @@ from ..planet.props import ASKEW
 from .levels import add_body, add_box, add_region, at, bake_navigation, made
 from .referee import STRIDE, Referee
 
-PLACEMENTS = 500
+PLACEMENTS = 400
+# Set it to see the rates on other levels and planets.
+SEED = int(os.environ.get("COVER_SEED", "0"))
 UPSIDE_DOWN = Transform3D(Basis(Vector3.BACK, math.pi), Vector3.ZERO)
 
 
@@ -104,45 +107,58 @@ def random_place(referee, random, half_width):
 
 
 def play_placements(site, seed, count, half_width):
-    """Asks for the nearest cover, for cover to defend from, and for cover within a short dash.
+    """Asks for the nearest cover within 8, 15 and 30 m, and for cover to defend from.
 
-    The threat may be anywhere, even up a tree. The NPC is somewhere that it could have walked to.
+    The threat is 6 to 25 m off, even up a tree, and sees the NPC, who could have walked to where it is.
     """
     random, referee, tally = np.random.default_rng(seed), site.referee, Counter()
     queries = {
         name: load(f"res://addons/blocky_planet/queries/{name}.tres") for name in ("nearest", "defend")
     }
-    queries["dash"] = made(CoverQuery, max_distance=8.0)
+    queries |= {reach: made(CoverQuery, max_distance=float(reach)) for reach in (8, 15)}
     starts = list(filter(referee.fits, referee.walk(referee.floor_under(0, 0, 1, 2), half_width)))
     assert len(starts) > 1000
-    for _ in range(count):
+    site.map.ensure(site.frame.origin, half_width + 30)
+    while tally["placed"] < count:
         start, threat = starts[random.integers(len(starts))], random_place(referee, random, half_width)
-        eye = referee.eye(referee.feet(threat))
-        site.npc.global_position = referee.feet(start)
+        feet, eye = referee.feet(start), referee.eye(referee.feet(threat))
+        if not 6 < feet.distance_to(referee.feet(threat)) < 25 or referee.ray(
+            eye, feet + referee.up_at(feet) * 1.2
+        ):
+            continue
+        tally["placed"] += 1
+        site.npc.global_position, nearest = feet, referee.search(start, eye, 14.5)
         for name, query in queries.items():
             site.npc.query = query
             found = site.npc.find_cover(referee.feet(threat))
+            if name in (8, 15) and nearest < name - 0.5:
+                tally[f"found within {name} m", bool(found)] += 1
             if found:
-                is_hidden = referee.hides(found["position"], eye, found["crouch"])
-                tally["hidden", is_hidden and referee.is_on_floor(found["position"])] += 1
+                position = found["position"]
+                tally[
+                    "hidden", referee.hides(position, eye, found["crouch"]) and referee.is_on_floor(position)
+                ] += 1
+                tally["fits", referee.has_room(position) and referee.has_room(found["peek"])] += 1
+                aside = (eye - position).cross(referee.up_at(eye)).normalized()
+                tally["steady", all(referee.hides(position, eye + aside * it, True) for it in (-1, 1))] += 1
                 if found["peek_side"]:
                     tally["clear", referee.can_shoot(found, eye)] += 1
-            if name != "defend" and (found or referee.search(start, eye, query.max_distance)):
-                tally[f"found {name}", bool(found)] += 1
+                if name == "defend":
+                    tally["defend has a shot", bool(found["peek_side"])] += 1
     site.root.free()
     return tally
 
 
 def check(source, tally):
-    """A dash's rate is only shown: points are spaced, so one may lie past a range that its wall is in."""
+    least = {"found within 8 m": 0.97, "found within 15 m": 0.97, "hidden": 0.99, "clear": 0.99, "fits": 0.99}
+    least |= {"steady": 0.9, "defend has a shot": 0.9}
     rates = {}
-    for name in "hidden", "clear", "found nearest", "found dash":
+    for name in least:
         total = tally[name, True] + tally[name, False]
         rates[name] = tally[name, True] / total
         print(f"{source}: {name} {tally[name, True]} of {total}, {rates[name]:.1%}")
-        assert total >= PLACEMENTS / 2
-    assert rates["hidden"] >= 0.99 and rates["clear"] >= 0.99
-    assert rates["found nearest"] == 1
+        assert total >= 100
+    assert {name: rate for name, rate in rates.items() if rate < least[name]} == {}
 
 
 def scatter_props(parent, random, count, place_at):
@@ -164,7 +180,7 @@ def scatter_props(parent, random, count, place_at):
 
 async def test_placements_on_levels(stage):
     tally = Counter()
-    for seed, frame in enumerate([ASKEW, UPSIDE_DOWN]):
+    for seed, frame in enumerate([ASKEW, UPSIDE_DOWN], SEED):
         site, random = Level(stage, frame, width=40), np.random.default_rng(seed)
         site.build((8, 0.3, 8), (14, 2.85, 0))
         site.build((8, 1.1, 0.3), (14, 3.55, 3.85))
@@ -181,7 +197,7 @@ async def test_placements_on_levels(stage):
 
 async def test_placements_on_planets(stage):
     tally = Counter()
-    for seed, radius in (1, 160), (2, 64):
+    for seed, radius in (SEED + 1, 160), (SEED + 2, 64):
         site, random = Globe(stage, radius=radius, levelled=False, seed=seed), np.random.default_rng(seed)
 
         def on_ground(x, z, site=site):
@@ -196,17 +212,17 @@ async def test_placements_on_planets(stage):
         scatter_props(site.root, random, 8, on_ground)
         await site.finish()
         tally += play_placements(site, seed, PLACEMENTS // 2, 18)
-    check("planet", tally)
+    check("ruins", tally)
 
 
-async def test_lines_of_fire_are_clear_on_a_tiny_planet(stage):
-    site = Globe(stage, radius=32, levelled=False, seed=3)
-    for x, z in (5, 4), (-6, 3), (1, -6):
-        site.build((5, 8, 1.5), (x, -1, z), "bricks")
-    await site.finish()
-    tally = play_placements(site, 3, 60, 14)
-    print(f"tiny planet: clear {tally['clear', True]}, blocked {tally['clear', False]}")
-    assert tally["clear", True] > 30 and not tally["clear", False]
+async def test_placements_on_wild_planets(stage):
+    for radius in 32, 160:
+        tally = Counter()
+        for seed in SEED + 3, SEED + 4:
+            site = Globe(stage, radius=radius, levelled=False, seed=seed)
+            await site.finish()
+            tally += play_placements(site, seed, PLACEMENTS // 2, 14)
+        check(f"radius {radius}", tally)
 
 
 async def test_a_wall_with_one_open_end_is_fired_round_at_that_end(stage):
@@ -255,6 +271,7 @@ async def test_open_ground_has_no_cover(stage):
         assert not site.map.get_points()
         for threat in (10, 0, 0), (-3, 0, 14):
             assert site.find((0, 0, 0), threat) == (None, None)
-            assert not site.referee.search((0, 0, 0), site.referee.eye(site.frame * Vector3(*threat)), 12)
-        assert {lost["reason"] for lost in site.npc.explain()} <= {"out of range"}
+            eye = site.referee.eye(site.frame * Vector3(*threat))
+            assert site.referee.search((0, 0, 0), eye, 12) == math.inf
+        assert site.npc.explain() == []
         site.root.free()

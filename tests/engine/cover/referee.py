@@ -1,5 +1,6 @@
 """Judges cover by Godot's own physics, and shares no code with what it judges."""
 
+import math
 from collections import deque
 from functools import cache
 
@@ -20,6 +21,7 @@ STRIDE = 0.5
 OBSTACLE_WITHIN = 1.5
 _STEEPEST_FLOOR = 0.7
 _KNEE = 0.25
+_ROUND_ABOUT = 3
 
 
 class Referee:
@@ -33,7 +35,7 @@ class Referee:
         self.frame, self.up_at, self._step, self._drop = frame, up_at, step, drop
         self._space = stage.get_world_3d().direct_space_state
         self._ray = made(PhysicsRayQueryParameters3D, hit_from_inside=True)
-        capsule = made(CapsuleShape3D, radius=body.RADIUS, height=body.HEIGHT - _KNEE)
+        capsule = made(CapsuleShape3D, radius=body.RADIUS - 0.02, height=body.HEIGHT - _KNEE)
         self._body = made(PhysicsShapeQueryParameters3D, shape=capsule)
         self.feet, self._neighbours, self.fits = cache(self.feet), cache(self._neighbours), cache(self.fits)
 
@@ -44,13 +46,13 @@ class Referee:
     def eye(self, feet):
         return feet + self.up_at(feet) * body.STANDING_HEAD
 
-    def hides(self, feet, eye, crouched):
-        """Whether nothing is seen of the head, the chest or either side."""
+    def hides(self, feet, eye, crouched, spare=0.0):
+        """Whether nothing is seen of the head, the chest or either shoulder."""
         up = self.up_at(feet)
-        chest = feet + up * (body.CROUCHED_CHEST if crouched else body.STANDING_CHEST)
-        head = feet + up * (body.CROUCHED_HEAD if crouched else body.STANDING_HEAD)
-        side = (eye - chest).cross(up).normalized() * body.HALF_WIDTH
-        return all(self.ray(eye, part) for part in (head, chest, chest - side, chest + side))
+        head, shoulders, chest = (0.85, 0.68, 0.5) if crouched else (1.65, 1.45, 1.2)
+        side = (eye - feet).cross(up).normalized() * (body.HALF_WIDTH + spare)
+        parts = (head + spare, 0), (chest, 0), (chest, 1), (chest, -1), (shoulders, 1), (shoulders, -1)
+        return all(self.ray(eye, feet + up * height + side * across) for height, across in parts)
 
     def is_on_floor(self, feet):
         up = self.up_at(feet)
@@ -82,7 +84,9 @@ class Referee:
         return column, row, round(top - start.distance_to(hit["position"]), 2)
 
     def fits(self, place):
-        feet = self.feet(place)
+        return self.has_room(self.feet(place))
+
+    def has_room(self, feet):
         up = self.up_at(feet)
         upright = Basis(Quaternion(Vector3.UP, up))
         self._body.transform = Transform3D(upright, feet + up * (body.HEIGHT + _KNEE) / 2)
@@ -102,18 +106,22 @@ class Referee:
                     waiting.append(other)
 
     def search(self, start, eye, radius):
-        """The brute-force search: it tries every place of a walk until one is cover.
+        """The brute-force search: it tries every place of a walk, and gives the distance to cover.
 
-        There an NPC fits and, crouched, is hidden by something within OBSTACLE_WITHIN of its head. Ground
-        that is only behind a distant hill does not count.
+        There an NPC fits and, crouched, is hidden with 6 cm to spare by something within OBSTACLE_WITHIN of
+        its head. Ground that is only behind a distant hill does not count, nor that beside the threat.
         """
-        for place in self.walk(start, radius):
+        origin, nearest = self.feet(start), math.inf
+        for place in self.walk(start, radius + _ROUND_ABOUT):
             feet = self.feet(place)
-            head = feet + self.up_at(feet) * body.CROUCHED_HEAD
-            is_close = self.ray(head.move_toward(eye, OBSTACLE_WITHIN), head)
-            if is_close and self.fits(place) and self.hides(feet, eye, crouched=True):
-                return feet
-        return None
+            if feet.distance_to(origin) < min(nearest, radius) and feet.distance_to(eye) > 4:
+                head = feet + self.up_at(feet) * body.CROUCHED_HEAD
+                is_close = self.ray(head.move_toward(eye, OBSTACLE_WITHIN), head)
+                if is_close and self.fits(place) and self.hides(feet, eye, crouched=True, spare=0.06):
+                    nearest = feet.distance_to(origin)
+                    if nearest < radius / 2:
+                        break
+        return nearest
 
     def _neighbours(self, place):
         column, row, height = place

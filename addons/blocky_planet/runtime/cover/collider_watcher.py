@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from addons.blocky_planet.runtime.common.groups import DEBRIS_GROUP, PLANET_GROUP
+from addons.blocky_planet.runtime.common.groups import DEBRIS_GROUP, NPC_GROUP, PLANET_GROUP
 from addons.blocky_planet.runtime.common.lookup import nearest_in, system_round
 from addons.blocky_planet.runtime.common.places import planet_with
 from addons.blocky_planet.runtime.cover.collider_shapes import Outline, outline_of, placed_shapes, transformed
@@ -215,7 +215,7 @@ class ColliderWatcher:
             return None
         if isinstance(node, CSGShape3D) and not node.is_root_shape():
             return None
-        if isinstance(node, RigidBody3D) and not _is_resting(node):
+        if (isinstance(node, RigidBody3D) and not _is_resting(node)) or node.is_in_group(NPC_GROUP):
             return None
         place = source_from_world * node.global_transform
         material, health = (

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from addons.blocky_planet.resources.cover_query import CoverQuery
 from addons.blocky_planet.resources.npc_profile import body_of
 from addons.blocky_planet.runtime.common.conversion import checked_point, triple
-from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP
+from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP, NPC_GROUP
 from addons.blocky_planet.runtime.common.lookup import members_of
 from addons.blocky_planet.runtime.common.places import planet_with
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
-from addons.blocky_planet.runtime.cover.bodies import GlobalThreat, Measures, eye_at, measure
+from addons.blocky_planet.runtime.cover.bodies import GlobalThreat, Measures, carrier_of, eye_at, measure
 from addons.blocky_planet.runtime.cover.frame_claims import FrameClaims
 from addons.blocky_planet.runtime.cover.points import carried, describe_choice
 from addons.blocky_planet.runtime.cover.request import CoverRequest
@@ -20,7 +20,7 @@ from blocky_planet.tactics.body import Body
 from blocky_planet.tactics.claims import Claim
 from blocky_planet.tactics.query import CoverSearch, Shield, Sight
 from blocky_planet.tactics.query.sight import can_stand
-from godot import Vector3, load, push_error, push_warning
+from godot import CollisionObject3D, Vector3, load, push_error, push_warning
 
 if TYPE_CHECKING:
     from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
@@ -44,6 +44,7 @@ class CoverEvaluatorRuntime:
         self.reserved: dict[str, Any] = {}
         self.requested_threats: list[GlobalThreat] = []
         self._measures: Measures | None = None
+        self._carrier: CollisionObject3D | None = None
         self._is_fitted = False
         """Whether the reserved place is not just where a stored point is."""
         self._default_query: Any = None
@@ -120,8 +121,16 @@ class CoverEvaluatorRuntime:
     def measure(self) -> None:
         self._measures = measure(self.node, self._measures or Measures())
 
-    def forget_measures(self) -> None:
-        self._measures = None
+    def board(self) -> None:
+        """Keeps the map from taking the NPC's own collider for an obstacle."""
+        self._measures, self._carrier = None, carrier_of(self.node)
+        if self._carrier:
+            self._carrier.add_to_group(NPC_GROUP)
+
+    def alight(self) -> None:
+        if self._carrier:
+            self._carrier.remove_from_group(NPC_GROUP)
+        self._carrier = None
 
     def body(self) -> Body:
         """The profile's sizes, or else those of the body that the evaluator is on."""

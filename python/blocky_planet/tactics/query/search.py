@@ -46,11 +46,10 @@ _DETOUR_SHARE, _DETOUR, _USUAL_DETOUR = 1.3, 2.0, 0.15
 # While a far stored point may still do, the shadow gets a glance: if none is within the first distance, at
 # places a metre apart within the second.
 _GLANCES, _GLANCE_SPACING = ((8.0, 3.5), (16.0, 8.0)), 1.0
-# If none does, it is searched in rings. Each has a radius, and the metres between its places.
-_RINGS = (4.0, 0.5), (9.0, 0.5), (16.0, 0.5), (32.0, 1.0)
+# If none does, it is searched in rings. Each has a radius, the metres between its places, and a longest walk.
+_RINGS = (4.0, 0.5, 10.0), (9.0, 0.5, 20.0), (16.0, 0.5, 34.0), (32.0, 1.0, 48.0)
 # It looks no farther than this for a line of fire, or for something better than a last resort.
 _NEARBY = 16.0
-_RING_DETOUR_SHARE, _RING_DETOUR = 2.5, 4.0
 _PATIENCE = 12
 # A way that no wall crosses may still have a gap in it. Then the walk is longer than this allows.
 _STRAIGHT_DETOUR = 1.0
@@ -284,35 +283,29 @@ class CoverSearch:
         return outer
 
     def _search_the_shadow(self) -> Steps:
-        ground, query = self.sight.ground, self.query
-        searched, cut_off = -1.0, np.empty(0, CANDIDATE)
-        for ring, spacing in _RINGS:
+        ground, query, start = self.sight.ground, self.query, self._case.start
+        searched = walked = -1.0
+        for ring, spacing, longest in _RINGS:
             is_near_only = query.line_of_fire or self._best >= 0
             radius = min(ring, query.max_distance, _NEARBY if is_near_only else math.inf)
             if self._has_a_good_one or radius <= searched:
                 return
-            places = ground.standing_places(self._case.start, radius, spacing, self.asker.body)
-            limit = min(_RING_DETOUR_SHARE * radius + _RING_DETOUR, query.max_walk)
-            if self._is_shut_in:
-                places = places[np.isfinite(self._walks_to(places, query.max_walk))]
-                if not (lengths_of(places - self._case.start) > searched).any():
+            places = ground.standing_places(start, radius, spacing, self.asker.body)
+            is_new, limit = lengths_of(places - start) > searched, min(longest, query.max_walk)
+            if query.reachable:
+                # Many hidden places are on roofs and behind walls, and a flood costs less than their rays.
+                walks = self._walks_to(places, limit)
+                is_new = (walks <= limit) & (is_new | (walks > walked))
+                if self._is_shut_in and not is_new.any():
                     return
-            found = _joined(cut_off, shadows.candidates_among(ground, self._case, places, searched, radius))
-            searched, self._limit = radius, 0.0
-            if query.reachable and len(found):
-                # Many hidden places are on roofs and behind walls, and one flood rules those out.
-                walks = self._walks_to(found["position"], limit)
-                found["merit"] -= (
-                    (walks.clip(max=limit) - found["walk"]).clip(0) * self._cost_per_metre * (walks <= limit)
-                )
-                cut_off, found = found.compress(walks > limit), found.compress(walks <= limit)
-            if len(found):
-                self._add(found)
+            searched, walked, self._limit = radius, limit, 0.0
+            if self._add(shadows.candidates_among(ground, self._case, places[is_new], -1.0, radius)):
                 yield from self._try_in_order()
 
-    def _add(self, found: Candidates) -> None:
+    def _add(self, found: Candidates) -> bool:
         if len(found):
             self._use(_joined(self._candidates, found))
+        return len(found) > 0
 
     def _pass_rays(self, to_beat: float, within: float) -> tuple[list[int], float]:
         """Gives candidates that passed and could win, and the best merit that is left untested."""
