@@ -133,6 +133,7 @@ async def test_a_turret_s_own_collider_neither_blinds_nor_shields_it(stage):
 
 async def test_an_npc_s_own_collider_is_not_its_cover(stage):
     site = Level(stage)
+    site.build((1, 2, 1), (22, 1, 22))
     await site.finish()
     drone = add_body(site.source, made(BoxShape3D, size=Vector3(0.6, 1.8, 0.6)), at(0, 0.9, 0), StaticBody3D)
     await stage.frames(3)
@@ -247,6 +248,7 @@ async def test_a_request_is_answered_even_if_it_fails(stage):
     npc.request_cover(NORTH)
     await stage.until(lambda: answers)
     site = Level(stage, FLAT)
+    site.build((1, 2, 1), (23, 1, 23))
     await site.finish()
     stage.expect_error("could not finish its request")
     npc.query = made(CoverQuery, tests=[Resource()])
@@ -261,6 +263,7 @@ async def test_a_request_is_answered_even_if_it_fails(stage):
 async def test_a_path_keeps_clear_of_the_threat_on_both_sources(stage):
     for kind in Level, Globe:
         site = kind(stage)
+        site.build((1, 2, 1), (22, 1, 22))
         await site.finish()
         npc, end = add_npc(site, Vector3(-10, 0, 0)), site.frame * Vector3(10, 0, 0)
         gaps = []
