@@ -72,6 +72,10 @@ async def test_a_bake_replaces_its_file_and_undo_brings_it_back(editor):
     assert "columns" not in await editor.save()
     assert count_on_disk(path) == dense and len(files(editor, path)) == 1
 
+    editor.file(editor.scene.get_node("CoverMap").baked.resource_path).unlink()
+    await editor.save()
+    assert count_on_disk(path) == dense, "a file that was deleted under the editor is written again"
+
     await editor.press("Clear")
     await editor.save()
     assert not files(editor, path)

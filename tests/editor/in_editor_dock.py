@@ -14,9 +14,11 @@ from addons.blocky_planet.nodes.cover_hint import CoverHint
 from addons.blocky_planet.nodes.cover_map import CoverMap
 from addons.blocky_planet.resources import brush_edits
 from addons.blocky_planet.resources.cover_query import CoverQuery
+from addons.blocky_planet.resources.npc_profile import NpcProfile
 from blocky_planet import Structure
 from blocky_planet.brush import places
 from blocky_planet.brush.layer import BrushLayer
+from blocky_planet.tactics import palette
 from blocky_planet.tactics.generation import candidates
 from godot import OS, EditorInterface, NavigationMesh, Resource, ResourceSaver, Vector3, load
 
@@ -233,6 +235,59 @@ async def test_the_test_threat_is_dragged_and_explained(editor):
     await select(editor, other)
     await status(editor, "Set its source")
     assert "Other" in dock_control("CoverHeading").text and not drawn(editor, "Threat")
+
+
+def tint_at(editor, place):
+    """The colour of the sight overlay's nearest tile."""
+    view = drawn(editor, "Sight")
+    gaps = {}
+    for index in range(view.mesh.get_surface_count() if view else 0):
+        corners = np.asarray(view.mesh.surface_get_arrays(index)[0])
+        color = tuple(round(part, 2) for part in view.mesh.surface_get_material(index).albedo_color)[:3]
+        gaps[color] = np.linalg.norm(corners - tuple(view.to_local(place)), axis=1).min()
+    return min((color for color in gaps if gaps[color] < 0.8), key=gaps.get, default=None)
+
+
+async def test_the_threats_sight_follows_it_and_the_profile(editor):
+    region = (await editor.open_text(LEVEL)).get_node("Region")
+    cover_map = add(editor, region, CoverMap(), name="CoverMap")
+    add(editor, region, CoverHint(), mode=CoverHint.Mode.FORBID, radius=40)
+    await editor.look(Vector3(0, 16, 14), Vector3(0, 0, 1))
+    await select(editor, cover_map)
+    await editor.press("Bake navigation mesh")
+    await status(editor, "Not baked")
+    await show_page(editor, 2)
+    await editor.press("Test threat")
+    threat, behind_the_wall, behind_the_crate = (
+        drawn(editor, "Threat"),
+        Vector3(-3, 0, 0),
+        Vector3(-6.3, 0, 7),
+    )
+    await editor.drag(threat.global_position, Vector3(8, 0, 7))
+    await editor.until(lambda: tint_at(editor, behind_the_crate) == palette.LOW, seconds=20)
+    await editor.until(lambda: tint_at(editor, behind_the_wall) == palette.HIGH, seconds=20)
+    assert tint_at(editor, Vector3(5, 0, 0)) == palette.EXPOSED
+    await editor.until(lambda: "no cover within" in dock_control("CoverAnswer").text, seconds=20)
+
+    region.get_child(-1).free()
+    drawn(editor, "NPC").global_position = Vector3(-12, 0, -3)
+    await editor.until(lambda: "#1 is no stored point" in dock_control("CoverAnswer").text, seconds=20)
+    assert drawn(editor, "NPC").global_position.distance_to(drawn(editor, "Rank1").global_position) < 3
+
+    profile = NpcProfile()
+    profile.height, profile.crouch_height = 0.6, 0.4
+    dock_control("CoverProfile").edited_resource = profile
+    await editor.until(lambda: tint_at(editor, behind_the_crate) == palette.HIGH, seconds=20)
+    profile.height = profile.crouch_height = 4
+    await editor.until(lambda: tint_at(editor, behind_the_wall) == palette.EXPOSED, seconds=20)
+    assert drawn(editor, "Evaluator").profile == profile
+    dock_control("CoverProfile").edited_resource = None
+    await show_page(editor, 1)
+    await editor.press("Threat's sight")
+    assert not drawn(editor, "Sight")
+    await editor.press("Threat's sight")
+    await show_page(editor, 2)
+    await editor.press("Test threat")
 
 
 async def test_the_editor_hears_of_a_warning_that_another_node_causes(editor):

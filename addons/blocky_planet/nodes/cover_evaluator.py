@@ -49,7 +49,7 @@ class CoverEvaluator(Node3D):
     debug_draw = export(
         bool,
         group="Debugging",
-        doc="In the game, draws the last query: its points, lines of fire in yellow and paths in blue.",
+        doc="In the game, draws the last query: its points, lines of fire and paths, in the dock's colours.",
         changed="_redraw",
     )
     cover_found = signal(

@@ -7,12 +7,13 @@ import pytest
 from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
 from addons.blocky_planet.nodes.cover_map import CoverMap
 from addons.blocky_planet.resources.cover_query import CoverQuery, for_the_core
-from addons.blocky_planet.runtime.cover import debug_draw
 from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.tactics import palette
 from blocky_planet.tactics.query import Query
 from godot import (
     BoxShape3D,
     CollisionShape3D,
+    Mesh,
     NavigationMesh,
     NavigationRegion3D,
     Node3D,
@@ -137,7 +138,18 @@ async def test_users_tests_fallbacks_and_explanations(stage):
     nearest = npc.find_cover(level.threat)
     beams = npc.get_children(True)[-1].multimesh
     colors = {tuple(round(part, 2) for part in beam[12:15]) for beam in _rows(list(beams.buffer), 16)}
-    assert {debug_draw.YELLOW, debug_draw.BLUE, debug_draw.GREEN, debug_draw.RED} <= colors
+    assert {palette.FIRE, palette.CHOSEN} <= colors
+    view, marks = npc.get_children(True)[-1], {}
+    for child in view.get_children():
+        red, green, blue, _ = child.multimesh.mesh.surface_get_arrays(0)[Mesh.ARRAY_COLOR][0]
+        color = max(
+            (it.color for it in palette.LEGEND),
+            key=lambda it: Vector3(*it).normalized().dot((red, green, blue)),
+        )
+        places = [Vector3(*row[3::4]) for row in _rows(list(child.multimesh.buffer), 12)]
+        marks[color] = marks.get(color, []) + [view.to_global(place) for place in places]
+    (chosen,) = marks[palette.CHOSEN]
+    assert chosen.distance_to(nearest["position"]) < 0.01 and marks[palette.EXPOSED]
     npc.debug_draw = False
 
     shuns = ShunsPillar()

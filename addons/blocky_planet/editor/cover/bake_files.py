@@ -61,15 +61,17 @@ class BakeFiles(EditorTool):
             it for it in (root, *root.find_children("*", "Node3D", True, False)) if isinstance(it, CoverMap)
         ]
         bakes = [it.baked for it in maps if isinstance(it.baked, BakedCover)]
-        # Saving has named the resources that are in this scene's own file, and not in one that it instances.
-        written = {_write(baked, path) for baked in bakes if baked.resource_path.startswith(f"{path}::")} - {
-            ""
-        }
+        written = {_write(baked, path) for baked in bakes if _needs_a_file(baked.resource_path, path)} - {""}
         if written:
             _save_again(root, path)
         key, used = root.get_instance_id(), _bake_files_of(path)
         _remove_unused((self._used.get(key, set()) | written) - used)
         self._used[key] = used
+
+
+def _needs_a_file(bake: str, scene: str) -> bool:
+    """Saving has named the bakes that are inside this scene, and not those of a scene that it instances."""
+    return bake.startswith(f"{scene}::") or bool(_OUR_NAME.search(bake) and not FileAccess.file_exists(bake))
 
 
 def _write(baked: BakedCover, scene: str) -> str:

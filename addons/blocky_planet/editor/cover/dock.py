@@ -54,7 +54,7 @@ class CoverDock(EditorTool):
         pages.size_flags_vertical = Control.SIZE_EXPAND_FILL
         self._counts = CoverCounts(_add_page(pages, "Counts"))
         self._overlays = CoverOverlays(_add_page(pages, "Overlays"), self._holder)
-        self._test = ThreatTest(_add_page(pages, "Test"), self._holder)
+        self._test = ThreatTest(_add_page(pages, "Test"), self._holder, self._overlays.sight_switch)
         add_legend(self._body)
         plugin.add_dock(dock)
         dock.visibility_changed.connect(self._refresh_soon)
@@ -68,6 +68,7 @@ class CoverDock(EditorTool):
         if self._map and self._holder.transform != self._map.global_from_source:
             self._holder.transform = self._map.global_from_source
         self._baker.process()
+        self._overlays.make_way(self._test.is_on)
         self._overlays.process(delta)
         self._test.process()
 

@@ -93,7 +93,7 @@ def _chunks(subject: Subject) -> Sketch:
 
 COVER = OverlayLayer(
     "Cover",
-    "The baked points, and those made for the test threat.\n"
+    "The baked points, and any that a test has had made. It is off during a test.\n"
     "A shield points to its obstacle, and arrows show where an NPC can fire.",
     _cover,
 )

@@ -1,7 +1,9 @@
 """The dock's page of overlays. Their nodes are the plugin's, so they never enter the scene."""
 
 import math
+from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 
 import numpy as np
 
@@ -31,21 +33,32 @@ from godot import (
 _POLL_SECONDS = 0.15
 _STRIDE = 6.0
 _HIDDEN_LINE_OPACITY = 0.3
+_SIGHT_HELP = (
+    "During a test, marks the ground within about 30 m of the threat.\n"
+    "Red dots are seen, light blue is hidden if the NPC crouches, and dark blue is hidden."
+)
 
 
-class _Overlay:
-    def __init__(self, layer: OverlayLayer, page: Control, holder: Node3D) -> None:
-        self.layer, self._holder = layer, holder
-        self.switch = add(page, CheckBox(), text=layer.name, tooltip_text=layer.help_text)
-        self.drawn: object = None
-        self.job: Future[Sketch] | None = None
+class SketchView:
+    """Shows the latest sketch that a worker has made. It has one job at a time, so none pile up."""
+
+    def __init__(self, holder: Node3D, name: str, worker: TaskQueue) -> None:
+        self._holder, self._name, self._worker = holder, name, worker
+        self._state: object = None
+        self._job: Future[Sketch] | None = None
         self._view: tuple[MeshInstance3D, Marks] | None = None
 
+    def wants(self, state: object) -> bool:
+        return state != self._state and not self._job
+
+    def start(self, state: object, sketch: Callable[[], Sketch]) -> None:
+        self._state, self._job = state, self._worker.submit(sketch)
+
     def collect(self) -> None:
-        if self.job and self.job.done():
-            job, self.job = self.job, None
+        if self._job and self._job.done():
+            job, self._job = self._job, None
             if not self._view:
-                node = add(self._holder, MeshInstance3D(), name=self.layer.name)
+                node = add(self._holder, MeshInstance3D(), name=self._name)
                 node.cast_shadow = MeshInstance3D.SHADOW_CASTING_SETTING_OFF
                 self._view = node, Marks(node)
             (node, marks), sketch = self._view, job.result()
@@ -55,7 +68,14 @@ class _Overlay:
     def clear(self) -> None:
         if self._view:
             self._view[0].free()
-        self._view = self.job = self.drawn = None
+        self._view = self._job = self._state = None
+
+
+class _Overlay(SketchView):
+    def __init__(self, layer: OverlayLayer, page: Control, holder: Node3D, worker: TaskQueue) -> None:
+        super().__init__(holder, layer.name, worker)
+        self.layer = layer
+        self.switch = add(page, CheckBox(), text=layer.name, tooltip_text=layer.help_text)
 
 
 class CoverOverlays:
@@ -63,13 +83,15 @@ class CoverOverlays:
 
     def __init__(self, page: Control, holder: Node3D) -> None:
         """`holder` is kept in the source's space."""
-        switches = add(page, HFlowContainer())
-        self._overlays = [_Overlay(layer, switches, holder) for layer in LAYERS]
-        self._address = add_paragraph(page)
         self._worker = TaskQueue("overlays", Priority.LOADING)
+        switches = add(page, HFlowContainer())
+        self._overlays = [_Overlay(layer, switches, holder, self._worker) for layer in LAYERS]
+        self.sight_switch = add(switches, CheckBox(), text="Threat's sight", tooltip_text=_SIGHT_HELP)
+        self.sight_switch.button_pressed, self.sight_switch.disabled = True, True
+        self._address = add_paragraph(page)
         self._shown: list[_Overlay] = []
         self._map: CoverMap | None = None
-        self._is_planet = False
+        self._is_planet = self._is_testing = False
         self._seconds = 0.0
         self._focus: Triple = (0.0, 0.0, 0.0)
         self._eye: Triple = (0.0, 0.0, 0.0)
@@ -81,6 +103,12 @@ class CoverOverlays:
         if cover_map is not self._map or is_planet != self._is_planet:
             self._map, self._is_planet = cover_map, is_planet
             self._clear()
+            self._choose()
+
+    def make_way(self, is_testing: bool) -> None:
+        """The test draws the points itself, where they have slid to."""
+        if is_testing != self._is_testing:
+            self._is_testing, self.sight_switch.disabled = is_testing, not is_testing
             self._choose()
 
     def switch_cover_on(self) -> None:
@@ -109,7 +137,8 @@ class CoverOverlays:
         say(self._address, "")
         for overlay in self._overlays:
             overlay.switch.visible = applies = self._is_planet or not overlay.layer.is_of_grid
-            if applies and overlay.switch.button_pressed:
+            overlay.switch.disabled = self._is_testing and overlay.layer is COVER
+            if applies and overlay.switch.button_pressed and not overlay.switch.disabled:
                 self._shown.append(overlay)
             else:
                 overlay.clear()
@@ -130,10 +159,10 @@ class CoverOverlays:
                 is_cover and cover_map.store.version,
                 overlay.layer.is_of_grid and self._eye,
             )
-            if state != overlay.drawn and not overlay.job:
+            if overlay.wants(state):
                 points = cover_map.store.all() if is_cover else new_points(0)
                 subject = Subject(source.ground, self._focus, self._eye, points)
-                overlay.drawn, overlay.job = state, self._worker.submit(overlay.layer.sketch, subject)
+                overlay.start(state, partial(overlay.layer.sketch, subject))
 
     def _follow_view(self, planet: BlockyPlanet) -> None:
         focus, eye = spot_in_view(planet), planet.to_core(editor_camera().global_position)

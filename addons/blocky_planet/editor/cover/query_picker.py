@@ -34,12 +34,18 @@ class QueryPicker:
         self._list()
 
     @property
+    def evaluator(self) -> CoverEvaluator | None:
+        """The evaluator whose query is chosen, if it is one's."""
+        chosen = self._chosen
+        return chosen if not isinstance(chosen, str) and chosen and chosen.is_inside_tree() else None
+
+    @property
     def query(self) -> CoverQuery | None:
         """The chosen query, or None for an evaluator's default."""
         if isinstance(self._chosen, str):
             return self._loaded
-        if self._chosen and self._chosen.is_inside_tree():
-            return self._chosen.query if isinstance(self._chosen.query, CoverQuery) else None
+        if evaluator := self.evaluator:
+            return evaluator.query if isinstance(evaluator.query, CoverQuery) else None
         self._choose(_DEFAULT)
         return self._loaded
 

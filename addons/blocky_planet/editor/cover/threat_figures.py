@@ -3,7 +3,8 @@
 from addons.blocky_planet.editor.common import picking
 from addons.blocky_planet.editor.cover.overlays import flat_material
 from addons.blocky_planet.runtime.common.building import add
-from blocky_planet.tactics import body, palette
+from blocky_planet.tactics import palette
+from blocky_planet.tactics.body import HUMAN, Body
 from godot import (
     MOUSE_BUTTON_LEFT,
     MOUSE_BUTTON_MASK_LEFT,
@@ -47,6 +48,16 @@ class ThreatFigures:
         self.threat, self.npc = _add_figure(parent, "Threat", _THREAT), _add_figure(parent, "NPC", _NPC)
         self._held: Node3D | None = None
         self._grip = Vector2()
+        self._bodies = {"Threat": HUMAN, "NPC": HUMAN}
+
+    @property
+    def is_dragged(self) -> bool:
+        return bool(self._held)
+
+    def fit_npc(self, npc: Body) -> None:
+        if npc != self._bodies["NPC"]:
+            self._bodies["NPC"] = npc
+            _resize(self.npc, npc.radius, npc.height)
 
     def put_in_view(self, camera: Camera3D) -> bool:
         """Puts both figures in the middle of the view. Returns False if no ground is there."""
@@ -79,9 +90,10 @@ class ThreatFigures:
         near = []
         for figure in self.threat, self.npc:
             if not camera.is_position_behind(figure.global_position):
+                size = self._bodies[figure.name]
                 feet = camera.unproject_position(figure.global_position)
-                head = camera.unproject_position(figure.to_global(Vector3.UP * body.HEIGHT))
-                side = camera.unproject_position(figure.global_position + camera.global_basis.x * body.RADIUS)
+                head = camera.unproject_position(figure.to_global(Vector3.UP * size.height))
+                side = camera.unproject_position(figure.global_position + camera.global_basis.x * size.radius)
                 gap = Geometry2D.get_closest_point_to_segment(mouse, feet, head).distance_to(mouse)
                 if gap <= max(_GRAB_PIXELS * EditorInterface.get_editor_scale(), side.distance_to(feet)):
                     near.append((gap, figure))
@@ -89,16 +101,29 @@ class ThreatFigures:
 
 
 def _add_figure(parent: Node3D, name: str, color: Color) -> Node3D:
+    """A capsule with its name over it. It shows faintly through walls."""
     figure, capsule = add(parent, Node3D(), name=name), CapsuleMesh()
-    capsule.radius, capsule.height, capsule.material = body.RADIUS, body.HEIGHT, flat_material(color)
+    capsule.material = flat_material(color)
     capsule.material.next_pass = flat_material(color.replace(a=0.35), on_top=True)
-    add(figure, MeshInstance3D(), mesh=capsule, position=Vector3.UP * body.HEIGHT / 2)
-    add_caption(figure, name).position = Vector3.UP * body.HEIGHT
+    outline = flat_material(Color(*palette.OUTLINE))
+    outline.cull_mode, outline.grow, outline.grow_amount = BaseMaterial3D.CULL_FRONT, True, 0.05
+    view = add(figure, MeshInstance3D(), mesh=capsule, material_overlay=outline)
+    view.cast_shadow = MeshInstance3D.SHADOW_CASTING_SETTING_OFF
+    add_caption(figure, name)
+    _resize(figure, HUMAN.radius, HUMAN.height)
     return figure
+
+
+def _resize(figure: Node3D, radius: float, height: float) -> None:
+    """A capsule cannot be wider than it is high, so it is stretched instead."""
+    capsule, caption = figure.get_child(0), figure.get_child(1)
+    assert isinstance(capsule, Node3D) and isinstance(caption, Node3D)
+    capsule.scale = Vector3(2 * radius, height / 2, 2 * radius)
+    capsule.position, caption.position = Vector3.UP * height / 2, Vector3.UP * height
 
 
 def _stand(figure: Node3D, spot: picking.GroundPoint) -> None:
     """Stands a figure on a spot, or at the foot of the wall that the spot is on."""
     if spot.normal.dot(spot.up) < _STEEPEST_FLOOR:
-        spot = picking.cast(spot.position + spot.normal * body.RADIUS, -spot.up, _LONGEST_DROP) or spot
+        spot = picking.cast(spot.position + spot.normal * HUMAN.radius, -spot.up, _LONGEST_DROP) or spot
     figure.global_transform = Transform3D(Basis(Quaternion(Vector3.UP, spot.up)), spot.position)

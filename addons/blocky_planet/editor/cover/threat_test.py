@@ -1,24 +1,49 @@
 """The dock's page that asks a real CoverEvaluator about a test threat, and explains its answer."""
 
+import time
+
 from addons.blocky_planet.editor.cover.focus import editor_camera
 from addons.blocky_planet.editor.cover.query_picker import QueryPicker
 from addons.blocky_planet.editor.cover.threat_figures import ThreatFigures, add_caption
+from addons.blocky_planet.editor.cover.threat_sight import ThreatSight
 from addons.blocky_planet.editor.cover.widgets import Table, add_button, add_paragraph, say
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
 from addons.blocky_planet.nodes.cover_map import CoverMap
 from addons.blocky_planet.resources.cover_query import CoverQuery, for_the_core, with_fallbacks
-from addons.blocky_planet.runtime.common.building import add
+from addons.blocky_planet.resources.npc_profile import NpcProfile, body_of
+from addons.blocky_planet.runtime.common.building import add, configured
+from addons.blocky_planet.runtime.common.conversion import triple
 from addons.blocky_planet.runtime.cover import debug_draw
+from addons.blocky_planet.runtime.cover.bodies import Measures, measure
+from addons.blocky_planet.runtime.cover.debug_draw import PLACES
 from addons.blocky_planet.runtime.cover.user_tests import game_only_tests, name_of
 from blocky_planet import BlockyPlanetError
-from blocky_planet.tactics import body
+from blocky_planet.tactics.body import HUMAN, Body
+from blocky_planet.tactics.query import Choice
 from blocky_planet.tactics.query.review import Finalist, Review, review
-from godot import Camera3D, CheckBox, Control, HBoxContainer, InputEvent, Node3D, VBoxContainer, Vector3
+from godot import (
+    Camera3D,
+    CheckBox,
+    Control,
+    EditorInterface,
+    EditorResourcePicker,
+    HBoxContainer,
+    InputEvent,
+    Label,
+    Node3D,
+    Resource,
+    VBoxContainer,
+    Vector3,
+)
 
-_PLACES = 3
 _WARNING = "warning_color"
 _INTRODUCTION = "Puts a threat and an NPC in the 3D view. Drag them about to see which cover the NPC takes."
+_PROFILE_HELP = (
+    "The NpcProfile to try. If empty, it is the size of the chosen evaluator's NPC, or else a person's."
+)
+# During a drag, the editor gets this many times as long as each answer took.
+_REST = 2
 _SCORES = {
     "distance": "1 at the NPC, and 0 after a walk of Max Distance.",
     "protection": "The share of the point's scan that was blocked.",
@@ -39,18 +64,35 @@ class _Rig:
         self.figures = ThreatFigures(self.root)
         self.evaluator = add(self.figures.npc, CoverEvaluator(), name="Evaluator", cover_map=cover_map)
         self.beams = add(self.root, debug_draw.new_view(), name="Beams", top_level=False)
-        self.ranks = [add_caption(self.root, str(place + 1)) for place in range(_PLACES)]
+        self.ranks = [add_caption(self.root, str(place + 1)) for place in range(PLACES)]
+        for caption in self.ranks:
+            caption.name = f"Rank{caption.text}"
+        self.sight = ThreatSight(self.root)
+
+    def number(self, choices: list[Choice], body: Body) -> None:
+        """Points may slide to one place, and then share a caption."""
+        for caption in self.ranks:
+            caption.hide()
+        for place, (caption, choice) in enumerate(zip(self.ranks, choices, strict=False)):
+            height = body.crouch_height if choice.crouch else body.height
+            head = Vector3(*(choice.point["position"] + choice.point["up"] * height).tolist())
+            near = [it for it in self.ranks if it.visible and it.position.distance_to(head) < 2 * body.radius]
+            if near:
+                near[0].text += f", {place + 1}"
+            else:
+                caption.text, caption.position, caption.visible = str(place + 1), head, True
 
 
 class ThreatTest:
     """Runs the chosen query whenever a figure or the level changes, and shows the scores."""
 
-    def __init__(self, page: Control, holder: Node3D) -> None:
+    def __init__(self, page: Control, holder: Node3D, sight_switch: CheckBox) -> None:
         """`holder` is kept in the source's space."""
-        self._holder = holder
+        self._holder, self._sight_switch = holder, sight_switch
         self._map: CoverMap | None = None
         self._rig: _Rig | None = None
         self._asked: object = None
+        self._rested_at = 0.0
         row = add(page, HBoxContainer())
         self._switch = add(row, CheckBox(), text="Test threat", tooltip_text=_INTRODUCTION)
         self._switch.toggled.connect(self._on_switched)
@@ -60,7 +102,17 @@ class ThreatTest:
         self._details = add(page, VBoxContainer(), visible=False)
         self._scores = Table(self._details, "CoverScores")
         self._rejected = Table(self._details, "CoverRejections")
+        row = add(self._details, HBoxContainer(), tooltip_text=_PROFILE_HELP)
+        add(row, Label(), text="NPC profile")
+        self._profile = add(row, EditorResourcePicker(), name="CoverProfile", base_type="NpcProfile")
+        self._profile.size_flags_horizontal = Control.SIZE_EXPAND_FILL
+        self._profile.resource_selected.connect(_inspect)
+        self._profile.resource_changed.connect(_inspect)
         add_button(self._details, "Bring into view", "Moves both figures to the view's middle.", self._bring)
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self._rig)
 
     def show(self, cover_map: CoverMap | None) -> None:
         if cover_map is not self._map:
@@ -80,6 +132,7 @@ class ThreatTest:
 
     def close(self) -> None:
         if self._rig:
+            self._rig.sight.close()
             self._rig.root.free()
         self._rig = self._asked = None
 
@@ -101,39 +154,66 @@ class ThreatTest:
         return False
 
     def _ask_if_changed(self, rig: _Rig, cover_map: CoverMap) -> None:
-        rig.evaluator.query = self._picker.query
+        rig.evaluator.query, rig.evaluator.profile = self._picker.query, self._chosen_profile()
         queries = with_fallbacks(rig.evaluator.runtime.query())
         threat, npc = rig.figures.threat.global_position, rig.figures.npc.global_position
         try:
             rules = [for_the_core(query) for query in queries]
-            if cover_map.ground is None:
+            body = body_of(rig.evaluator.profile)
+            if (ground := cover_map.ground) is None:
                 raise BlockyPlanetError(cover_map.runtime.failure)
         except BlockyPlanetError:
             self._asked = None
             raise
+        rig.figures.fit_npc(body)
+        level_version = cover_map.runtime.level_version
+        if self._sight_switch.button_pressed:
+            rig.sight.follow(
+                ground, level_version, triple(cover_map.global_from_source.affine_inverse() * threat), body
+            )
+        else:
+            rig.sight.clear()
         if isinstance(cover_map.runtime.source_node(), BlockyPlanet):
             cover_map.want(npc, max(rule.max_distance for rule in rules))
         tests = [(test, getattr(test, "weight", 1)) for query in queries for test in query.tests]
-        question = threat, npc, rules, tests, cover_map.runtime.level_version, cover_map.store.version
-        # Waiting for the workers keeps the editor fluid. The game would make the same cover at once.
-        if question != self._asked and not cover_map.is_busy():
+        question = (
+            threat,
+            npc,
+            rules,
+            tests,
+            body,
+            level_version,
+            cover_map.store.version,
+            cover_map.runtime.hints.cached,
+        )
+        now = time.perf_counter()
+        is_resting = rig.figures.is_dragged and now < self._rested_at
+        # It shows the answer that a game gives once the cover round the NPC has been made.
+        if question != self._asked and not (is_resting or cover_map.is_busy()):
             self._asked = question
             rig.evaluator.find_cover(threat)
-            self._explain(rig, cover_map, queries)
+            self._explain(rig, queries, body)
+            self._rested_at = now + (1 + _REST) * (time.perf_counter() - now)
 
-    def _explain(self, rig: _Rig, cover_map: CoverMap, queries: list[CoverQuery]) -> None:
-        searches = rig.evaluator.runtime.searches
+    def _chosen_profile(self) -> NpcProfile | None:
+        if isinstance(profile := self._profile.edited_resource, NpcProfile):
+            return profile
+        if not (evaluator := self._picker.evaluator):
+            return None
+        return evaluator.profile or configured(NpcProfile(), **measure(evaluator, Measures()).body._asdict())
+
+    def _explain(self, rig: _Rig, queries: list[CoverQuery], body: Body) -> None:
+        searches, winner = rig.evaluator.runtime.searches, rig.evaluator.runtime.winner
         if not searches:
             return
-        reviews = [review(search, _PLACES) for _, search in searches]
+        # A way past the threat wins only after the fallbacks have failed.
+        searches = searches[
+            : 1 + next((at for at, (_, it) in enumerate(searches) if it is winner), len(searches))
+        ]
+        reviews = [review(search, PLACES) for _, search in searches]
         debug_draw.draw(rig.beams, searches[-1][1])
         finalists = reviews[-1].finalists
-        for place, caption in enumerate(rig.ranks):
-            point = finalists[place].point if place < len(finalists) else None
-            caption.visible = point is not None
-            if point is not None:
-                height = body.STANDING_HEAD if point["standing"] else body.CROUCHED_HEAD
-                caption.position = Vector3(*(point["position"] + point["up"] * height).tolist())
+        rig.number([finalist.choice for finalist in finalists], body)
         names = [name_of(query, "the query").removesuffix(".tres") for query, _ in searches]
         left_out = [name for query in queries for name in game_only_tests(query.tests)]
         text = _summary(names, reviews[-1])
@@ -144,11 +224,15 @@ class ThreatTest:
         self._rejected.show(_rejection_rows(names, reviews))
 
     def _erase(self, rig: _Rig) -> None:
-        rig.beams.multimesh.instance_count = 0
-        for caption in rig.ranks:
-            caption.hide()
+        debug_draw.erase(rig.beams)
+        rig.number([], HUMAN)
         self._scores.show([])
         self._rejected.show([])
+
+
+def _inspect(profile: Resource | None, *_: object) -> None:
+    if profile:
+        EditorInterface.edit_resource(profile)
 
 
 def _summary(names: list[str], last: Review) -> str:
@@ -156,7 +240,17 @@ def _summary(names: list[str], last: Review) -> str:
     if not in_range:
         return "There is no cover within the query's Max Distance of the NPC."
     fallen_back = f"Nothing suits {names[0]}, so it falls back to {names[-1]}. " * (len(names) > 1)
-    return f"{fallen_back}Points in range: {in_range}. Suitable: {last.passed or 'none'}."
+    remarks = _remarks_on(last.finalists[0].choice) if last.finalists else ""
+    return f"{fallen_back}Suitable: {last.passed or 'none'} of {in_range}.{remarks}"
+
+
+def _remarks_on(choice: Choice) -> str:
+    remarks = {
+        " #1 is no stored point, but a place that the query found.": choice.is_improvised,
+        f" {choice.exposure:.0%} of the NPC shows there.": choice.exposure >= 0.01,
+        " The way there runs past the threat.": choice.is_reckless,
+    }
+    return "".join(text for text, applies in remarks.items() if applies)
 
 
 def _score_rows(finalists: list[Finalist]) -> list[tuple[list[str], str]]:

@@ -49,17 +49,18 @@ def add_legend(parent: Node) -> None:
     """What each colour means, wherever cover is drawn."""
     legend, scale = add(parent, HFlowContainer(), name="CoverLegend"), EditorInterface.get_editor_scale()
     legend.add_theme_constant_override("v_separation", 0)
-    legend.add_theme_constant_override("h_separation", round(9 * scale))
+    legend.add_theme_constant_override("h_separation", round(6 * scale))
     for name, color, help_text in LEGEND:
         entry = add(legend, HBoxContainer(), tooltip_text=help_text)
-        swatch = add(entry, ColorRect(), color=Color(*color), custom_minimum_size=Vector2.ONE * 12 * scale)
+        entry.add_theme_constant_override("separation", round(2 * scale))
+        swatch = add(entry, ColorRect(), color=Color(*color), custom_minimum_size=Vector2.ONE * 10 * scale)
         swatch.size_flags_vertical, swatch.mouse_filter = (
             Control.SIZE_SHRINK_CENTER,
             Control.MOUSE_FILTER_IGNORE,
         )
         label = add(entry, Label(), text=name)
         label.add_theme_stylebox_override("normal", StyleBoxEmpty())
-        label.add_theme_font_size_override("font_size", round(12 * scale))
+        label.add_theme_font_size_override("font_size", round(11 * scale))
 
 
 class Table:

@@ -68,7 +68,7 @@ class HintCard:
         text, font_size, margin = figure.problem or figure.remark, round(_FONT_SIZE * scale), _MARGIN * scale
         style = HORIZONTAL_ALIGNMENT_LEFT, _TEXT_WIDTH * scale, font_size
         title, body = bold.get_string_size(figure.label, *style), font.get_multiline_string_size(text, *style)
-        plan = _PLAN * scale if len(figure.marks) == 1 else 0
+        plan = _PLAN * scale if figure.plan else 0
         size = Vector2(plan + max(title.x, body.x) + 2 * margin, max(title.y + body.y + 2 * margin, plan))
         # A view may be rendered at half resolution.
         zoom = overlay.size / camera.get_viewport().get_visible_rect().size
@@ -83,8 +83,8 @@ class HintCard:
         )
         overlay.draw_string(bold, pen, figure.label, *style)
         overlay.draw_multiline_string(font, pen + Vector2(0, title.y), text, *style, -1, _TEXT)
-        if plan:
-            place, mark = figure.marks[0]
+        if figure.plan:
+            place, mark = figure.plan
             center = rect.position + Vector2(plan, size.y) / 2
             _draw_plan(
                 overlay, Transform2D(_turn_in_view(place.basis, camera), Vector2.ONE * scale, 0, center), mark
@@ -129,6 +129,6 @@ def _draw_plan(overlay: Control, place: Transform2D, mark: Mark) -> None:
                 PackedVector2Array([(x - 6, tip + 12), (x + 6, tip + 12), (x, tip)]), fire
             )
     shield = PackedVector2Array([(-14, -1), (0, -10), (14, -1)])
-    overlay.draw_polyline(shield, Color(*palette.of_cover(mark.standing)), 7, True)
+    overlay.draw_polyline(shield, Color(*(mark.verdict or palette.of_cover(mark.standing))), 7, True)
     overlay.draw_circle(Vector2(0, 7), 7, Color(*palette.PLACED), True, -1, True)
     overlay.draw_set_transform_matrix(Transform2D())

@@ -48,6 +48,13 @@ class Figure(NamedTuple):
     marks: tuple[tuple[Transform3D, Mark], ...] = ()
     """The cover points that it gives, in global space."""
 
+    @property
+    def plan(self) -> tuple[Transform3D, Mark] | None:
+        """The one point whose facing its card shows. A hint in the open has one too."""
+        if self.draw is draw_pawn:
+            return self.place, Mark(False, verdict=palette.EXPOSED)
+        return self.marks[0] if len(self.marks) == 1 else None
+
     def build(self) -> tuple[GizmoMesh, Vector3]:
         """Returns the figure's geometry and the position of its label."""
         builder = GizmoMesh()
@@ -163,19 +170,26 @@ def _draw_stretch(builder: GizmoMesh, shape: str, size: Vector3, color: Color) -
 
 
 def _draw_area(builder: GizmoMesh, mode: str, shape: str, size: Vector3, radius: float) -> float:
-    """An arrow up prefers, an arrow down in a dashed outline avoids, and a cross forbids."""
-    color = Color(*palette.RULED_OUT) if mode == "FORBID" else PLACED
-    _draw_outline(builder, shape, size, radius, color, is_dashed=mode == "AVOID")
+    """Prefer has an arrow up, Avoid an arrow down and dashes, and Forbid a cross and grey stripes."""
+    _draw_outline(builder, shape, size, radius, PLACED, is_dashed=mode != "PREFER")
     if mode == "FORBID":
-        _draw_cross(builder, color)
+        _draw_outline(builder, shape, size, radius, Color(*palette.RULED_OUT), thinning=0.8)
+        _draw_cross(builder, PLACED)
     else:
-        builder.arrow([(0, 0.05, 0), (0, 1, 0)][:: 1 if mode == "PREFER" else -1], 0.08, color)
+        builder.arrow([(0, 0.05, 0), (0, 1, 0)][:: 1 if mode == "PREFER" else -1], 0.08, PLACED)
     top = radius + size.y / 2
     return max(top, 1.0) if top < _HIGHEST_LABEL else 1.0
 
 
 def _draw_outline(
-    builder: GizmoMesh, shape: str, size: Vector3, radius: float, color: Color, *, is_dashed: bool = False
+    builder: GizmoMesh,
+    shape: str,
+    size: Vector3,
+    radius: float,
+    color: Color,
+    *,
+    is_dashed: bool = False,
+    thinning: float = 1,
 ) -> None:
     half = np.array(tuple(size)) / 2
     if shape == "BOX":
@@ -190,7 +204,7 @@ def _draw_outline(
         paths = [hoop + ends, hoop[:, (0, 2, 1)] + ends]
         paths += [hoop[:, (1, 0, 2)] + half * side for side in ((-1, 1) if size.x else (1,))]
     starts, stops = (np.concatenate([path[part][:: 1 + is_dashed] for path in paths]) for part in _ROD_ENDS)
-    thickness = 0.03 + (radius + half.max()) / 400
+    thickness = (0.03 + (radius + half.max()) / 400) * thinning
     builder.rods(starts, stops, (thickness, thickness), color)
 
 

@@ -33,7 +33,7 @@ _CORNERS = np.array(list(product((0, 1), (-1, 1), (-1, 1))))
 _QUADS = np.array([(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), (1, 3, 7, 5)])
 _TRIANGLES = _QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 _TIERS = (0.04, body.CROUCHED_HEAD), (body.CROUCHED_HEAD + 0.07, body.STANDING_HEAD)
-_SHAFT, _HEAD = (0.03, 0.03), (0.12, 0.12)
+_SHAFT, _HEAD = (0.025, 0.025), (0.1, 0.1)
 _DRAWN_FIRE = int(Fire.LEFT | Fire.RIGHT | Fire.OVER)
 
 
@@ -76,7 +76,7 @@ class _Block(NamedTuple):
 
 def _shield(standing: bool) -> Iterator[_Block]:
     """It stands on a plate, which is where the NPC's feet go."""
-    yield _Block((0, 0.05, 0.25), (0, 0.05, -0.07), (0.2, 0.02), (0.28, 0.02))
+    yield _Block((0, 0.08, 0.25), (0, 0.08, -0.07), (0.2, 0.02), (0.28, 0.02))
     for (low, high), side in product(_TIERS[: 1 + standing], (-1, 1)):
         middle, size = (low + high) / 2, (0.025, (high - low) / 2)
         yield _Block((0, middle, -0.25), (side * 0.28, middle, -0.07), size, size)
@@ -108,9 +108,19 @@ def shape_of(mark: Mark) -> tuple[Floats, Floats]:
         triangles, normals = block.triangles(margin)
         # Only the far side of a larger, inside-out copy shows, which makes an outline.
         vertices += [triangles, block.triangles(margin + _OUTLINE)[0][:, ::-1]]
-        colors += [np.outer(0.72 + 0.28 * np.abs(normals @ _LIGHT), paint), np.tile(palette.OUTLINE, (12, 1))]
+        colors += [np.outer(0.78 + 0.22 * np.abs(normals @ _LIGHT), paint), np.tile(palette.OUTLINE, (12, 1))]
     rgb = np.repeat(np.concatenate(colors), 3, axis=0)
     return np.concatenate(vertices).reshape(-1, 3), np.column_stack([rgb, np.ones(len(rgb))])
+
+
+def beam_mesh() -> ArrayMesh:
+    """A white, outlined cube of 1 m, for instances to colour and to stretch along Z."""
+    core, outline = (
+        _Block((0, 0, -0.5), (0, 0, 0.5), (half, half), (half, half)).triangles(0)[0] for half in (0.5, 0.75)
+    )
+    colors = np.repeat([(1, 1, 1, 1), (*palette.OUTLINE, 1)], core.size // 3, axis=0)
+    vertices = PackedVector3Array(np.concatenate([core, outline[:, ::-1]]).reshape(-1, 3))
+    return add_surface(ArrayMesh(), vertex=vertices, color=PackedColorArray(colors))
 
 
 def batches_of(points: Points, verdict: Rgb | None = None) -> Batches:
