@@ -233,6 +233,15 @@ async def test_a_line_and_a_box_are_shaped_by_their_handles(editor):
     assert hint.width == pytest.approx(4, abs=0.11)
 
 
+async def test_a_hint_goes_under_a_map_that_has_no_source(editor):
+    await open_level(editor)
+    cover = editor.scene.get_node("Region/Cover")
+    cover.reparent(editor.scene)
+    await editor.frames(3)
+    (hint,) = await place(editor, "Cover hint", Vector3(1, 0, -1))
+    assert hint.get_parent() == cover and figure(editor, hint).label == "Low cover"
+
+
 async def test_the_selected_hints_card_is_clear_of_the_move_gizmo(editor):
     await open_level(editor)
     (hint,) = await place(editor, "Cover hint", Vector3(1, 0, -1))

@@ -19,7 +19,8 @@ from addons.blocky_planet.nodes.cover_hint import CoverHint
 from addons.blocky_planet.nodes.spawn_point import SpawnPoint
 from addons.blocky_planet.runtime.common.building import configured
 from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP
-from addons.blocky_planet.runtime.placement.ground_probe import GroundPoint, GroundProbe, above
+from addons.blocky_planet.runtime.cover.source import is_planet
+from addons.blocky_planet.runtime.placement.ground_probe import GroundPoint, GroundProbe
 from addons.blocky_planet.runtime.placement.structure_builder import address_for, remembered_structure
 from blocky_planet import BlockyPlanetError
 from blocky_planet.tactics import body
@@ -35,7 +36,6 @@ from godot import (
     InputEventMouse,
     InputEventMouseButton,
     InputEventMouseMotion,
-    NavigationRegion3D,
     Node,
     Node3D,
     Transform3D,
@@ -195,14 +195,17 @@ def _plan_spawn(aim: _Aim) -> _Plan:
 
 
 def _map_for(spot: GroundPoint) -> Node | None:
-    """The map for a new hint. A floor under no region suits any region's map. A selected map wins."""
-    ground = spot.planet or above(spot.node, NavigationRegion3D)
-    selected, fitting = EditorInterface.get_selection().get_selected_nodes(), []
-    for cover_map in EditorInterface.get_edited_scene_root().get_tree().get_nodes_in_group(COVER_MAP_GROUP):
-        source = cover_map.get("source") or cover_map.get_parent()
-        if (source == ground if ground else isinstance(source, NavigationRegion3D)) and undo.is_editable(
-            cover_map
-        ):
-            fitting.append(cover_map)
-    chosen = (it for it in fitting if any(node == it or it.is_ancestor_of(node) for node in selected))
-    return next(chosen, fitting[0] if fitting else None)
+    """The map for a new hint: a selected one that suits the ground, or else the nearest."""
+    maps: list[Any] = list(
+        EditorInterface.get_edited_scene_root().get_tree().get_nodes_in_group(COVER_MAP_GROUP)
+    )
+    fitting = [it for it in maps if undo.is_editable(it) and _suits(it.runtime.source_node(), spot)]
+    selected = EditorInterface.get_selection().get_selected_nodes()
+    chosen = [it for it in fitting if any(node == it or it.is_ancestor_of(node) for node in selected)]
+    if len(fitting := chosen or fitting) > 1:
+        fitting.sort(key=lambda it: it.runtime.distance_to(spot.position))
+    return fitting[0] if fitting else None
+
+
+def _suits(source: Node3D, spot: GroundPoint) -> bool:
+    return source == spot.planet if spot.planet else not is_planet(source)
