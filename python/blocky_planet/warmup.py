@@ -96,6 +96,8 @@ def _far_terrain() -> None:
 def _paths() -> None:
     import numpy as np
 
+    from blocky_planet.tactics.body import Body
+    from blocky_planet.tactics.colliders import Prop, PropSet, shapes
     from blocky_planet.tactics.walking import PlanetGround
 
     planet = _plain_planet()
@@ -109,7 +111,10 @@ def _paths() -> None:
     ground.path((x, y, z), (x, y, z))
     ground.path((x, y - 1, z), (x, y, z))
     ground.is_clear(feet)
-    ground.replace_props(None)
+    ground.standing_places((x, y, z), 1, 1, Body(radius=0.5))
+    ground.props = PropSet([Prop(shapes.box((0.2, 2, 0.2)) + feet, convex=True)])
+    ground.is_clear(feet)
+    ground.path((x, y, z), (x, y, z))
 
 
 def _small_level() -> "LevelGround":

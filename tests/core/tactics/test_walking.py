@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
+from blocky_planet.tactics.body import HUMAN, Body
 from blocky_planet.tactics.walking import PlanetGround, surface
 from core.tactics.walking_reference import Site, Walker, flat_planet, unit
 
@@ -33,11 +34,11 @@ def roughen(planet, center, random, count=130):
         planet.fill_sphere(place, random.uniform(0.5, 1.4), str(name))
 
 
-def check_against_reference(ground, center, random):
-    walker = Walker(ground.planet)
+def check_against_reference(ground, center, random, body=HUMAN):
+    walker = Walker(ground.planet, body)
     floors = walker.floors_near(center, 7)
     feet = np.array([walker.feet(floor) for floor in floors])
-    places = {walker.floor_at(place) for place in ground.standing_places(center, 8, 1)}
+    places = {walker.floor_at(place) for place in ground.standing_places(center, 8, 1, body)}
     assert {floor for floor in places if math.dist(walker.feet(floor), center) <= 7} <= set(floors)
     # The middle of a narrow floor may be too near the corner of a wall.
     assert len(places & set(floors)) >= 0.75 * len(floors)
@@ -46,17 +47,18 @@ def check_against_reference(ground, center, random):
     for start in random.choice(len(floors), 3):
         walked = walker.distances(floors[start], 10)
         expected = np.array([walked.get(floor, math.inf) for floor in floors])
-        assert ground.path_distances(feet[start], feet, 10) == pytest.approx(expected, abs=1e-3)
+        assert ground.path_distances(feet[start], feet, 10, body) == pytest.approx(expected, abs=1e-3)
         reached += len(walked)
         for end in random.choice(np.flatnonzero(np.isfinite(expected)), 6):
-            path = ground.path(feet[start], feet[end])
+            path = ground.path(feet[start], feet[end], body)
             assert path[[0, -1]] == pytest.approx(feet[[start, end]])
             # Narrow floors move a path a little off their middles.
             assert length_of(path) <= expected[end] * 1.03 + 0.2
-            assert ground.is_clear(path)
+            assert ground.is_clear(path, body)
             check_legs(walker, path)
-    assert reached > 30
-    check_edges(ground, walker, floors, center)
+    assert reached > (30 if body is HUMAN else 10)
+    if body is HUMAN:
+        check_edges(ground, walker, floors, center)
 
 
 def check_legs(walker, path):
@@ -96,6 +98,21 @@ def test_floors_edges_and_ways_match_the_reference_before_and_after_digging(plac
     for count in (130, 30):
         roughen(planet, center, random, count)
         check_against_reference(ground, center, random)
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.slow
+def test_narrow_bodies_of_every_height_step_and_drop_match_the_reference(place):
+    level, direction, projection = PLACES[place]
+    planet, center = flat_planet(level, projection=projection), unit(direction) * level
+    ground, random = PlanetGround(planet), np.random.default_rng(level + 1)
+    roughen(planet, center, random, 90)
+    for body in (
+        Body(0.6, 0.2, max_drop=1),
+        Body(2.5, step_height=2, max_drop=8),
+        Body(step_height=0, max_drop=2),
+    ):
+        check_against_reference(ground, center, random, body)
 
 
 def test_natural_ground_matches_the_reference():

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from blocky_planet import Direction, Planet, PlanetSettings
+from blocky_planet.tactics.body import HUMAN
 from blocky_planet.terrain.custom import terrain_heights
 
 SIDES = (Direction.RIGHT, Direction.BACK, Direction.LEFT, Direction.FORWARD)
@@ -42,10 +43,11 @@ class Site:
 class Walker:
     """For a planet that no longer changes."""
 
-    def __init__(self, planet):
-        self.grid = planet.grid
+    def __init__(self, planet, body=HUMAN):
+        self.grid, self.body, self.headroom = planet.grid, body, math.ceil(body.height)
         self.name = cache(planet.get_block)
         self.neighbors = cache(self.grid.neighbors)
+        self.outline = cache(self._outline)
         self.types = planet.library.types
         self.feet, self.is_floor, self.moves = cache(self._feet), cache(self._is_floor), cache(self._moves)
 
@@ -54,6 +56,17 @@ class Walker:
 
     def above(self, *blocks):
         return [higher for block in blocks for higher in self.neighbors(block, Direction.UP)]
+
+    def stack(self, block, count):
+        """The blocks in each of so many layers, from this one up."""
+        layers = [[block]]
+        while len(layers) < count:
+            layers.append(self.above(*layers[-1]))
+        return layers
+
+    def is_open(self, block, rise=0):
+        """Whether the column has room for the body, as it rises by so much."""
+        return not any(self.solid(*layer) for layer in self.stack(block, self.headroom + rise))
 
     def below(self, block):
         return self.neighbors(block, Direction.DOWN)[0]
@@ -69,34 +82,36 @@ class Walker:
         return center - unit(center) / 2
 
     def _is_floor(self, block):
-        head = self.above(block)
+        head = self.stack(block, self.headroom)[-1]
         drowned = any("water" in self.name(part) for part in head)
-        return self.solid(self.below(block)) and not self.solid(block, *head) and not drowned
+        return self.solid(self.below(block)) and self.is_open(block) and not drowned
 
     def is_pinched(self, block):
         """Between two walls that are nearer to each other than a body is wide."""
-        walls = [self.solid(other, *self.above(other)) for other in self.beside(block)]
+        walls = [not self.is_open(other) for other in self.beside(block)]
         corners = self.grid.corners(block)[:4]
         for axis, (first, second) in enumerate([(corners[1], corners[2]), (corners[2], corners[3])]):
             width = 2 * abs(unit(np.cross(first, second)) @ self.feet(block))
-            if walls[axis] and walls[axis + 2] and width < 0.6:
+            if walls[axis] and walls[axis + 2] and width < 2 * self.body.radius:
                 return True
         return False
 
     def landings(self, block, other):
-        if self.solid(other):
-            if self.solid(*self.above(*self.above(block))):
-                return []
-            touching = {near for head in self.above(block) for near in self.beside(head)}
-            tops = self.above(other)
-            return [top for top in tops if self.is_floor(top) and (len(tops) == 1 or top in touching)]
-        if self.solid(*self.above(other)):
-            return []
+        if not self.is_open(other):
+            found = []
+            for rise in range(1, int(self.body.step_height) + 1):
+                touching = {near for own in self.stack(block, rise + 1)[-1] for near in self.beside(own)}
+                tops = self.stack(other, rise + 1)[-1]
+                if self.is_open(block, rise):
+                    found += [
+                        top for top in tops if self.is_floor(top) and (len(tops) == 1 or top in touching)
+                    ]
+            return found
         own = block
-        for _ in range(4):
+        for _ in range(int(self.body.max_drop) + 1):
             if self.solid(self.below(other)):
                 shaft = [other]
-                while self.layer(shaft[-1]) <= self.layer(block):
+                while self.layer(shaft[-1]) < self.layer(block) + self.headroom - 1:
                     shaft += self.above(
                         *(part for part in shaft if self.layer(part) == self.layer(shaft[-1]))
                     )
@@ -113,13 +128,15 @@ class Walker:
                 for target in self.landings(block, corner):
                     layers = {self.layer(block), self.layer(target)}
                     brushed = [*found[first][:1], *found[second][:1]]
-                    heads = self.above(sides[first], sides[second])
+                    rise = max(layers) - self.layer(block)
                     if (
                         len(brushed) == 2
                         and target.shell == block.shell
                         and max(layers) - min(layers) <= 1
                         and all(self.layer(floor) in layers for floor in brushed)
-                        and not (max(layers) > self.layer(block) and self.solid(*self.above(*heads)))
+                        and all(
+                            self.is_open(self.stack(sides[side], rise + 1)[-1][0]) for side in (first, second)
+                        )
                     ):
                         moves.append(target)
         return [target for target in moves if not self.is_pinched(target)]
@@ -146,3 +163,23 @@ class Walker:
 
     def floor_at(self, feet):
         return self.grid.address_at(feet + unit(feet) / 2)
+
+    def _outline(self, block):
+        corners = self.grid.corners(block)[:4]
+        return unit(np.linspace(corners, np.roll(corners, 1, axis=0), 30).reshape(-1, 3))
+
+    def fits(self, feet, radius):
+        """Whether an upright cylinder is clear of blocks, by points all round each block that is near."""
+        up, level = unit(feet), round(np.linalg.norm(feet))
+        for layer in range(level, level + self.headroom):
+            own, middle = self.grid.address_at(up * (layer + 0.5)), tuple(up * layer)
+            seen, queue = set(), [own]
+            while queue:
+                block = queue.pop()
+                if block not in seen and math.dist(self.feet(block), middle) < radius + 1.4:
+                    seen.add(block)
+                    queue += self.beside(block)
+            outlines = [self.outline(block) for block in seen if self.solid(block)]
+            if self.solid(own) or (outlines and np.linalg.norm(outlines - up, axis=2).min() * level < radius):
+                return False
+        return True

@@ -12,26 +12,23 @@ from blocky_planet.grid.cells import Cell, column_direction
 from blocky_planet.grid.chunks import CHUNK, chunk_key, chunk_size, first_cell, index_of_cell, key_of_cell
 from blocky_planet.grid.layout import Layout, shell_floor, shell_of_layer, shell_side, wall_slope
 from blocky_planet.grid.sectors import NO_SECTOR, direction_of, wrap
-from blocky_planet.jit.decorators import inline, inner, kernel
-from blocky_planet.tactics import body
+from blocky_planet.jit.decorators import inline, inner, kernel, unsigned
+from blocky_planet.tactics.walking.gait import Gait
 from blocky_planet.util.arrays import Flags, Ints, Keys
 from blocky_planet.util.vec3 import scaled
 from blocky_planet.world.storage.table import ChunkTable, find_row
 
 MOVES = 8
 NO_MOVE = -1
-MOST_FLOORS_IN_CHUNK = 6 * CHUNK**2
+MOST_FLOORS_IN_CHUNK = CHUNK**3 // 2
 # Nearer to the centre, blocks are wedges and gravity turns with every step.
 LOWEST_LAYER = 8
 # A floor's `sides` has bit n if a block rises at side or corner n, and bit EDGE + n if side n is an edge.
 EDGE = 8
 STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
 
-# A column is a bit for each layer, from _BELOW under the chunk: solid blocks, and from bit _WET on, water.
-_DROP = int(body.SAFE_DROP)
-_BELOW = _DROP + 1
-_LAYERS = _BELOW + CHUNK + 2
-_WET = 32
+# A column is a bit for each layer, from just under the chunk's deepest drop. The items of a column:
+_SOLID, _FLOORS = range(2)
 _UNREAD = -1
 _PADDED = CHUNK + 2
 COLUMNS = _PADDED**2
@@ -52,14 +49,25 @@ class _Chunk(NamedTuple):
     layout: Layout
     table: ChunkTable
     kinds: Ints
+    gait: Gait
     first: Cell
+    base: int
     columns: Ints
 
 
+_Column = tuple[int, int]
+
+
 def block_kinds(solid: Flags, water: Flags) -> Ints:
-    """Returns the bits that each block id sets in a column."""
-    kinds: Ints = solid.astype("int64") | water.astype("int64") << _WET
+    """For each block id: bit 0 if it is solid, and bit CHUNK if it is water."""
+    kinds: Ints = solid.astype("int64") | water.astype("int64") << CHUNK
     return kinds
+
+
+@inline
+def layers(count: int) -> int:
+    """The bits of so many layers."""
+    return (1 << count) - 1
 
 
 @inline
@@ -99,10 +107,10 @@ def width_at(layout: Layout, floor: int, side: int, along: float) -> float:
 
 
 @inner
-def _read_column(layout: Layout, table: ChunkTable, kinds: Ints, bottom: Cell, count: int) -> int:
-    """Reads `count` layers of a column as bits. In a finer shell, any of its four blocks sets the bit."""
+def read_column(layout: Layout, table: ChunkTable, kinds: Ints, bottom: Cell, count: int) -> tuple[int, int]:
+    """The solid and the wet ones of `count` layers. In a finer shell, any of four blocks sets the bit."""
     sector, shell, x, lowest, z = bottom
-    bits, layer = 0, max(lowest, 0)
+    solid, wet, layer = 0, 0, max(lowest, 0)
     while layer < lowest + count:
         other = shell_of_layer(layout, layer)
         if other >= layout.shell_count:
@@ -118,12 +126,16 @@ def _read_column(layout: Layout, table: ChunkTable, kinds: Ints, bottom: Cell, c
                 index_of_cell(layout, cell),
             )
             if row < table.uniform_rows:
-                bits |= kinds[row] * ((1 << run) - 1) << (layer - lowest)
+                solid |= (kinds[row] & 1) * layers(run) << layer - lowest
+                wet |= (kinds[row] >> CHUNK) * layers(run) << layer - lowest
             else:
+                both = 0
                 for step in range(run):
-                    bits |= kinds[table.pool[row, index + step]] << (layer - lowest + step)
+                    both |= kinds[unsigned(table.pool[unsigned(row), unsigned(index + step)])] << step
+                solid |= (both & layers(CHUNK)) << layer - lowest
+                wet |= both >> CHUNK << layer - lowest
         layer += run
-    return bits
+    return solid, wet
 
 
 @inner
@@ -133,46 +145,58 @@ def _cell(layout: Layout, first: Cell, x: int, layer: int, z: int) -> Cell:
     return sector, first[1], true_x, layer, true_z
 
 
-@inline
-def _column(chunk: _Chunk, x: int, z: int) -> int:
-    slot = (x + 1) * _PADDED + z + 1
-    if chunk.columns[slot] == _UNREAD:
-        bottom = _cell(chunk.layout, chunk.first, x, chunk.first[3] - _BELOW, z)
-        chunk.columns[slot] = 0
-        if bottom[0] != NO_SECTOR:
-            chunk.columns[slot] = _read_column(chunk.layout, chunk.table, chunk.kinds, bottom, _LAYERS)
-    bits: int = chunk.columns[slot]
-    return bits
+@inner
+def _survey_column(chunk: _Chunk, bottom: Cell) -> _Column:
+    """A floor has a solid block below, none in the body, and the head out of water."""
+    gait = chunk.gait
+    count = gait.drop + CHUNK + gait.step + gait.headroom
+    solid, wet = read_column(chunk.layout, chunk.table, chunk.kinds, bottom, count)
+    floors = solid << 1 & ~(wet >> gait.headroom - 1) & layers(count)
+    for layer in range(gait.headroom):
+        floors &= ~(solid >> layer)
+    return solid, floors
 
 
 @inline
-def _floor_bits(column: int) -> int:
-    """A solid block below, none at the feet or the head, and the head out of water."""
-    return column << 1 & ~column & ~(column >> 1) & ~(column >> _WET + 1) & (1 << _LAYERS) - 1
+def _column(chunk: _Chunk, x: int, z: int) -> _Column:
+    slot = unsigned((x + 1) * _PADDED + z + 1)
+    if chunk.columns[slot, _SOLID] == _UNREAD:
+        bottom = _cell(chunk.layout, chunk.first, x, chunk.base, z)
+        column = (0, 0) if bottom[0] == NO_SECTOR else _survey_column(chunk, bottom)
+        chunk.columns[slot, _SOLID], chunk.columns[slot, _FLOORS] = column
+    return chunk.columns[slot, _SOLID], chunk.columns[slot, _FLOORS]
 
 
 @inline
-def _landing(here: int, there: int, bit: int) -> int:
+def _is_in_the_way(gait: Gait, column: _Column, bit: int) -> bool:
+    return column[_SOLID] >> bit & layers(gait.headroom) != 0
+
+
+@inline
+def _landing(gait: Gait, here: _Column, there: _Column, bit: int) -> int:
     """The bit of the floor that a step into another column ends on, or NO_MOVE."""
-    if there >> bit & 1:
-        return bit + 1 if _floor_bits(there) >> bit + 1 & 1 and not here >> bit + 2 & 1 else NO_MOVE
-    if there >> bit + 1 & 1:
+    if _is_in_the_way(gait, there, bit):
+        for above in range(bit + 1, bit + gait.step + 1):
+            if _is_in_the_way(gait, here, above):
+                break
+            if there[_FLOORS] >> above & 1:
+                return above
         return NO_MOVE
-    for below in range(bit, bit - _DROP - 1, -1):
-        if there >> below - 1 & 1:
-            return below if _floor_bits(there) >> below & 1 else NO_MOVE
+    for below in range(bit, bit - gait.drop - 1, -1):
+        if there[_SOLID] >> below - 1 & 1:
+            return below if there[_FLOORS] >> below & 1 else NO_MOVE
     return NO_MOVE
 
 
 @inner
 def _link_across_shells(chunk: _Chunk, x: int, bit: int, z: int, side: int, moves: Keys) -> None:
     """The move over a side, if it leads to a floor of another shell."""
-    layout, base = chunk.layout, chunk.first[3] - _BELOW
+    layout, gait, base = chunk.layout, chunk.gait, chunk.base
     next_x, next_z = x + STEPS[side][0], z + STEPS[side][1]
     here, there = _column(chunk, x, z), _column(chunk, next_x, next_z)
     sector, shell, own_x, layer, own_z = _cell(layout, chunk.first, x, base + bit, z)
-    climbs = there >> bit & 1
-    if climbs and (layer + 1 < shell_side(layout, shell) or shell + 1 == layout.shell_count):
+    climbs = _is_in_the_way(gait, there, bit)
+    if climbs and (layer + gait.step < shell_side(layout, shell) or shell + 1 == layout.shell_count):
         return
     for half in range(2 if climbs else 1):
         if climbs:
@@ -185,7 +209,7 @@ def _link_across_shells(chunk: _Chunk, x: int, bit: int, z: int, side: int, move
             bottom = fine[0], shell - 1, fine[2] >> 1, base, fine[4] >> 1
             if (bottom[0], bottom[2], bottom[4]) == (sector, own_x >> 1, own_z >> 1):
                 return
-        landing = _landing(here, _read_column(layout, chunk.table, chunk.kinds, bottom, _LAYERS), bit)
+        landing = _landing(gait, here, _survey_column(chunk, bottom), bit)
         if landing != NO_MOVE and shell_of_layer(layout, base + landing) == bottom[1]:
             moves[side + 4 * half] = pack((bottom[0], bottom[1], bottom[2], base + landing, bottom[4]))
 
@@ -193,8 +217,8 @@ def _link_across_shells(chunk: _Chunk, x: int, bit: int, z: int, side: int, move
 @inline
 def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
     """Fills in a floor's moves, and returns its `sides`."""
-    layout, first = chunk.layout, chunk.first
-    base, here, sides = first[3] - _BELOW, _column(chunk, x, z), 0
+    layout, gait, first = chunk.layout, chunk.gait, chunk.first
+    base, here, sides = chunk.base, _column(chunk, x, z), 0
     lowest = max(0, max(shell_floor(layout, first[1]), LOWEST_LAYER) - base)
     roof = shell_side(layout, first[1]) - base
     for way in range(MOVES):
@@ -202,8 +226,8 @@ def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
     for way in range(MOVES):
         next_x, next_z = x + STEPS[way][0], z + STEPS[way][1]
         there = _column(chunk, next_x, next_z)
-        sides |= (there >> bit & 3 != 0) << way
-        landing = _landing(here, there, bit)
+        sides |= _is_in_the_way(gait, there, bit) << way
+        landing = _landing(gait, here, there, bit)
         fits = lowest <= landing < roof
         if way >= 4:
             # Cutting a corner brushes both floors beside it, so their heights must be those of the ends.
@@ -211,10 +235,11 @@ def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
             fits = fits and high - low <= 1
             for side in (way - 4, (way - 3) & 3):
                 beside = _column(chunk, x + STEPS[side][0], z + STEPS[side][1])
-                fits = fits and low <= _landing(here, beside, bit) <= high and not beside >> high + 1 & 1
+                fits = fits and low <= _landing(gait, here, beside, bit) <= high
+                fits = fits and not _is_in_the_way(gait, beside, high)
         if fits:
             moves[way] = pack(_cell(layout, first, next_x, base + landing, next_z))
-        elif way < 4 and (bit + 1 == roof or (landing != NO_MOVE and landing + base >= LOWEST_LAYER)):
+        elif way < 4 and (bit + gait.step >= roof or (landing != NO_MOVE and landing + base >= LOWEST_LAYER)):
             _link_across_shells(chunk, x, bit, z, way, moves)
         if way < 4 and (moves[way] == NO_MOVE or not bit - 1 <= landing <= bit):
             sides |= 1 << EDGE + way
@@ -222,35 +247,43 @@ def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
 
 
 @inline
-def _is_pinched(layout: Layout, floor: int, sides: int) -> bool:
-    for side in range(2):
-        if sides >> side & 5 == 5 and width_at(layout, floor, side, 0.5) < 2 * body.RADIUS:
+def _is_pinched(layout: Layout, gait: Gait, floor: int, sides: int) -> bool:
+    """A wide body is fitted to its floors afterwards."""
+    for side in range(0 if gait.is_wide else 2):
+        if sides >> side & 5 == 5 and width_at(layout, floor, side, 0.5) < 2 * gait.radius:
             return True
     return False
 
 
 @kernel
 def survey_chunks(
-    layout: Layout, kinds: Ints, keys: Keys, columns: Ints, survey: Survey, stops: Ints, table: ChunkTable
+    layout: Layout,
+    kinds: Ints,
+    gait: Gait,
+    keys: Keys,
+    columns: Ints,
+    survey: Survey,
+    stops: Ints,
+    table: ChunkTable,
 ) -> None:
     """Lists the floors of each chunk, up to row `stops[chunk]`. `columns` is room to work in."""
-    count = 0
+    count, below = 0, gait.drop + 1
     for index in range(len(keys)):
         first = first_cell(layout, keys[index])
         size_x, size_y, size_z = chunk_size(layout, keys[index])
         row = find_row(layout, table, keys[index])
         if row < 0 or (row < table.uniform_rows and kinds[row] & 1):
             size_x = 0
-        chunk = _Chunk(layout, table, kinds, first, columns)
+        chunk = _Chunk(layout, table, kinds, gait, first, first[3] - below, columns)
         for slot in range(COLUMNS):
-            columns[slot] = _UNREAD
+            columns[slot, _SOLID] = _UNREAD
         for x in range(size_x):
             for z in range(size_z):
-                found = _floor_bits(_column(chunk, x, z))
+                found = _column(chunk, x, z)[_FLOORS] >> below
                 for y in range(max(0, LOWEST_LAYER - first[3]), size_y if found else 0):
-                    if found >> _BELOW + y & 1:
+                    if found >> y & 1:
                         floor = pack((first[0], first[1], first[2] + x, first[3] + y, first[4] + z))
-                        sides = _link(chunk, x, _BELOW + y, z, survey.moves[count])
+                        sides = _link(chunk, x, below + y, z, survey.moves[count])
                         survey.floors[count], survey.sides[count] = floor, sides
-                        count += not _is_pinched(layout, floor, sides)
+                        count += not _is_pinched(layout, gait, floor, sides)
         stops[index] = count

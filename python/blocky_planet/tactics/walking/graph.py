@@ -13,9 +13,9 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import Cell, cell_towards
 from blocky_planet.grid.chunks import key_of_cell
 from blocky_planet.grid.layout import Layout, shell_side
-from blocky_planet.grid.sectors import NO_SECTOR, wrap
 from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.tactics.walking.floors import LOWEST_LAYER, MOVES, NO_MOVE, Survey, middle_of, pack, unpack
+from blocky_planet.tactics.walking.gait import Gait
 from blocky_planet.util.arrays import Flags, Floats, Floats32, Ints, Keys
 from blocky_planet.util.vec3 import distance_between, dot, load_row, store_row
 
@@ -26,21 +26,19 @@ NOWHERE = 0
 GONE, IN_PROP, BY_PROP, OPEN = range(4)
 # The items of `counts`.
 NODES, WANTED = range(2)
-SNAP = 2.0
 # A chunk has a node too, under its key and this bit, to say whether it has been added.
 _CHUNK = 1 << 62
 _MOST_WANTED = 256
-# Enough of the narrowest blocks to span SNAP.
-_SNAP_COLUMNS = 4
 
 
 class Graph(NamedTuple):
     """The navigation graph of a planet, in the arrays that the search kernels read.
 
-    `slots` is a hash table of nodes. A move that is missing, or that a prop cuts, has an infinite cost.
+    `slots` is a hash table of nodes. A move that is missing, or that is cut, has an infinite cost.
     """
 
     layout: Layout
+    gait: Gait
     slots: Nodes
     floors: Keys
     states: NDArray[np.uint8]
@@ -52,10 +50,11 @@ class Graph(NamedTuple):
     counts: Ints
 
 
-def new_graph(layout: Layout, capacity: int, old: Graph | None = None) -> Graph:
+def new_graph(layout: Layout, gait: Gait, capacity: int, old: Graph | None = None) -> Graph:
     """`capacity` is a power of two."""
     graph = Graph(
         layout,
+        gait,
         np.zeros(2 * capacity, np.int32),
         np.zeros(capacity, np.int64),
         np.zeros(capacity, np.uint8),
@@ -67,7 +66,7 @@ def new_graph(layout: Layout, capacity: int, old: Graph | None = None) -> Graph:
         np.array([NOWHERE + 1, 0]),
     )
     if old is not None:
-        for name in Graph._fields[2:]:
+        for name in Graph._fields[3:]:
             getattr(graph, name)[: len(getattr(old, name))] = getattr(old, name)
     _rehash(graph.slots, graph.floors, graph.counts[NODES])
     return graph
@@ -138,7 +137,7 @@ def want_chunk(graph: Graph, floor: int) -> bool:
 
 
 @inner
-def _node_in(graph: Graph, cell: Cell) -> int:
+def node_in(graph: Graph, cell: Cell) -> int:
     node = int(graph.slots[_slot_of(graph.slots, graph.floors, pack(cell))])
     if graph.states[node] != GONE:
         return node
@@ -147,7 +146,7 @@ def _node_in(graph: Graph, cell: Cell) -> int:
 
 
 @inline
-def _can_have_floors(layout: Layout, layer: int) -> bool:
+def can_have_floors(layout: Layout, layer: int) -> bool:
     return LOWEST_LAYER <= layer < shell_side(layout, layout.shell_count - 1)
 
 
@@ -158,70 +157,6 @@ def layer_of(point: Triple) -> int:
 
 @inner
 def node_towards(graph: Graph, direction: Triple, layer: int) -> int:
-    if not _can_have_floors(graph.layout, layer):
+    if not can_have_floors(graph.layout, layer):
         return NOWHERE
-    return _node_in(graph, cell_towards(graph.layout, direction, layer))
-
-
-@kernel
-def node_under(graph: Graph, point: Triple) -> int:
-    """The floor that a point is on, or that it is up to a hop above."""
-    node = node_towards(graph, point, layer_of(point))
-    return node if node != NOWHERE else node_towards(graph, point, layer_of(point) - 1)
-
-
-@kernel
-def find_floors_near(graph: Graph, point: Triple, nodes: Ints) -> int:
-    """Lists the floors within SNAP of a point that props leave free, and returns how many."""
-    count, height = 0, math.sqrt(dot(point, point))
-    for layer in range(math.ceil(height - SNAP), math.floor(height + SNAP) + 1):
-        if not _can_have_floors(graph.layout, layer):
-            continue
-        sector, shell, x, _, z = cell_towards(graph.layout, point, layer)
-        for near_x in range(x - _SNAP_COLUMNS, x + _SNAP_COLUMNS + 1):
-            for near_z in range(z - _SNAP_COLUMNS, z + _SNAP_COLUMNS + 1):
-                other, other_x, other_z = wrap(sector, shell_side(graph.layout, shell), near_x, near_z)
-                if other == NO_SECTOR:
-                    continue
-                node = _node_in(graph, (other, shell, other_x, layer, other_z))
-                if graph.states[node] >= BY_PROP and _gap_to(graph, node, point) <= SNAP:
-                    nodes[count] = node
-                    count += 1
-    return count
-
-
-@inline
-def _gap_to(graph: Graph, node: int, point: Triple) -> float:
-    """Measures from a point to a floor, which counts as a disc a metre wide."""
-    rise = math.sqrt(dot(point, point)) - unpack(graph.floors[node])[3]
-    across = math.sqrt(max(0.0, distance_between(point, load_row(graph.middles, node)) ** 2 - rise * rise))
-    return math.hypot(rise, max(0.0, across - 0.5))
-
-
-def room_for_near_floors() -> Ints:
-    return np.empty((2 * int(SNAP) + 1) * (2 * _SNAP_COLUMNS + 1) ** 2, np.int64)
-
-
-@kernel
-def snap(graph: Graph, points: Floats, limit: float, near: Ints, nodes: Ints, by_props: Ints) -> int:
-    """The nearest free floor to each point within a limit of the first. `near` is room to work in.
-
-    Lists the points that a prop may part from their floor, and returns how many there are.
-    """
-    count = 0
-    for row in range(len(points)):
-        point = load_row(points, row)
-        nodes[row] = NOWHERE
-        if not distance_between(point, load_row(points, 0)) <= limit:
-            continue
-        nodes[row] = node_under(graph, point)
-        state = graph.states[nodes[row]]
-        if state < BY_PROP:
-            nodes[row], least = NOWHERE, math.inf
-            for index in range(find_floors_near(graph, point, near)):
-                distance = distance_between(point, load_row(graph.middles, near[index]))
-                if distance < least:
-                    nodes[row], least = near[index], distance
-        by_props[count] = row
-        count += GONE < state < OPEN and nodes[row] != NOWHERE
-    return count
+    return node_in(graph, cell_towards(graph.layout, direction, layer))

@@ -1,28 +1,33 @@
 """What props do to floors: which they cover, which moves they cut, and the edges round them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from blocky_planet.grid.layout import Layout
-from blocky_planet.tactics import body
+from blocky_planet.jit.decorators import kernel
+from blocky_planet.tactics.body import HUMAN, Body
 from blocky_planet.tactics.colliders import PropSet
+from blocky_planet.tactics.colliders.probes import PropArrays, props_obstruct, trace_props
 from blocky_planet.tactics.ground import Edges
-from blocky_planet.tactics.walking.floors import NO_MOVE, Survey
-from blocky_planet.tactics.walking.shapes import points_on
-from blocky_planet.util.arrays import Flags, Floats, Keys
+from blocky_planet.tactics.stops import SOLID
+from blocky_planet.tactics.walking.floors import MOVES, NO_MOVE, Survey
+from blocky_planet.tactics.walking.gait import Gait
+from blocky_planet.tactics.walking.shapes import points_on, stances_on
+from blocky_planet.util.arrays import Flags, Floats, Ints, Keys
+from blocky_planet.util.vec3 import distance_between, length, load_row, minus, plus, scaled, unit
 from blocky_planet.util.vec3_rows import lengths_of, units_of
 
-# From the middle of a floor, no prop that is farther off can touch a body on it or on a move from it.
-REACH = 3.5
-MIDDLE = np.array([[0.5, 0.5]])
-
+# From the middle of a floor, no prop that is farther off can touch a HUMAN on it or on a move from it.
+_REACH = 3.5
 _SQUARES = 4
 _LATTICE = np.indices((_SQUARES + 1, _SQUARES + 1)).reshape(2, -1).T.copy() / _SQUARES
-_ALONG_MOVE = np.linspace(0, 1, 7)[1:-1, None]
+_STRIDES = 6
 _BISECTIONS = 10
-# Rays inside a body, as (to the right, up). They are well inside, so a way that was planned passes them.
-_SWEEP = np.array([(right, up) for right in (-0.15, 0.0, 0.15) for up in (0.5, 0.9, 1.4)])
+# An end of a leg may be nearer to a prop than a body could stand, so this much of it is tried by a ray alone.
+_TIP = 0.15
+_Y = (0.0, 1.0, 0.0)
 
 
 class Obstacles(NamedTuple):
@@ -36,10 +41,16 @@ class Obstacles(NamedTuple):
     cut: Flags
 
 
-def obstructed(props: PropSet, feet: Floats) -> Flags:
+def reach_of(gait: Gait) -> float:
+    """How far from where a body stands on a floor a prop can matter to that floor."""
+    larger = gait.radius - HUMAN.radius, gait.height - HUMAN.height, gait.step - HUMAN.step_height
+    return _REACH + sum(max(more, 0.0) for more in larger) + gait.is_wide
+
+
+def obstructed(props: PropSet, feet: Floats, body: Body = HUMAN) -> Flags:
     """Flags the places where an NPC would overlap a prop. `feet` may have any shape that ends in 3."""
     rows = np.ascontiguousarray(feet.reshape(-1, 3))
-    flags = props.obstruct(rows, units_of(rows)) if len(rows) else np.zeros(0, np.bool_)
+    flags = props.obstruct(rows, units_of(rows), body) if len(rows) else np.zeros(0, np.bool_)
     return flags.reshape(feet.shape[:-1])
 
 
@@ -49,19 +60,28 @@ def overlap(boxes: Floats, others: Floats) -> Flags:
     return np.asarray(~apart.any(axis=2))
 
 
-def find_obstacles(layout: Layout, survey: Survey, props: PropSet, bounds: Floats) -> Obstacles:
-    middles = points_on(layout, survey.floors, MIDDLE)
-    near = np.flatnonzero(overlap(middles + np.array([[-REACH], [REACH]]), bounds).any(axis=1))
-    covered, touched = np.zeros((2, len(middles)), np.bool_)
-    lattice = obstructed(props, points_on(layout, survey.floors[near], _LATTICE))
-    covered[near], touched[near] = lattice[:, len(_LATTICE) // 2], lattice.any(axis=1)
+def find_obstacles(
+    layout: Layout, gait: Gait, survey: Survey, poses: Ints, props: PropSet, bounds: Floats
+) -> Obstacles:
+    """`poses` has those at the end of each floor's moves, and then its own."""
+    stances, reach, body = stances_on(layout, survey.floors, poses[:, MOVES]), reach_of(gait), gait.body
+    near = np.flatnonzero(overlap(stances[:, None] + np.array([[-reach], [reach]]), bounds).any(axis=1))
+    covered, touched = np.zeros((2, len(stances)), np.bool_)
+    covered[near] = obstructed(props, stances[near], body)
+    # A thin prop could slip between the points of the lattice, were a slim body tried there.
+    stout = body._replace(radius=max(body.radius, HUMAN.radius))
+    touched[near] = obstructed(props, points_on(layout, survey.floors[near], _LATTICE), stout).any(axis=1)
 
     cut = np.zeros(survey.moves.shape, np.bool_)
     rows, ways = np.nonzero(survey.moves[near] != NO_MOVE)
     rows = near[rows]
-    starts, ends = middles[rows], points_on(layout, survey.moves[rows, ways], MIDDLE)
+    starts = stances[rows, None]
+    ends = stances_on(layout, survey.moves[rows, ways], poses[rows, ways])[:, None]
     heights = np.maximum(lengths_of(starts), lengths_of(ends))[..., None]
-    cut[rows, ways] = obstructed(props, units_of(starts + (ends - starts) * _ALONG_MOVE) * heights).any(
+    # Poses may be twice as far apart as middles.
+    strides = math.ceil(_STRIDES * (1 + gait.is_wide) * (HUMAN.radius / gait.radius))
+    shares = np.linspace(0, 1, max(strides, _STRIDES) + 1)[1:-1, None]
+    cut[rows, ways] = obstructed(props, units_of(starts + (ends - starts) * shares) * heights, body).any(
         axis=1
     )
     return Obstacles(covered, touched, cut)
@@ -104,21 +124,21 @@ def outside_props(edges: Edges, props: PropSet) -> Edges:
     return Edges(points[:, :-1][free], points[:, 1:][free])
 
 
-def legs_blocked(props: PropSet, starts: Floats, ends: Floats) -> Flags:
-    """Whether a prop stands on each straight leg, at the height of its higher end."""
-    heights = np.maximum(lengths_of(starts), lengths_of(ends))[:, None, None] + _SWEEP[:, 1:]
-    aside = units_of(np.cross(ends, starts))[:, None] * _SWEEP[:, :1]
-    origins = (units_of(starts)[:, None] * heights + aside).reshape(-1, 3)
-    offsets = (units_of(ends)[:, None] * heights + aside).reshape(-1, 3) - origins
-    lengths = lengths_of(offsets)
-    directions = np.where(lengths[:, None] > 0, units_of(offsets), units_of(origins))
-    hits = props.cast(origins, directions, lengths)
-    return np.asarray(np.isfinite(hits.distances).reshape(-1, len(_SWEEP)).any(axis=1))
-
-
-def parted(props: PropSet, feet: Floats, others: Floats) -> Flags:
-    """Whether a prop stands between each pair of places. It is a rough and quick `legs_blocked`."""
-    offsets = others - feet
-    lengths = lengths_of(offsets)
-    origins = feet + units_of(feet) * body.CROUCHED_CHEST
-    return np.isfinite(props.cast(origins, units_of(offsets), lengths).distances)
+@kernel
+def props_allow(props: PropArrays, gait: Gait, path: Floats) -> bool:
+    """Sweeps each leg at the height of its higher end, with a body so shrunk that a planned way passes."""
+    margin = min(gait.radius / 2, gait.height / 4, max(_TIP, gait.radius / 6))
+    core = Body(gait.height - 2 * margin, gait.radius - margin, 0.0, 0.0, 0.0, 0)
+    for row in range(1, len(path)):
+        start, end = load_row(path, row - 1), load_row(path, row)
+        height = max(length(start), length(end))
+        start, end = scaled(unit(start, _Y), height), scaled(unit(end, _Y), height)
+        span, heading = distance_between(start, end), unit(minus(end, start), _Y)
+        if trace_props(props, SOLID, plus(start, unit(start, _Y), gait.height / 2), heading, span)[2] >= 0:
+            return False
+        strides = math.ceil((span - 2 * _TIP) / core.radius)
+        for stride in range(strides + 1 if strides > 0 else 0):
+            up = unit(plus(start, heading, _TIP + (span - 2 * _TIP) * stride / strides), _Y)
+            if props_obstruct(props, core, scaled(up, height + margin), up):
+                return False
+    return True

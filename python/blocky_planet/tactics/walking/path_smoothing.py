@@ -6,30 +6,32 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import cell_towards
 from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.tactics import body
-from blocky_planet.tactics.walking.floors import MOVES, pack, unpack
+from blocky_planet.tactics.walking.floors import LOWEST_LAYER, MOVES, pack, unpack
 from blocky_planet.tactics.walking.graph import (
     GONE,
     IN_PROP,
     NOWHERE,
     OPEN,
     Graph,
+    Nodes,
     layer_of,
     node_towards,
     want_chunk,
 )
 from blocky_planet.tactics.walking.shapes import feet_on
-from blocky_planet.util.arrays import Floats, Ints
+from blocky_planet.tactics.walking.walls import Walls, can_cross, lift_over, touched_at
+from blocky_planet.util.arrays import Floats
 from blocky_planet.util.vec3 import cross, distance_between, dot, load_row, plus, scaled, store_row
 
 _SAMPLE = 0.1
 # How far the middle of a leg may sink under the round ground.
 _SAG = 0.08
 # Checking allows more than planning, so that a fresh path is always clear.
-_PLANNED_CLEARANCE, _CHECKED_CLEARANCE = body.RADIUS - 0.01, body.RADIUS - 0.12
+_PLANNED_SLACK, _CHECKED_SHARE = 0.01, 0.6
+# The same for a wide body. Its radius was rounded up, so an end that touches a wall needs some too.
+_WIDE_SLACK, _END_SLACK = 0.1, 0.06
 # No move from a floor to the next is longer, and those need no check of the sides.
-_LONGEST_MOVE = 3.0
-# Where the floor of a path's first point may be. A straight line up or down a step cuts through its corner.
-_START_RISES = (0, -1, 1, 2, -2, -3, -4)
+_LONGEST_MOVE, _LONGEST_WIDE_MOVE = 3.0, 4.5
 
 
 @inline
@@ -76,27 +78,44 @@ def _follow(graph: Graph, node: int, start: Triple, end: Triple) -> int:
 
 
 @inline
-def _is_shortcut(graph: Graph, start: Triple, end: Triple) -> bool:
+def _footing(graph: Graph) -> float:
+    """How much floor a body needs to each side. A wide one may overhang, and is kept off walls by a sweep."""
+    return min(graph.gait.radius, body.RADIUS)
+
+
+@inline
+def _clears_walls(walls: Walls, start: Triple, end: Triple, slack: float) -> bool:
+    """For a level leg. The floors alone keep a narrow body off walls."""
+    level = layer_of(start)
+    return not walls.gait.is_wide or (
+        layer_of(end) == level and can_cross(walls, start, end, (level, level), walls.gait.radius - slack)
+    )
+
+
+@inline
+def _is_shortcut(walls: Walls, graph: Graph, start: Triple, end: Triple) -> bool:
     return (
-        _is_level_strip(graph, start, end, _PLANNED_CLEARANCE, OPEN)
+        _is_level_strip(graph, start, end, _footing(graph) - _PLANNED_SLACK, OPEN)
         and _follow(graph, node_towards(graph, start, layer_of(start)), start, end) != NOWHERE
+        and _clears_walls(walls, start, end, 0.0)
     )
 
 
 @kernel
-def smooth(graph: Graph, nodes: Ints, first: Triple, last: Triple, points: Floats, kept: Ints) -> int:
-    """Fills `points` with the ends and the floors between, lists the rows to keep, and returns how many.
+def smooth(walls: Walls, graph: Graph, way_back: Nodes, first: Triple, last: Triple, points: Floats) -> int:
+    """Fills `points`, which has two more rows than the way, with a path. Returns how many it has.
 
     Only level stretches are straightened, so every step and drop stays a short leg of its own.
     """
-    final = len(nodes) + 1
-    store_row(points, 0, first)
-    store_row(points, final, last)
-    for index in range(len(nodes)):
-        node = nodes[index]
-        store_row(points, index + 1, feet_on(graph.layout, graph.floors[node], int(graph.sides[node])))
+    final = len(way_back) + 1
+    for row in range(1, final):
+        node = way_back[final - 1 - row]
+        feet = feet_on(graph.layout, graph.floors[node], int(graph.sides[node]), graph.gait.radius)
+        store_row(points, row, feet)
+    for row, beside, end in ((0, 1, first), (final, final - 1, last)):
+        feet = load_row(points, beside)
+        store_row(points, row, end if _clears_walls(walls, end, feet, _END_SLACK) else feet)
     count, row = 1, 0
-    kept[0] = 0
     while row < final:
         start, reach = load_row(points, row), row + 1
         layer = layer_of(start)
@@ -107,28 +126,62 @@ def smooth(graph: Graph, nodes: Ints, first: Triple, last: Triple, points: Float
             if distance_between(start, load_row(points, reach + 1)) ** 2 > 8 * _SAG * layer:
                 break
             reach += 1
-        while reach > row + 1 and not _is_shortcut(graph, start, load_row(points, reach)):
+        while reach > row + 1 and not _is_shortcut(walls, graph, start, load_row(points, reach)):
             reach -= 1
-        row = kept[count] = reach
-        count += 1
-    return count
+        row = reach
+        store_row(points, count, load_row(points, row))
+        count += distance_between(start, load_row(points, row)) > 1e-6
+    return max(count, 2)
+
+
+@inline
+def _first_floor(graph: Graph, point: Triple) -> int:
+    """Looks down and up by turns, since a straight line up or down a step cuts through its corner."""
+    gait, layer = graph.gait, layer_of(point)
+    highest = max(gait.drop, gait.step)
+    above, below = max(2, highest if gait.is_wide else (highest + 1) // 2), max(4, highest + 1 + gait.lift)
+    for turn in range(2 * below + 1):
+        # 0, -1, 1, 2, -2, -3, 3, 4, -4 and so on.
+        rise = (turn + 1) // 2 * (1 if turn & 2 else -1)
+        node = node_towards(graph, point, layer + rise) if rise <= above else NOWHERE
+        if node != NOWHERE:
+            return node
+    return NOWHERE
+
+
+@inner
+def _wide_body_passes(walls: Walls, start: Triple, end: Triple, floor: int, is_under_way: bool) -> bool:
+    """Whether it can make a leg, and rests at the end of it, which is over a floor at that layer."""
+    gait, first, last = walls.gait, layer_of(start), layer_of(end)
+    radius, lift = gait.radius - _WIDE_SLACK, last - floor
+    if not (0 <= lift <= gait.lift and first >= LOWEST_LAYER):
+        return False
+    if lift and not touched_at(walls, end, floor, gait.radius + _WIDE_SLACK) >> lift - 1 & 1:
+        return False
+    if is_under_way:
+        first += max(lift_over(gait, touched_at(walls, start, first, radius)), 0)
+        # `Walls` reads no more layers than one move can span.
+        first = min(max(first, last - gait.step - gait.lift), last + gait.drop + 1)
+    elif not -gait.drop <= last - first <= gait.step:
+        return False
+    return can_cross(walls, start, end, (first, last), radius)
 
 
 @kernel
-def blocks_allow(graph: Graph, path: Floats) -> bool:
+def blocks_allow(walls: Walls, graph: Graph, path: Floats) -> bool:
     """Walks the path from floor to floor. It may begin in the air, in the middle of a hop or a drop."""
-    node, first = NOWHERE, load_row(path, 0)
-    for rise in _START_RISES:
-        if node == NOWHERE:
-            node = node_towards(graph, first, layer_of(first) + rise)
+    node, is_wide = _first_floor(graph, load_row(path, 0)), graph.gait.is_wide
     for row in range(1, len(path)):
         start, end = load_row(path, row - 1), load_row(path, row)
         length = distance_between(start, end)
         node = _follow(graph, node, start, end)
-        if node == NOWHERE or unpack(graph.floors[node])[3] != layer_of(end):
+        floor = unpack(graph.floors[node])[3]
+        if node == NOWHERE or not (
+            _wide_body_passes(walls, start, end, floor, row == 1) if is_wide else floor == layer_of(end)
+        ):
             return False
-        if length > _LONGEST_MOVE and layer_of(start) == layer_of(end):
+        if length > (_LONGEST_WIDE_MOVE if is_wide else _LONGEST_MOVE) and layer_of(start) == layer_of(end):
             inner_start, inner_end = _between(start, end, 1 / length), _between(end, start, 0.5 / length)
-            if not _is_level_strip(graph, inner_start, inner_end, _CHECKED_CLEARANCE, IN_PROP):
+            if not _is_level_strip(graph, inner_start, inner_end, _footing(graph) * _CHECKED_SHARE, IN_PROP):
                 return False
     return node != NOWHERE

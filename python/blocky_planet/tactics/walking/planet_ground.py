@@ -2,6 +2,7 @@
 
 import math
 import threading
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -16,8 +17,7 @@ from blocky_planet.tactics.colliders.probes import PropArrays
 from blocky_planet.tactics.ground import Edges
 from blocky_planet.tactics.hits import Hits
 from blocky_planet.tactics.walking.casting import BlockScene
-from blocky_planet.tactics.walking.navigator import Navigator
-from blocky_planet.tactics.walking.surface import WalkableSurface
+from blocky_planet.tactics.walking.walkers import Walkers
 from blocky_planet.util.arrays import Floats, Ints, plain_floats
 from blocky_planet.util.vec3_rows import lengths_of
 from blocky_planet.world import World
@@ -34,8 +34,10 @@ class PlanetGround:
     def __init__(self, planet: World, props: PropSet | None = None) -> None:
         self.planet = planet
         self._blocks = BlockScene(planet)
-        self._surface = WalkableSurface(planet)
-        self._navigator = Navigator(self._surface)
+        # A strong reference would make a cycle, which keeps the caches until the collector runs.
+        ground = weakref.proxy(self)
+        self._walkers = Walkers(planet, lambda *arguments: ground.run(*arguments))
+        self._surface = self._walkers.human.surface
         self._materials = list(self._blocks.materials)
         self._materials_lock = threading.Lock()
         self._prop_materials: tuple[PropSet | None, Ints] = None, np.empty(0, np.int64)
@@ -59,7 +61,7 @@ class PlanetGround:
         if changes is not None:
             corners = [(np.subtract(center, radius), np.add(center, radius)) for center, radius in changes]
             boxes = np.array(corners, np.float64).reshape(-1, 2, 3)
-        self._surface.set_props(props, boxes)
+        self._walkers.set_props(props, boxes)
         if props is not None:
             self._materials_of(props)
 
@@ -90,23 +92,24 @@ class PlanetGround:
     def standing_places(self, center: Triple, radius: float, spacing: float, body: Body = HUMAN) -> Floats:
         """The grid follows the blocks, and counts each as a metre wide."""
         spacing = checks.number("spacing", spacing, SMALLEST_SPACING, LARGEST_RADIUS)
-        return self._surface.standing_places(*self._ball(center, radius), spacing)
+        return self._walkers.of(body).surface.standing_places(*self._ball(center, radius), spacing)
 
     def path(self, start: Triple, end: Triple, body: Body = HUMAN) -> Floats | None:
         """Finds a path, in which each step or drop is its own leg. A search that spreads too far fails."""
-        return self._navigator.path(checks.point("start", start), checks.point("end", end))
+        return self._walkers.of(body).navigator.path(checks.point("start", start), checks.point("end", end))
 
     def path_distances(self, start: Triple, ends: Floats, limit: float, body: Body = HUMAN) -> Floats:
         """Measures walks from block to block, which are up to a tenth longer than smoothed paths."""
         limit = min(checks.number("limit", limit, 0, math.inf), LONGEST_FLOOD)
-        return self._navigator.distances(checks.point("start", start), _rows("ends", ends), limit)
+        navigator = self._walkers.of(body).navigator
+        return navigator.distances(checks.point("start", start), _rows("ends", ends), limit)
 
     def is_clear(self, path: Floats, body: Body = HUMAN) -> bool:
         """Whether a path, or the rest of one from where the NPC now is, can still be walked."""
-        points = _rows("path", path)
+        points, navigator = _rows("path", path), self._walkers.of(body).navigator
         if not (np.abs(points) < 2 * self.planet.grid.ceiling).all():
             return False
-        return not len(points) or self._navigator.is_clear(points)
+        return not len(points) or navigator.is_clear(points)
 
     def _ball(self, center: Triple, radius: float) -> tuple[Triple, float]:
         return checks.point("center", center), checks.number("radius", radius, 0, LARGEST_RADIUS)

@@ -9,11 +9,12 @@ from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, inner, kernel, unsigned
 from blocky_planet.tactics.walking.floors import MOVES
 from blocky_planet.tactics.walking.graph import BY_PROP, GONE, NOWHERE, Graph, Nodes, want_chunk
+from blocky_planet.tactics.walking.snapping import snap
 from blocky_planet.util.arrays import Flags, Floats, Floats32, Ints
 from blocky_planet.util.heap import remove_first, sift_up
 from blocky_planet.util.vec3 import distance_between, dot, load_row
 
-# The flood's queue is a ring of buckets, which together span more than the longest move.
+# The flood's queue is a ring of buckets, and a deeper drop than they span waits in the last.
 _BUCKETS, _BUCKETS_PER_METRE, _BUCKET_SIZE = 16, 2, 1 << 15
 # The items of `counts`.
 _SEEN, _QUEUED, _EXPANDED = range(3)
@@ -59,7 +60,7 @@ def forget(search: GraphSearch) -> None:
 
 
 @inline
-def _spread(graph: Graph, search: GraphSearch, node: int, limit: float) -> None:
+def _spread(graph: Graph, search: GraphSearch, node: int, ring: int, limit: float) -> None:
     """A node that is reached by a shorter way is opened again, so the order within a bucket is free."""
     walked = search.walked[node]
     for way in range(MOVES):
@@ -68,7 +69,9 @@ def _spread(graph: Graph, search: GraphSearch, node: int, limit: float) -> None:
         if after < before and after <= limit:
             search.walked[target] = after
             search.closed[target] = False
-            bucket = unsigned(int(after * _BUCKETS_PER_METRE) & _BUCKETS - 1)
+            bucket = unsigned(
+                max(min(int(after * _BUCKETS_PER_METRE), ring + _BUCKETS - 1), ring) & _BUCKETS - 1
+            )
             if search.filled[bucket] < _BUCKET_SIZE:
                 search.buckets[unsigned(int(bucket) * _BUCKET_SIZE + search.filled[bucket])] = target
                 search.filled[bucket] += 1
@@ -77,11 +80,28 @@ def _spread(graph: Graph, search: GraphSearch, node: int, limit: float) -> None:
                 search.counts[_SEEN] += 1
 
 
+@inline
+def _is_known(search: GraphSearch, node: int, ring: int) -> bool:
+    return node == NOWHERE or bool(search.walked[node] * _BUCKETS_PER_METRE < ring + 1)
+
+
 @kernel
 def flood(
-    graph: Graph, search: GraphSearch, nodes: Ints, points: Floats, limit: float, distances: Floats
-) -> None:
-    """The walk from the first of the points, each on its node, to all. It stops once all are known."""
+    graph: Graph,
+    search: GraphSearch,
+    origin: Triple,
+    ends: Floats,
+    limit: float,
+    nodes: Ints,
+    are_settled: bool,
+    distances: Floats,
+) -> bool:
+    """The walk to each end. It stops once all are known.
+
+    Unless `nodes` are settled already, it fills them in first, and returns False if that needs rays.
+    """
+    if not (are_settled or snap(graph, origin, ends, limit, nodes)):
+        return False
     start = nodes[0]
     for bucket in range(_BUCKETS):
         search.filled[bucket] = 0
@@ -96,20 +116,20 @@ def flood(
             if not search.closed[node]:
                 search.closed[node] = True
                 if graph.states[node] >= BY_PROP:
-                    _spread(graph, search, node, limit)
+                    _spread(graph, search, node, ring, limit)
                 elif graph.states[node] == GONE:
                     want_chunk(graph, graph.floors[node])
         search.filled[bucket] = 0
-        while known < len(nodes) and (nodes[known] == NOWHERE or search.closed[nodes[known]]):
+        while known < len(nodes) and _is_known(search, nodes[known], ring):
             known += 1
         if known == len(nodes):
             break
-    for row in range(len(nodes)):
-        distance = max(
-            search.walked[nodes[row]], distance_between(load_row(points, 0), load_row(points, row))
-        )
-        distances[row] = distance if nodes[row] != NOWHERE and distance <= limit else math.inf
+    for row in range(len(ends)):
+        node = nodes[row + 1]
+        distance = max(search.walked[node], distance_between(origin, load_row(ends, row)))
+        distances[row] = distance if node != NOWHERE and distance <= limit else math.inf
     forget(search)
+    return True
 
 
 @inline
@@ -134,6 +154,7 @@ def find_way(graph: Graph, search: GraphSearch, start: int, goal: int, greed: fl
     """A*, which goes on where it stopped if it wanted a chunk. It gives up after `budget` floors.
 
     Returns how many nodes the way has, or 0, and lists them from the goal back in `search.queue`.
+    Once it has ended, the search is ready for the next.
     """
     if search.counts[_SEEN] == 0:
         search.walked[start], search.parents[start], search.seen[0] = 0.0, NOWHERE, start
@@ -146,6 +167,7 @@ def find_way(graph: Graph, search: GraphSearch, start: int, goal: int, greed: fl
             while node != NOWHERE:
                 search.queue[count], node = node, search.parents[node]
                 count += 1
+            forget(search)
             return count
         if graph.states[node] == GONE and want_chunk(graph, graph.floors[node]):
             return 0
@@ -164,4 +186,5 @@ def find_way(graph: Graph, search: GraphSearch, start: int, goal: int, greed: fl
                 search.walked[target], search.parents[target] = walked, node
                 left = _estimate(load_row(graph.middles, target), load_row(graph.middles, goal), greed)
                 _push(search, target, walked + left)
+    forget(search)
     return 0

@@ -6,30 +6,45 @@ import numpy as np
 
 from blocky_planet.checks import Triple
 from blocky_planet.grid.layout import Layout
-from blocky_planet.jit.decorators import inline, inner, kernel
+from blocky_planet.jit.decorators import inline, inner, kernel, unsigned
 from blocky_planet.tactics import body
 from blocky_planet.tactics.walking.floors import EDGE, STEPS, point_on, unpack, width_at
+from blocky_planet.tactics.walking.poses import is_posed, lift_of, place_of
 from blocky_planet.util.arrays import Floats, Ints, Keys
-from blocky_planet.util.vec3 import distance_between, store_row
+from blocky_planet.util.vec3 import distance_between, dot, load_row, minus, scaled, store_row
 
 _EDGE_INSET = body.RADIUS + 0.05
 
 
 @inner
-def _off_walls(layout: Layout, floor: int, sides: int, axis: int, along: float) -> float:
+def _off_walls(layout: Layout, floor: int, sides: int, axis: int, along: float, radius: float) -> float:
     """The nearest place along an axis of a floor at which a body touches neither wall."""
-    margin = body.RADIUS / width_at(layout, floor, axis, 0.5)
+    margin = radius / width_at(layout, floor, axis, 0.5)
     if sides >> axis & 1:
         along = min(along, 1 - margin)
     return max(along, margin) if sides >> axis + 2 & 1 else along
 
 
 @kernel
-def feet_on(layout: Layout, floor: int, sides: int) -> Triple:
-    """The middle of a floor, or beside that if the floor is narrow and has a wall."""
-    return point_on(
-        layout, floor, _off_walls(layout, floor, sides, 0, 0.5), _off_walls(layout, floor, sides, 1, 0.5)
-    )
+def feet_on(layout: Layout, floor: int, sides: int, radius: float) -> Triple:
+    """A wide body's pose. Otherwise the middle, or beside that if the floor is narrow and has a wall."""
+    if is_posed(sides):
+        return scaled(place_of(layout, floor, sides), 1.0 * (unpack(floor)[3] + lift_of(sides)))
+    along_x = _off_walls(layout, floor, sides, 0, 0.5, radius)
+    return point_on(layout, floor, along_x, _off_walls(layout, floor, sides, 1, 0.5, radius))
+
+
+@kernel
+def _find_stances(layout: Layout, floors: Keys, poses: Ints, points: Floats) -> None:
+    for row in range(len(floors)):
+        store_row(points, row, feet_on(layout, floors[row], poses[row], 0.0))
+
+
+def stances_on(layout: Layout, floors: Keys, poses: Ints) -> Floats:
+    """Where a wide body's feet are in each pose, and the middle of each floor that has none."""
+    points = np.empty((len(floors), 3))
+    _find_stances(layout, floors, np.ascontiguousarray(poses), points)
+    return points
 
 
 @kernel
@@ -76,17 +91,25 @@ def find_edges(
 
 
 @inline
-def _touches_corner(layout: Layout, floor: int, sides: int, point: Triple) -> bool:
+def _touches_corner(layout: Layout, floor: int, sides: int, point: Triple, radius: float) -> bool:
     for corner in range(4, 8):
         if sides >> corner & 1:
             tip = point_on(layout, floor, 0.5 + 0.5 * STEPS[corner][0], 0.5 + 0.5 * STEPS[corner][1])
-            if distance_between(tip, point) < body.RADIUS:
+            if distance_between(tip, point) < radius:
                 return True
     return False
 
 
+@inline
+def first_line(block: int, spacing: float) -> int:
+    """The first line of a grid of places that is not before a block."""
+    return math.ceil(block / spacing - 0.5)
+
+
 @kernel
-def find_places(layout: Layout, floors: Keys, sides: Ints, spacing: float, places: Floats) -> int:
+def find_places(
+    layout: Layout, floors: Keys, sides: Ints, radius: float, spacing: float, places: Floats
+) -> int:
     """Lists the points of a grid, so many blocks apart, that lie on floors. Returns how many.
 
     A point that is too near a wall gives way by up to half the spacing, or else is left out.
@@ -95,13 +118,24 @@ def find_places(layout: Layout, floors: Keys, sides: Ints, spacing: float, place
     for row in range(len(floors)):
         floor = floors[row]
         _, _, x, _, z = unpack(floor)
-        for line_x in range(math.ceil(x / spacing - 0.5), math.ceil((x + 1) / spacing - 0.5)):
-            for line_z in range(math.ceil(z / spacing - 0.5), math.ceil((z + 1) / spacing - 0.5)):
+        for line_x in range(first_line(x, spacing), first_line(x + 1, spacing)):
+            for line_z in range(first_line(z, spacing), first_line(z + 1, spacing)):
                 wanted_x, wanted_z = (line_x + 0.5) * spacing - x, (line_z + 0.5) * spacing - z
-                along_x = _off_walls(layout, floor, sides[row], 0, wanted_x)
-                along_z = _off_walls(layout, floor, sides[row], 1, wanted_z)
+                along_x = _off_walls(layout, floor, sides[row], 0, wanted_x, radius)
+                along_z = _off_walls(layout, floor, sides[row], 1, wanted_z, radius)
                 point = point_on(layout, floor, along_x, along_z)
                 if max(abs(along_x - wanted_x), abs(along_z - wanted_z)) <= spacing / 2:
                     store_row(places, count, point)
-                    count += not _touches_corner(layout, floor, sides[row], point)
+                    count += not _touches_corner(layout, floor, sides[row], point, radius)
+    return count
+
+
+@kernel
+def copy_within(places: Floats, center: Triple, radius: float, found: Floats, count: int) -> int:
+    """Appends the places in a ball to the first `count` rows of `found`, and returns the new count."""
+    for row in range(len(places)):
+        place = load_row(places, row)
+        offset = minus(place, center)
+        store_row(found, unsigned(count), place)
+        count += dot(offset, offset) <= radius * radius
     return count

@@ -2,8 +2,10 @@
 
 import math
 import threading
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,18 +13,27 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid.chunks import CHUNK, KEY_Y_MASK
 from blocky_planet.tactics.colliders import PropSet
 from blocky_planet.tactics.ground import Edges
-from blocky_planet.tactics.walking import floors, obstacles, shapes
-from blocky_planet.tactics.walking.floors import Survey
+from blocky_planet.tactics.walking import floors, obstacles, shapes, wide_bodies
+from blocky_planet.tactics.walking.floors import MOVES, Survey
+from blocky_planet.tactics.walking.gait import Gait
 from blocky_planet.tactics.walking.obstacles import Obstacles
+from blocky_planet.tactics.walking.poses import NO_POSE
+from blocky_planet.tactics.walking.walls import new_walls
 from blocky_planet.util.arrays import Floats, Ints, Keys
 from blocky_planet.util.vec3_rows import lengths_of
 from blocky_planet.world import World
+
+_Result = TypeVar("_Result")
 
 # The store is locked for one batch at a time.
 _BATCH = 8
 # About 40 MB. Past that, everything is forgotten, and what is still in use comes back.
 _MOST_FLOORS = 500_000
-_FLOORS_PER_TILE = 8
+_FLOORS_PER_TILE, _PLACES_PER_FLOOR = 8, 3
+_MOST_SPACINGS = 2
+_KNOWN_POSES = 2048
+# The blocks that a wide body's move and its room to spare span, beyond its radius.
+_WIDE_MOVE = 2
 # More than any edge is long.
 _MARGIN = 2.5
 
@@ -32,19 +43,33 @@ class Tile:
     """One chunk's floors. `box` holds every prop that could matter to them."""
 
     survey: Survey
+    poses: Ints | None = None
+    """A wide body's, as `find_poses` gives them."""
+    places: dict[float, Floats] = field(default_factory=dict)
+    """The standing places, for the spacings that were last asked for."""
     box: Floats | None = None
     obstacles: Obstacles | None = None
     edges_by_props: Edges | None = None
 
+    @property
+    def size(self) -> int:
+        """Its memory, counted in floors."""
+        own = len(self.survey.floors) * (1 if self.poses is None else 2)
+        return _FLOORS_PER_TILE + own + sum(map(len, self.places.values())) // _PLACES_PER_FLOOR
+
+    @property
+    def all_poses(self) -> Ints:
+        return np.full((len(self.survey.floors), MOVES + 1), NO_POSE) if self.poses is None else self.poses
+
 
 class WalkableSurface:
-    """Caches the floors on which an NPC can stand on a planet.
+    """Caches the floors of a planet on which a body of one gait can stand.
 
     Safe to use from any thread. No lock is held while a chunk is surveyed.
     """
 
-    def __init__(self, planet: World) -> None:
-        self.layout = planet.grid.layout
+    def __init__(self, planet: World, gait: Gait) -> None:
+        self.layout, self.gait = planet.grid.layout, gait
         self.props: PropSet | None = None
         self._bounds = np.empty((0, 2, 3))
         self._planet = planet
@@ -53,7 +78,7 @@ class WalkableSurface:
         self._edits = planet.changes.watch()
         self._lock = threading.Lock()
         self._tiles: dict[int, Tile] = {}
-        self._size = 0
+        self.size = 0
         self._version = 0
         self._dropped: set[int] | None = set()
 
@@ -84,21 +109,24 @@ class WalkableSurface:
             self._catch_up()
             found = {key: self._tiles[key] for key in keys if key in self._tiles}
             version, props, bounds = self._version, self.props, self._bounds
+        if len(found) == len(keys):
+            return list(found.values())
         missing = [key for key in keys if key not in found]
         for first in range(0, len(missing), _BATCH):
             batch = missing[first : first + _BATCH]
             for key, survey in zip(batch, self._survey(batch), strict=True):
-                tile = found[key] = Tile(survey)
-                if props is not None and len(bounds) and len(survey.floors):
+                tile = found[key] = self._fitted(survey) if self.gait.is_wide else Tile(survey)
+                if props is not None and len(bounds) and len(tile.survey.floors):
                     near = bounds[obstacles.overlap(self._box_of(tile)[None], bounds)[0]]
                     if len(near):
-                        tile.obstacles = obstacles.find_obstacles(self.layout, survey, props, near)
-        if missing:
-            self._keep({key: found[key] for key in missing}, version)
+                        tile.obstacles = obstacles.find_obstacles(
+                            self.layout, self.gait, tile.survey, tile.all_poses, props, near
+                        )
+        self._keep({key: found[key] for key in missing}, version)
         return [found[key] for key in keys]
 
     def edges(self, center: Triple, radius: float) -> Edges:
-        props, tiles = self.props, self._tiles_near(center, radius + _MARGIN)
+        props, tiles = self.props, self._tiles_near(center, radius + _MARGIN).values()
         plain = [_floors_of(tile, by_props=None if props is None else False) for tile in tiles]
         parts = [self._block_edges(*_joined(plain), center, radius)]
         for tile in tiles:
@@ -109,19 +137,61 @@ class WalkableSurface:
         return _all_of(parts)
 
     def standing_places(self, center: Triple, radius: float, spacing: float) -> Floats:
-        tiles = self._tiles_near(center, radius + _MARGIN)
-        cells, sides = _joined([_floors_of(tile, by_props=None) for tile in tiles])
-        places = np.empty((len(cells) * (int(1 / spacing) + 1) ** 2, 3))
-        places = places[: shapes.find_places(self.layout, cells, sides, spacing, places)]
-        places = places[lengths_of(places - center) <= radius]
-        props = self.props
-        return places if props is None else places[~obstacles.obstructed(props, places)]
+        parts = [
+            places
+            if (places := tile.places.get(spacing)) is not None
+            else self._places_on(key, tile, spacing)
+            for key, tile in self._tiles_near(center, radius).items()
+        ]
+        found, count = np.empty((sum(map(len, parts)), 3)), 0
+        for part in parts:
+            count = shapes.copy_within(part, center, radius, found, count)
+        return found[:count]
 
-    def _tiles_near(self, center: Triple, radius: float) -> list[Tile]:
+    def with_walls(self, kernel: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Calls a kernel with the planet's `Walls` and these arguments."""
+        store, layout, kinds, gait = self._planet.store, self.layout, self._kinds, self.gait
+        if gait.is_wide:
+            return store.run(lambda table: kernel(new_walls(layout, table, kinds, gait), *arguments))
+        # No block is read for a narrow body, so a long path does not hold up the store.
+        return kernel(store.run(lambda table: new_walls(layout, table, kinds, gait)), *arguments)
+
+    def _tiles_near(self, center: Triple, radius: float) -> dict[int, Tile]:
         height = math.hypot(*center)
-        layers = math.floor(height - radius), min(math.ceil(height + radius), self._planet.editor.empty_above)
-        keys = self._planet.grid.chunks_near(center, radius, layers)
-        return [tile for tile in self.tiles(keys.tolist()) if len(tile.survey.floors)]
+        layers = (
+            math.floor(height - radius),
+            min(math.floor(height + radius), self._planet.editor.empty_above) + 1,
+        )
+        keys = self._planet.grid.chunks_near(center, radius, layers).tolist()
+        return {
+            key: tile for key, tile in zip(keys, self.tiles(keys), strict=True) if len(tile.survey.floors)
+        }
+
+    def _places_on(self, key: int, tile: Tile, spacing: float) -> Floats:
+        cells, sides, _ = tile.survey
+        places = np.empty((len(cells) * (int(1 / spacing) + 1) ** 2, 3))
+        if self.gait.is_wide:
+            count = self.with_walls(wide_bodies.find_places, cells, spacing, places)
+        else:
+            count = shapes.find_places(self.layout, cells, sides, self.gait.radius, spacing, places)
+        places, props = places[:count].copy(), self.props
+        if props is not None and tile.obstacles is not None:
+            places = places[~obstacles.obstructed(props, places, self.gait.body)]
+        with self._lock:
+            if self._tiles.get(key) is tile:
+                self.size -= tile.size
+                tile.places = dict([*tile.places.items(), (spacing, places)][-_MOST_SPACINGS:])
+                self._grow(tile.size)
+        return places
+
+    def _fitted(self, survey: Survey) -> Tile:
+        """The tile of a wide body, without the floors that have no room for it."""
+        poses = np.empty((len(survey.floors), MOVES + 1), np.int64)
+        if len(poses):
+            self.with_walls(wide_bodies.find_poses, survey, np.empty((_KNOWN_POSES, 2), np.int64), poses)
+        kept = poses[:, MOVES] != NO_POSE
+        sides = survey.sides | poses[:, MOVES]
+        return Tile(Survey(survey.floors[kept], sides[kept], survey.moves[kept]), poses[kept])
 
     def _block_edges(self, cells: Keys, sides: Ints, center: Triple, radius: float) -> Edges:
         starts, ends = np.empty((2, 4 * len(cells), 3))
@@ -140,20 +210,19 @@ class WalkableSurface:
         found = Survey(
             np.empty(room, np.int64), np.empty(room, np.int64), np.empty((room, floors.MOVES), np.int64)
         )
-        columns, stops = np.empty(floors.COLUMNS, np.int64), np.empty(len(keys), np.int64)
+        columns, stops = np.empty((floors.COLUMNS, 2), np.int64), np.empty(len(keys), np.int64)
         chunks = np.array(keys, np.int64)
         self._planet.store.run(
-            partial(floors.survey_chunks, self.layout, self._kinds, chunks, columns, found, stops)
+            partial(floors.survey_chunks, self.layout, self._kinds, self.gait, chunks, columns, found, stops)
         )
         rows = map(slice, [0, *stops.tolist()], stops.tolist())
         return [Survey(found.floors[r].copy(), found.sides[r].copy(), found.moves[r].copy()) for r in rows]
 
     def _box_of(self, tile: Tile) -> Floats:
         if tile.box is None:
-            middles = shapes.points_on(self.layout, tile.survey.floors, obstacles.MIDDLE)[:, 0]
-            tile.box = np.array(
-                [middles.min(axis=0) - obstacles.REACH, middles.max(axis=0) + obstacles.REACH]
-            )
+            stances = shapes.stances_on(self.layout, tile.survey.floors, tile.all_poses[:, MOVES])
+            reach = obstacles.reach_of(self.gait) + self.gait.lift
+            tile.box = np.array([stances.min(axis=0) - reach, stances.max(axis=0) + reach])
         return tile.box
 
     def _keep(self, tiles: dict[int, Tile], version: int) -> None:
@@ -161,32 +230,55 @@ class WalkableSurface:
             if version != self._version:  # Something changed during the survey, perhaps here.
                 self._drop(list(tiles))
                 return
-            for key in tiles.keys() - self._tiles.keys():
-                self._tiles[key] = tiles[key]
-                self._size += _FLOORS_PER_TILE + len(tiles[key].survey.floors)
-            if self._size > _MOST_FLOORS:
-                self._tiles, self._size, self._dropped = {}, 0, None
+            new = {key: tile for key, tile in tiles.items() if key not in self._tiles}
+            self._tiles.update(new)
+            self._grow(sum(tile.size for tile in new.values()))
+
+    def _grow(self, size: int) -> None:
+        self.size += size
+        if self.size > _MOST_FLOORS:
+            self._tiles, self.size, self._dropped = {}, 0, None
 
     def _catch_up(self) -> None:
         if not self._edits:
             return
         # Edits name the chunks within a block of them, but a floor depends on blocks farther up and down.
         keys = self._edits.take()
+        left = self._blocks_left(keys)
+        if self.gait.is_wide:  # Farther to each side too.
+            spreads = np.ones(len(keys), np.bool_)
+        else:
+            spreads = (keys & KEY_Y_MASK == 0) | (left[:, 1] <= CHUNK)
+        inside = keys[~spreads]
+        stale = np.concatenate([keys, self._chunks_around(keys[spreads]), inside - 1, inside + 1])
+        gait = self.gait
+        reach = max(gait.drop + 1, gait.step + gait.lift + gait.headroom)
+        across = math.ceil(2 * gait.radius) + _WIDE_MOVE if gait.is_wide else 0
+        for _ in range(2):
+            # A chunk at the end of a shell may be too thin to keep an edit from the one beyond it.
+            sizes = np.minimum(self._blocks_left(stale), CHUNK)
+            thin = (sizes < (across, reach - 1, across)).any(axis=1) & (sizes > 0).all(axis=1)
+            if thin.any():
+                stale = np.union1d(stale, self._chunks_around(stale[thin]))
+        self._drop(stale.tolist())
+
+    def _blocks_left(self, keys: Keys) -> Ints:
+        """From the first cell of each chunk to the end of its shell, along x, y and z."""
         side = self.layout.core_side << (keys >> 48 & 0xFF)
         depth = np.where(side == self.layout.core_side, side, side // 2)
         firsts = np.stack([keys >> 32 & 0xFFFF, keys & KEY_Y_MASK, keys >> 16 & 0xFFFF], axis=1) * CHUNK
-        left = np.stack([side, depth, side], axis=1) - firsts
-        ends_shell = (firsts[:, 1] == 0) | (left[:, 1] <= CHUNK)
-        boxes = np.hstack([np.zeros_like(left), np.minimum(left, CHUNK) - 1])
-        around = self._planet.grid.chunks_around(keys[ends_shell], boxes[ends_shell])
-        inside = keys[~ends_shell]
-        self._drop(np.concatenate([keys, around, inside - 1, inside + 1]).tolist())
+        left: Ints = np.stack([side, depth, side], axis=1) - firsts
+        return left
+
+    def _chunks_around(self, keys: Keys) -> Keys:
+        lasts = np.minimum(self._blocks_left(keys), CHUNK) - 1
+        return self._planet.grid.chunks_around(keys, np.hstack([np.zeros_like(lasts), lasts]))
 
     def _drop(self, keys: list[int]) -> None:
         self._version += 1
         for key in keys:
             if tile := self._tiles.pop(key, None):
-                self._size -= _FLOORS_PER_TILE + len(tile.survey.floors)
+                self.size -= tile.size
         if self._dropped is not None:
             self._dropped.update(keys)
 
