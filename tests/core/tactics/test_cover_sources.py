@@ -102,6 +102,15 @@ def test_regions_of_a_planet_add_up_to_one_bake(planet):
     assert len(pieces) == len(whole) == len(close_pairs(pieces["position"], whole["position"], 1e-6)[0]) > 100
 
 
+@pytest.mark.parametrize("height", [1.4, 1.5, 1.6, 1.7])
+def test_a_wall_of_any_height_has_cover(height):
+    vertices = np.array([(-9, 0, -9), (9, 0, -9), (9, 0, 9), (-9, 0, 9)], float)
+    solids = [box((-10, -1, -10), (10, 0, 10)), box((-3, 0, 0), (3, height, 0.3))]
+    points = generate(LevelGround(vertices, [range(4)], (0, 1, 0), PropSet(solids)), (0, 0, 0), 99).points
+    assert (count(points, Fire.LEFT), count(points, Fire.RIGHT)) == (2, 2)
+    assert count(points, Fire.OVER) == (len(points) if height < 1.5 else 0)
+
+
 def box(low, high, **options):
     corners = np.array(list(product(*zip(low, high, strict=True))), float)
     quads = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])

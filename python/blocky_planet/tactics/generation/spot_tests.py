@@ -131,4 +131,6 @@ def try_sides(scene: Scene, body: Body, spot: Any) -> bool:
     if spot.standing:
         return bool(spot.fits) and (fire != 0 or not (is_in_crease or is_on_ledge))
     # Low cover that cannot be fired over is a hillside, and a low crease is a kink in a terrace.
-    return bool(spot.fits) and fires_over and not is_in_crease and (fire != 0 or not is_on_ledge)
+    # A wall between the muzzle and the top of the head cannot be fired over either, but it is sheer.
+    is_wall = fires_over or (not is_in_crease and is_shielded(scene, spot, above(spot, muzzle_height)))
+    return bool(spot.fits) and is_wall and not is_in_crease and (fire != 0 or not is_on_ledge)

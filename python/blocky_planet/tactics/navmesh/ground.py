@@ -17,7 +17,7 @@ from blocky_planet.tactics.body import HUMAN, Body
 from blocky_planet.tactics.colliders.props import PropSet
 from blocky_planet.tactics.ground import Edges
 from blocky_planet.tactics.hits import Hits
-from blocky_planet.tactics.navmesh import paths
+from blocky_planet.tactics.navmesh import clearance
 from blocky_planet.tactics.navmesh.floors import Floors, upright_axes
 from blocky_planet.tactics.navmesh.locating import MESH_ERROR, REACH, nearest_points
 from blocky_planet.tactics.navmesh.navigation import Navigation, Polygons, Region
@@ -103,10 +103,10 @@ class LevelGround:
     def path(self, start: Triple, end: Triple, body: Body = HUMAN) -> Floats | None:
         """It waits for a surface that is being made only if the last one gives no path that still holds."""
         ends, surface = (point("start", start), point("end", end)), self._surface()
-        path = self._path_on(surface, *ends, body)
+        path = surface.walk_for(body).pathfinder.path(*ends)
         if self.is_current(surface) or self._still_holds(path, surface, body):
             return path
-        return self._path_on(self.current_surface(), *ends, body)
+        return self.current_surface().walk_for(body).pathfinder.path(*ends)
 
     def path_distances(self, start: Triple, ends: Floats, limit: float, body: Body = HUMAN) -> Floats:
         """An end counts only if the body can walk straight to it from the mesh, which must be near."""
@@ -116,7 +116,9 @@ class LevelGround:
     def is_clear(self, path: Floats, body: Body = HUMAN) -> bool:
         """Whether a path can still be walked: it keeps to the mesh and the floor, and is not blocked."""
         points = np.asarray(path, np.float64).reshape(-1, 3) @ self._axes.T
-        return paths.is_clear(points, self._surface().walk_for(body), Floors(self.props, self._axes), body)
+        return clearance.is_clear(
+            points, self._surface().walk_for(body), Floors(self.props, self._axes), body
+        )
 
     def is_current(self, surface: Surface | None) -> bool:
         return bool(surface and surface.floors.props is self.props and surface.navigation is self.navigation)
@@ -133,11 +135,6 @@ class LevelGround:
         if built and (self.hurried_thread == threading.get_ident() or self.is_current(built)):
             return built
         return self.current_surface()
-
-    def _path_on(self, surface: Surface, start: Triple, end: Triple, body: Body) -> Floats | None:
-        if (route := surface.walk_for(body).pathfinder.route(start, end)) is None:
-            return None
-        return paths.laid(*route, np.array([start, end]) @ self._axes.T, surface.floors, body) @ self._axes
 
     def _still_holds(self, path: Floats | None, surface: Surface, body: Body) -> bool:
         """A region that was only baked again has one of the same layers in its place."""

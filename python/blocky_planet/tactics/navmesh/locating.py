@@ -1,7 +1,7 @@
 """Finds the triangle that a place belongs to. Z is up here, except in the props."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,6 +46,13 @@ class Site(NamedTuple):
     axes: Floats
     probe: Body
     """What must fit all the way from the mesh to a place beside it, with the body's own steps."""
+
+
+@inline
+def site_of(plain: Any) -> Site:
+    """From plain tuples, since a named one takes microseconds to pass to a kernel."""
+    mesh, traits, farthest, props, axes, probe = plain
+    return Site(mesh, traits, farthest, PropArrays(*props), axes, Body(*probe))
 
 
 def nearest_points(
@@ -149,6 +156,13 @@ def _cast(site: Site, origin: Triple, direction: Triple, length: float) -> tuple
     return distance if prop >= 0 else np.inf, dot(normal, load_row(site.axes, 2))
 
 
+@inline
+def dropped(site: Site, point: Triple) -> tuple[Triple, bool]:
+    """The floor under a point of the mesh, or else the point, and whether there is one."""
+    gap = _cast(site, plus(point, _DOWN, -ABOVE), _DOWN, ABOVE + BELOW)[0]
+    return (plus(point, _DOWN, gap - ABOVE), True) if 0 < gap < np.inf else (point, False)
+
+
 @inner
 def _wall_between(site: Site, start: Triple, end: Triple) -> float:
     """How far from the start a wall is, at a height that is above both places."""
@@ -158,14 +172,14 @@ def _wall_between(site: Site, start: Triple, end: Triple) -> float:
 
 
 @inner
-def _leads_to(site: Site, home: int, start: Triple, feet: Triple) -> bool:
+def leads_to(site: Site, probe: Body, home: int, start: Triple, feet: Triple) -> bool:
     """Whether the body can walk straight from a point of the mesh to a place beside it."""
-    way, probe, climb = minus(feet, start), site.probe, site.traits[home, CLIMB]
+    way, climb = minus(feet, start), site.traits[home, CLIMB]
     distance, has_floor = math.hypot(way[0], way[1]), site.traits[home, HAS_FLOOR] > 0
-    if distance > site.traits[home, REACH] or (not has_floor and distance > 1e-3 and abs(way[2]) > ABOVE):
+    if not has_floor and distance > 1e-3 and abs(way[2]) > ABOVE:
         return False
-    gap = _cast(site, plus(start, _DOWN, -ABOVE), _DOWN, ABOVE + BELOW)[0] if has_floor else 0.0
-    first = height = start[2] + ABOVE - gap if 0 < gap < np.inf else feet[2]
+    floor, is_found = dropped(site, start)
+    first = height = floor[2] if has_floor and is_found else feet[2]
     strides = math.ceil(distance / _STRIDE - 1e-3)
     for stride in range(1, strides + 1):
         x, y, _ = plus(start, way, stride / strides)
@@ -202,7 +216,8 @@ def locate(site: Site, place: Triple, is_loose: bool) -> tuple[int, Triple]:
         home, point, distance = _nearest(site.mesh, feet, site.farthest, MESH_ERROR, distance + 1e-9)
         if home < 0:
             break
-        if _leads_to(site, home, point, feet):
+        is_near = math.hypot(point[0] - feet[0], point[1] - feet[1]) <= site.traits[home, REACH]
+        if is_near and leads_to(site, site.probe, home, point, feet):
             return home, point
     distance = -1.0
     for _ in range(_MOST_TRIES if is_loose else 0):

@@ -14,17 +14,19 @@ from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.tactics.body import Body
 from blocky_planet.tactics.colliders.geometry import corner
-from blocky_planet.tactics.colliders.probes import PropArrays
 from blocky_planet.tactics.navmesh.floors import Floors
-from blocky_planet.tactics.navmesh.locating import LOOSE_REACH, REACH, Site, locate, turned
+from blocky_planet.tactics.navmesh.laying import laid
+from blocky_planet.tactics.navmesh.locating import LOOSE_REACH, REACH, Site, locate, site_of, turned
 from blocky_planet.tactics.navmesh.mesh import STOPS, Graph, WalkMesh
-from blocky_planet.tactics.navmesh.tightening import LINK, TURN, pull_tight, with_short_cuts
+from blocky_planet.tactics.navmesh.tightening import LINK, TURN, cross_mesh, pull_tight
 from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.util.heap import remove_first, sift_up
 from blocky_planet.util.vec3 import distance_between, load_row, store_row
 
 # The search's walks are longer than the tight ones, so a flood goes a little past its limit.
 _SLACK = 1.25
+# Up to this many ends, a search aimed at each costs less than one flood.
+_FEW_ENDS = 8
 # What the search notes of each stop. The rest means nothing unless the stamp is this search's.
 _STAMP, _PARENT, _ENTERED = range(3)
 # And of each end: its triangle, the next end in that, and the last stop on the way to it.
@@ -59,18 +61,19 @@ class _Ends(NamedTuple):
 class Pathfinder:
     """Finds walks on one mesh, from any thread. It takes places in the source's space."""
 
-    def __init__(self, mesh: WalkMesh, floors: Floors, probe: Body) -> None:
+    def __init__(self, mesh: WalkMesh, floors: Floors, body: Body, probe: Body) -> None:
         self._mesh, self._local = mesh, threading.local()
         farthest = float(mesh.traits[:, REACH].max(initial=0))
-        # Plain tuples, since a named one takes microseconds to pass to a kernel.
-        site = (*mesh.tree, mesh.triangles), mesh.traits, farthest, tuple(floors.props.arrays), floors.axes
-        self._arrays = site, tuple(probe), tuple(mesh.graph)
+        props = tuple(floors.props.arrays)
+        site = (*mesh.tree, mesh.triangles), mesh.traits, farthest, props, floors.axes, tuple(probe)
+        self._arrays, self._body = (site, tuple(mesh.graph)), tuple(body)
 
-    def route(self, start: Triple, end: Triple) -> tuple[Floats, Ints] | None:
-        """The ends and a point on each portal between, with Z up, and what the walk does at each."""
+    def path(self, start: Triple, end: Triple) -> Floats | None:
         lengths, count = self._search(start, np.array([end]), math.inf, True)
-        walk = [column[:count][::-1].copy() for column in self._local.scratch[-3:]]
-        return with_short_cuts(self._mesh, *walk) if lengths[0] < math.inf else None
+        if lengths[0] == math.inf:
+            return None
+        walk = tuple(column[:count][::-1].copy() for column in self._local.scratch[-3:])
+        return laid(self._arrays, self._body, walk, lengths[0], (start, end))
 
     def lengths(self, start: Triple, ends: Floats, limit: float) -> Floats:
         return self._search(start, ends, limit, False)[0]
@@ -107,34 +110,68 @@ def _walk(
     arrays: Any, buffers: Any, start: Triple, places: Floats, limit: float, is_loose: bool, found: Any
 ) -> int:
     """Writes the length of each walk, and returns how many points the last has, from its end to its start."""
-    mesh, traits, farthest, props, axes = arrays[0]
-    site = Site(mesh, traits, farthest, PropArrays(*props), axes, Body(*arrays[1]))
-    graph, scratch, ends = Graph(*arrays[2]), _Scratch(*buffers), _Ends(*found)
+    site, graph, scratch = site_of(arrays[0]), Graph(*arrays[1]), _Scratch(*buffers)
     # A literal True would have `locate` compiled twice.
-    home, here = locate(site, turned(axes, start), len(places) >= 0)
+    home, here = locate(site, turned(site.axes, start), len(places) >= 0)
+    count, batch = 0, 1 if len(places) <= _FEW_ENDS else len(places)
+    for first in range(0, len(places), batch):
+        rows = slice(first, first + batch)
+        ends = _Ends(found[0][rows], found[1][rows], found[2][rows])
+        count = _walk_to(site, graph, scratch, home, here, places[rows], limit, is_loose, ends)
+    return count
+
+
+@inline
+def _walk_to(
+    site: Site,
+    graph: Graph,
+    scratch: _Scratch,
+    home: int,
+    here: Triple,
+    places: Floats,
+    limit: float,
+    is_loose: bool,
+    ends: _Ends,
+) -> int:
     waiting, count = 0, 0
     for end in range(len(places)):
-        place = turned(axes, load_row(places, end))
+        place = turned(site.axes, load_row(places, end))
         ends.notes[end, _HOME], ends.lengths[end] = -1, np.inf
         if home < 0 or not distance_between(place, here) <= limit + 2 * LOOSE_REACH:
             continue
         triangle, point = locate(site, place, is_loose)
-        if triangle >= 0 and graph.islands[triangle] == graph.islands[home]:
-            store_row(ends.points, end, point)
+        if triangle < 0 or graph.islands[triangle] != graph.islands[home]:
+            continue
+        store_row(ends.points, end, point)
+        # A length needs no search where the way is straight. A path does, for its points.
+        crossed = -1 if is_loose else cross_mesh(graph, site.mesh[3], home, here, point, scratch.points)
+        if crossed >= 0:
+            ends.lengths[end] = _length_through(here, scratch.points, crossed, point)
+        else:
             ends.notes[end, _HOME], ends.notes[end, _NEXT_END] = triangle, scratch.first_ends[triangle] - 1
             scratch.first_ends[triangle], waiting = end + 1, waiting + 1
     if waiting:
         _spread(graph, scratch, ends, home, here, waiting, limit * _SLACK + LOOSE_REACH)
     for end in range(len(places)):
-        if ends.notes[end, _HOME] >= 0:
+        is_searched, length = ends.notes[end, _HOME] >= 0, ends.lengths[end]
+        if is_searched:
             scratch.first_ends[ends.notes[end, _HOME]] = 0
-        if ends.lengths[end] < np.inf:
-            point, place = load_row(ends.points, end), turned(axes, load_row(places, end))
-            length, count = _trace(graph, scratch, here, point, ends.notes[end, _LAST_STOP])
-            scratch.homes[count - 1] = home
+        if length < np.inf:
+            point, place = load_row(ends.points, end), turned(site.axes, load_row(places, end))
+            if is_searched:
+                length, count = _trace(graph, scratch, here, point, ends.notes[end, _LAST_STOP])
+                scratch.homes[0], scratch.homes[count - 1] = ends.notes[end, _HOME], home
             length += math.sqrt((place[0] - point[0]) ** 2 + (place[1] - point[1]) ** 2)
             ends.lengths[end] = length if length <= limit else np.inf
     return count
+
+
+@inline
+def _length_through(start: Triple, points: Floats, count: int, end: Triple) -> float:
+    length = 0.0
+    for index in range(count):
+        length, start = length + distance_between(start, load_row(points, index)), load_row(points, index)
+    return length + distance_between(start, end)
 
 
 @inline

@@ -79,7 +79,7 @@ class Surface:
         is_large = any(fit.height for fit in fit_for.values())
         radius, height = (body.radius, body.height - 0.2) if is_large else (0.0, _PROBE_HEIGHT)
         probe = body._replace(radius=max(radius - 0.02, _PROBE_RADIUS), height=min(height, 0.9 * body.height))
-        pathfinder, lattice = Pathfinder(mesh, self.floors, probe), Lattice(mesh, self.floors, body)
+        pathfinder, lattice = Pathfinder(mesh, self.floors, body, probe), Lattice(mesh, self.floors, body)
         walk = self.walks[body] = Walk(mesh, pathfinder, lattice, is_large, climb)
         return walk
 

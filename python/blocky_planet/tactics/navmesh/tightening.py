@@ -4,13 +4,11 @@ A funnel does so within the triangles that a search went through. That can leave
 triangles in open ground, so a path is then also tried for short cuts.
 """
 
-import numpy as np
-
 from blocky_planet.checks import Triple
-from blocky_planet.jit.decorators import inline, inner, kernel
+from blocky_planet.jit.decorators import inline, inner
 from blocky_planet.tactics.colliders.geometry import corner
 from blocky_planet.tactics.navmesh.locating import nearest_in_plan
-from blocky_planet.tactics.navmesh.mesh import Graph, WalkMesh
+from blocky_planet.tactics.navmesh.mesh import Graph
 from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.util.vec3 import distance_between, load_row, minus, plus, store_row
 
@@ -19,14 +17,6 @@ STRAIGHT, TURN, LINK = range(3)
 
 _MOST_TURNS_CUT = 6
 _SAME_FLOOR = 0.5
-
-
-def with_short_cuts(mesh: WalkMesh, points: Floats, marks: Ints, homes: Ints) -> tuple[Floats, Ints]:
-    """`homes` are the triangles in which the walk goes on from each point."""
-    room = 4 * len(points) + 64
-    cut = np.empty((room, 3)), np.empty(room, np.int64)
-    count = _cut_short(mesh.graph, mesh.triangles, (points, marks, homes), cut)
-    return cut[0][:count], cut[1][:count]
 
 
 @inline
@@ -83,7 +73,7 @@ def pull_tight(gates: Floats, at: int, count: int, points: Floats, marks: Ints) 
 
 
 @inner
-def _cross(
+def cross_mesh(
     graph: Graph, triangles: Floats, triangle: int, start: Triple, end: Triple, crossings: Floats
 ) -> int:
     """Follows a straight line over the mesh. Returns how many portals it crosses, or -1 if it leaves it."""
@@ -108,11 +98,14 @@ def _cross(
     return -1
 
 
-@kernel
-def _cut_short(
+@inner
+def cut_short(
     graph: Graph, triangles: Floats, walk: tuple[Floats, Ints, Ints], cut: tuple[Floats, Ints]
 ) -> int:
-    """From each turn, goes straight to the farthest of the next few that it can."""
+    """From each turn, goes straight to the farthest of the next few that it can.
+
+    A walk is its points, what it does at each, and the triangle in which it goes on from there.
+    """
     (points, marks, homes), (new_points, new_marks), at, count = walk, cut, 0, 0
     while at < len(points):
         store_row(new_points, count, load_row(points, at))
@@ -128,7 +121,7 @@ def _cut_short(
         while turns > 1 and crossed < 0:
             if marks[last] != STRAIGHT:
                 start, end = load_row(points, at), load_row(points, last)
-                crossed, turns = _cross(graph, triangles, homes[at], start, end, crossings), turns - 1
+                crossed, turns = cross_mesh(graph, triangles, homes[at], start, end, crossings), turns - 1
             last -= crossed < 0
         for _ in range(crossed):
             new_marks[count], count = STRAIGHT, count + 1
