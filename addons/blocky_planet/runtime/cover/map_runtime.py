@@ -42,7 +42,7 @@ class CoverMapRuntime:
         """Grows with each change to the ground."""
         self._hints_space: object = None
         self._hints_in_field: list[Hint] | None = None
-        self._is_level_complete = self._has_checked_shelter = False
+        self._is_level_complete = self._started_bare = False
         self._checked_bake: tuple[object, bool] = None, False
         self._logged: set[str] = set()
         self._announced_version = 0
@@ -196,7 +196,7 @@ class CoverMapRuntime:
             self.failure = str(error)
             self.warn(f"The CoverMap '{self._map.name}' has no cover. {error}")
             return
-        self.failure, self._has_checked_shelter = "", False
+        self.failure, self._started_bare = "", not (IN_EDITOR or self.source.has_shelter())
         self._hints_space = self.source.space.transform, self.source.space.of_node
         self.hints.invalidate()
         self.level_version += 1
@@ -217,9 +217,9 @@ class CoverMapRuntime:
 
     def _check_shelter(self, field: CoverField) -> None:
         """Warns of a level that starts with nothing to hide behind, once its cover has been looked for."""
-        if IN_EDITOR or self._has_checked_shelter or field.is_busy or not self.source:
+        if not self._started_bare or field.is_busy or not self.source:
             return
-        self._has_checked_shelter = True
+        self._started_bare = False
         if not (len(self._store) or self.source.has_shelter()):
             self.warn(
                 f"The CoverMap '{self._map.name}' found nothing to hide behind. Give the level's walls "
