@@ -242,6 +242,15 @@ async def test_a_hint_goes_under_a_map_that_has_no_source(editor):
     assert hint.get_parent() == cover and figure(editor, hint).label == "Low cover"
 
 
+async def test_a_hint_follows_its_maps_ground_as_that_goes_and_returns(editor):
+    await open_level(editor)
+    (hint,), region = await place(editor, "Cover hint", Vector3(1, 0, -1)), editor.scene.get_node("Region")
+    mesh, region.navigation_mesh = region.navigation_mesh, None
+    await editor.until(lambda: "has no ground" in figure(editor, hint).problem, seconds=20)
+    region.navigation_mesh = mesh
+    await editor.until(lambda: figure(editor, hint).label == "Low cover", seconds=20)
+
+
 async def test_the_selected_hints_card_is_clear_of_the_move_gizmo(editor):
     await open_level(editor)
     (hint,) = await place(editor, "Cover hint", Vector3(1, 0, -1))

@@ -136,7 +136,8 @@ class CoverMap(Node3D):
         if not (isinstance(hint, CoverHint) and hint and hint.is_inside_tree()):
             raise BlockyPlanetError(f"check_hint takes a CoverHint that is in the scene, not {hint!r}")
         runtime, points = self.runtime, []
-        if source := runtime.ensure_source():
+        # Looking for a missing source reads the whole scene. In the editor, the map's own warning does that.
+        if source := None if IN_EDITOR and runtime.failure else runtime.ensure_source():
             history = runtime.field.once_shielded if runtime.field else ()
             try:
                 added, names = runtime.hints.judge(
