@@ -15,6 +15,8 @@ _FARTHEST = 1e12
 
 def _as_float(value: object) -> float:
     """The value as a float, or NaN if it is not a number."""
+    if type(value) is float:
+        return value
     if isinstance(value, bool) or not isinstance(value, float | int | Real):
         return math.nan
     try:
@@ -47,6 +49,11 @@ def _finite_triple(name: str, value: Iterable[float]) -> Triple:
 
 
 def point(name: str, value: Iterable[float]) -> Triple:
+    # Nearly every caller has three floats, and queries check several points each.
+    if type(value) is tuple and len(value) == 3:
+        x, y, z = value
+        if type(x) is type(y) is type(z) is float and math.hypot(x, y, z) <= _FARTHEST:
+            return x, y, z
     checked = _finite_triple(name, value)
     if math.hypot(*checked) > _FARTHEST:
         raise BlockyPlanetError(f"{name} must be within {_FARTHEST:g} m of the planet, not {value!r}")

@@ -5,7 +5,7 @@ So a kernel must either give the same result when it is run twice, or keep nothi
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,28 +34,27 @@ _NARROWEST_BLOCK = 0.5
 # Places are often exactly a body's radius from a wall, and feet exactly on the top of a layer.
 _SLACK = 0.01
 _ANKLE = 0.1
+# Most rays of cover hit within this.
+_PLAIN_REACH = 0.8
 _Y = (0.0, 1.0, 0.0)
 
 
-class Blocks(NamedTuple):
-    """A planet's blocks. None is at or above the radius `top`, which is 0 on an ordinary level."""
+Blocks = tuple[tuple[Any, ...], tuple[Any, ...], Flags]
+"""A planet's Layout and ChunkTable, and whether each kind of ray is stopped by each block id.
 
-    layout: Layout
-    table: ChunkTable
-    top: int
-    stops: Flags
-    """For each kind of ray and each block id."""
+They are plain tuples, since numba takes longer to check the names of fields than to cast thirty rays.
+"""
 
 
 class Scene(NamedTuple):
     """All that stops rays and bodies on a level."""
 
     blocks: Blocks
-    block_materials: Ints
-    toughness: Floats
+    top: int
+    """No block is at or above this radius. It is 0 on an ordinary level."""
     props: PropArrays
-    prop_materials: Ints
-    """The ground's index for each of the props' materials."""
+    materials: tuple[Ints, Floats, Ints]
+    """The material and toughness of each block id, and the ground's index of each prop material."""
     up: Triple
     """On a planet, up is away from the centre instead."""
 
@@ -78,53 +77,62 @@ _NO_CHUNKS = ChunkTable(
     np.zeros(MISSES + 1, np.int64),
     *(0, 0, 0, 0),
 )
-_NO_BLOCKS = Blocks(Layout(1, 1, np.zeros(0)), _NO_CHUNKS, 0, np.zeros((len(KINDS), 0), np.bool_))
+_NO_FLOATS: Floats = np.zeros(0)
+_NO_BLOCKS = tuple(Layout(1, 1, _NO_FLOATS)), tuple(_NO_CHUNKS), np.zeros((len(KINDS), 0), np.bool_)
 
 
 def flat_scene(props: PropArrays, material_count: int, up: Triple) -> Scene:
     """The scene of an ordinary level, whose materials are those of its props."""
-    return Scene(_NO_BLOCKS, _NO_INTS, _NO_BLOCKS.layout.walls, props, np.arange(material_count), up)
+    return Scene(_NO_BLOCKS, 0, props, (_NO_INTS, _NO_FLOATS, np.arange(material_count)), up)
+
+
+@inline
+def _named(blocks: Blocks) -> tuple[Layout, ChunkTable, Flags]:
+    return Layout(*blocks[0]), ChunkTable(*blocks[1]), blocks[2]
 
 
 @inline
 def is_waiting(scene: Scene) -> bool:
-    return bool(scene.blocks.table.counts[MISSES] > 0)
+    return bool(_named(scene.blocks)[1].counts[MISSES] > 0)
 
 
 @inline
 def up_at(scene: Scene, position: Triple) -> Triple:
-    return unit(position, _Y) if scene.blocks.top else scene.up
+    return unit(position, _Y) if scene.top else scene.up
 
 
 @inner
 def _trace_blocks(
-    blocks: Blocks, kind: int, origin: Triple, direction: Triple, reach: float
-) -> tuple[float, Triple, Cell]:
-    layout, table, top, stops = blocks
+    blocks: Blocks, top: int, kind: int, origin: Triple, direction: Triple, reach: float
+) -> tuple[Cell, Cell, int, float]:
+    """The step into the block that stops a ray. Its distance is infinite for a miss."""
+    layout, table, stops = _named(blocks)
     ray = make_ray(origin, direction)
-    state, (before, cell, face, distance) = enter_blocks(layout, ray, top, reach)
+    state, first = enter_blocks(layout, ray, top, reach)
     if state != MISSED:
-        state, step = walk_blocks(layout, table, stops[kind], top, ray, cell, (distance, reach))
-        if step[2] >= 0:
-            before, cell, face, distance = step
-    if state == MISSED:
-        return math.inf, direction, cell
-    return distance, inward_normal(layout, ray, before, face, distance), cell
+        state, last = walk_blocks(
+            layout, table, stops[kind], top, ray, first[1], (first[3], reach), _PLAIN_REACH
+        )
+        if state != MISSED:
+            return last if last[2] >= 0 else first
+    return first[0], first[1], first[2], math.inf
 
 
 @inner
 def trace(scene: Scene, kind: int, origin: Triple, direction: Triple, reach: float) -> Hit:
     """The first thing that stops a ray of this kind. A ray that starts inside something hits it at 0."""
     hit = Hit(math.inf, (0.0, 0.0, 0.0), 0, 0.0)
-    if scene.blocks.top:
-        distance, normal, cell = _trace_blocks(scene.blocks, kind, origin, direction, reach)
+    if scene.top:
+        before, cell, face, distance = _trace_blocks(scene.blocks, scene.top, kind, origin, direction, reach)
         if distance < math.inf:
-            block = read_block(scene.blocks.layout, scene.blocks.table, cell)
-            hit = Hit(distance, normal, scene.block_materials[block], scene.toughness[block])
+            layout, table, _ = _named(scene.blocks)
+            normal = inward_normal(layout, make_ray(origin, direction), before, face, distance)
+            block = read_block(layout, table, cell)
+            hit = Hit(distance, normal, scene.materials[0][block], scene.materials[1][block])
     if len(scene.props.table):
         distance, normal, prop = trace_props(scene.props, kind, origin, direction, min(reach, hit.distance))
         if prop >= 0 and distance < hit.distance:
-            material = scene.prop_materials[scene.props.table[prop, MATERIAL]]
+            material = scene.materials[2][scene.props.table[prop, MATERIAL]]
             hit = Hit(distance, normal, material, scene.props.health[prop])
     return hit
 
@@ -136,8 +144,8 @@ def is_blocked(scene: Scene, kind: int, start: Triple, end: Triple) -> bool:
     direction = unit(minus(end, start), _Y)
     # Cover is near the end, so the blocks are walked from there.
     if (
-        scene.blocks.top
-        and _trace_blocks(scene.blocks, kind, end, scaled(direction, -1.0), reach)[0] <= reach
+        scene.top
+        and _trace_blocks(scene.blocks, scene.top, kind, end, scaled(direction, -1.0), reach)[3] <= reach
     ):
         return True
     return len(scene.props.table) > 0 and props_block(scene.props, kind, start, direction, reach)
@@ -160,8 +168,8 @@ def _distance_to_column(layout: Layout, cell: Cell, feet: Triple) -> float:
 
 
 @inner
-def _blocks_obstruct(blocks: Blocks, body: Body, feet: Triple) -> bool:
-    layout, table, top, stops = blocks
+def _blocks_obstruct(blocks: Blocks, top: int, body: Body, feet: Triple) -> bool:
+    layout, table, stops = _named(blocks)
     height, columns = length(feet), math.ceil(body.radius / _NARROWEST_BLOCK)
     for layer in range(int(height + _ANKLE), min(int(height + body.height - _SLACK) + 1, top)):
         sector, shell, x, _, z = cell_towards(layout, feet, layer)
@@ -180,6 +188,6 @@ def _blocks_obstruct(blocks: Blocks, body: Body, feet: Triple) -> bool:
 @inline
 def fits(scene: Scene, body: Body, feet: Triple) -> bool:
     """Whether a body can stand here without touching anything solid."""
-    if scene.blocks.top and _blocks_obstruct(scene.blocks, body, feet):
+    if scene.top and _blocks_obstruct(scene.blocks, scene.top, body, feet):
         return False
     return not (len(scene.props.table) and props_obstruct(scene.props, body, feet, up_at(scene, feet)))

@@ -51,7 +51,10 @@ class BoxGround:
             props = PropSet(Prop(box, *kind, convex=True) for box, kind in zip(boxes, kinds, strict=True))
             scene = flat_scene(props.arrays, 0, tuple(self.turn[:, 1].tolist()))
             indices = np.array([name == "wood" for name in props.materials], np.int64)
-            self._made_from, self._scene = solids.tobytes(), scene._replace(prop_materials=indices)
+            self._made_from, self._scene = (
+                solids.tobytes(),
+                scene._replace(materials=(*scene.materials[:2], indices)),
+            )
         return kernel(self._scene, *arguments)
 
     def edges(self, center, radius):

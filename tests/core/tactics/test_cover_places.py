@@ -89,7 +89,7 @@ def test_a_point_slides_along_its_wall_and_keeps_its_id():
 
 
 def test_cover_that_holds_when_the_threat_steps_aside_is_worth_a_longer_walk():
-    yard = Yard().box((0, 1.5, -7), (0.45, 3, 0.1)).box((10, 0.65, 0), (3, 1.3, 0.3)).finish()
+    yard = Yard().box((0, 1.5, -7), (0.45, 3, 0.1)).box((14, 0.65, 0), (3, 1.3, 0.3)).finish()
     fickle, steady = (yard.choice((0, 0, 0), NORTH, facing_weight=0, steadiness_weight=it) for it in (0, 1))
     assert abs(fickle.point["position"][0]) < 0.5 and steady.point["position"][0] > 7
 

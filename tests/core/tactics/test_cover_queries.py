@@ -13,6 +13,7 @@ from blocky_planet.tactics.claims import Claim
 from blocky_planet.tactics.colliders import Prop, PropSet, shapes
 from blocky_planet.tactics.points import Fire, new_points
 from blocky_planet.tactics.query import CoverSearch, Move, Need, Querier, Query, Sight, UserTest, Verdict
+from blocky_planet.tactics.query.case import PASSED
 from blocky_planet.tactics.query.review import review
 from blocky_planet.tactics.scene import flat_scene
 from blocky_planet.tactics.store import CoverStore
@@ -121,7 +122,7 @@ def test_only_the_best_few_are_tried():
     search = level.search()
     assert search.choice.point["id"] == ids[5]
     assert sum(outcome.verdict != Verdict.OUTSCORED for outcome in search.outcomes()) == 1
-    assert np.count_nonzero(search._candidates["state"]) < 5
+    assert np.count_nonzero(search._candidates["state"] >= PASSED) < 5
 
 
 def test_a_point_that_hides_with_little_to_spare_is_the_last_resort():

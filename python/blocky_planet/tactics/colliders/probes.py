@@ -128,18 +128,26 @@ def trace_props(
 @inner
 def props_block(props: PropArrays, kind: int, origin: Triple, direction: Triple, length: float) -> bool:
     """Stops at any hit. As in Godot, a ray passes out of a prop that it starts in."""
-    top_boxes, top_links, table, _, mesh = props
-    inverse, node = _inverse(direction), 0
-    while node < len(top_links):
-        if not _enters(top_boxes, node, origin, inverse, length):
-            node = top_links[node, SKIP]
+    top_boxes, top_links, table, _, (boxes, links, triangles) = props
+    inverse, top = _inverse(direction), 0
+    while top < len(top_links):
+        if not _enters(top_boxes, top, origin, inverse, length):
+            top = top_links[top, SKIP]
             continue
-        prop = top_links[node, FIRST]
-        if top_links[node, COUNT] and table[prop, STOPS] >> kind & 1:
+        prop = top_links[top, FIRST]
+        if top_links[top, COUNT] and table[prop, STOPS] >> kind & 1:
+            node = root = table[prop, NODE]
             backs = table[prop, TWO_SIDED] != 0
-            if _first_hit(table, prop, mesh, origin, direction, length, backs)[1] >= 0:
-                return True
-        node += 1
+            while node < root + table[prop, NODES]:
+                if node != root and not _enters(boxes, node, origin, inverse, length):
+                    node = root + links[node, SKIP]
+                    continue
+                first = table[prop, TRIANGLE] + links[node, FIRST]
+                for index in range(first, first + links[node, COUNT]):
+                    if _meets(triangles, index, origin, direction, backs) <= length:
+                        return True
+                node += 1
+        top += 1
     return False
 
 

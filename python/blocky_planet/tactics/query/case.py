@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blocky_planet.checks import Triple
+from blocky_planet.jit.decorators import inline
 from blocky_planet.tactics.body import Body
 from blocky_planet.tactics.claims import ClaimRows
 from blocky_planet.tactics.query.rules import Rules
@@ -15,7 +16,8 @@ from blocky_planet.util.arrays import Floats
 
 PARTS = ("distance", "protection", "facing", "range", "flank", "hint", "steadiness")
 DISTANCE, PROTECTION, FACING, RANGE, FLANK, HINT, STEADINESS = range(len(PARTS))
-UNTESTED, PASSED, LISTED, FAILED = range(4)
+UNREACHED, UNTESTED, PASSED, SCORED, FAILED = range(5)
+"""A candidate is reached by a flood, passes its rays, and is then scored by paths and users' tests."""
 IMPROVISED = -1
 TIER = 1e8
 """More than any score. A last resort loses this much for each tier, so it wins only where nothing else is."""
@@ -31,6 +33,8 @@ CANDIDATE = np.dtype(
         ("row", np.int64),  # of its stored point, or IMPROVISED
         ("position", np.float64, 3),
         ("walk", np.float64),  # the least that it can still be
+        ("detour", np.float64),  # how much of that is more than a straight line
+        ("has_moved", np.bool_),  # since a flood reached it
         ("safe_walk", np.float64),  # a shorter way cannot come near a threat
         ("tiers", np.int64),
         ("weight", np.float64),
@@ -47,8 +51,8 @@ Candidates = NDArray[Any]
 class Case(NamedTuple):
     """One NPC's question."""
 
-    rules: Rules
     body: Body
+    rules: Rules
     is_human_sized: bool
     """Whether what was stored for a HUMAN holds for this body."""
     start: Triple
@@ -62,3 +66,16 @@ class Case(NamedTuple):
     claims: ClaimRows
     npcs: Floats
     """The feet of those who must not be shot."""
+
+
+PackedCase = tuple[tuple[Any, ...], tuple[Any, ...]]
+"""A Case as plain tuples, which cost a kernel's call far less than named ones."""
+
+
+def packed(case: Case) -> PackedCase:
+    return tuple(case.body), case[1:]
+
+
+@inline
+def unpacked(case: PackedCase) -> Case:
+    return Case(Body(*case[0]), *case[1])

@@ -34,10 +34,13 @@ _GROUPS = (
     np.array([(-1, 1), (1, 1), (0, 1), (-1, _SOLE), (1, _SOLE), (-1, 0.5), (1, 0.5)]),
     _fibonacci(21, 13),
     _fibonacci(55, 34),
+    # A step to one side can show only the head and that side.
+    np.array([(-1, 0.8), (0, 1), (-1, 0.588)]),
+    np.array([(1, 0.8), (0, 1), (1, 0.588)]),
 )
 _SAMPLES = np.concatenate(_GROUPS)
 _STARTS = np.cumsum([0, *map(len, _GROUPS)])
-_VITALS, _RIM, _COARSE, _FINE = cast(list[int], list(np.arange(len(_GROUPS))))
+_VITALS, _RIM, _COARSE, _FINE, _LEFT, _RIGHT = cast(list[int], list(np.arange(len(_GROUPS))))
 _FINE_COUNT = len(_GROUPS[_FINE])
 
 
@@ -93,7 +96,7 @@ def holds_aside(scene: Scene, kind: int, eye: Triple, outline: Outline) -> bool:
     """Whether the head and chest stay hidden when the threat takes a step to either side."""
     up = up_at(scene, eye)
     side = cross(heading(outline[0], eye, up), up)
-    for step in (-SIDE_STEP, SIDE_STEP):
-        if _count_seen(scene, kind, plus(eye, side, step), outline, _VITALS, THIN_MARGIN):
-            return False
-    return True
+    return not (
+        _count_seen(scene, kind, plus(eye, side, -SIDE_STEP), outline, _LEFT, THIN_MARGIN)
+        or _count_seen(scene, kind, plus(eye, side, SIDE_STEP), outline, _RIGHT, THIN_MARGIN)
+    )

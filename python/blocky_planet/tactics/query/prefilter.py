@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from blocky_planet.checks import Triple
-from blocky_planet.jit.decorators import inline, inner, kernel
+from blocky_planet.jit.decorators import inline, kernel
 from blocky_planet.tactics.points import Fire, Points
 from blocky_planet.tactics.query.case import (
     DISTANCE,
@@ -16,9 +16,11 @@ from blocky_planet.tactics.query.case import (
     RANGE,
     STEADINESS,
     TIER,
-    UNTESTED,
+    UNREACHED,
     Candidates,
     Case,
+    PackedCase,
+    unpacked,
 )
 from blocky_planet.tactics.query.rules import Move, Need, Verdict
 from blocky_planet.util.arrays import Ints
@@ -30,6 +32,8 @@ _CLOSER, _FARTHER = float(Move.CLOSER), float(Move.FARTHER)
 _REQUIRED, _FORBIDDEN = float(Need.REQUIRED), float(Need.FORBIDDEN)
 # An advance or a retreat of less than this is not worth leaving cover for.
 _LEAST_MOVE = 2.0
+# A way that no wall crosses may still have a gap in it. Then the walk has more of a detour than this.
+_STRAIGHT_SHARE, _STRAIGHT_DETOUR = 0.3, 1.0
 
 
 @inline
@@ -58,8 +62,9 @@ def weigh(case: Case, candidate: Any, position: Triple) -> int:
     """Puts a candidate at a position, and gives the verdict of the conditions that depend on that."""
     rules, target = case.rules[0], case.threats[0]
     store(candidate.position, position)
-    candidate.walk = distance_between(position, case.start)
-    if candidate.walk > rules.max_distance:
+    straight = distance_between(position, case.start)
+    candidate.walk = straight + candidate.detour
+    if straight > rules.max_distance:
         return Verdict.TOO_FAR.value
     if candidate.tags & case.required_tags != case.required_tags or candidate.tags & case.excluded_tags:
         return Verdict.WRONG_TAGS.value
@@ -89,21 +94,40 @@ def weigh(case: Case, candidate: Any, position: Triple) -> int:
 
 
 @inline
+def fail(candidate: Any, verdict: int) -> None:
+    candidate.verdict, candidate.state, candidate.merit = verdict, FAILED, -math.inf
+
+
+@inline
 def settle(case: Case, candidate: Any, verdict: int) -> None:
     """Notes a verdict, and adds up the score of a candidate that is still in the running."""
+    if verdict != IN_RUNNING:
+        fail(candidate, verdict)
+        return
     rules, parts = case.rules[0], candidate.parts
-    candidate.verdict, candidate.state = verdict, UNTESTED if verdict == IN_RUNNING else FAILED
-    candidate.merit = -math.inf
-    if verdict == IN_RUNNING:
-        score = rules.distance_weight * parts[DISTANCE] + rules.protection_weight * parts[PROTECTION]
-        score += rules.facing_weight * parts[FACING] + rules.range_weight * parts[RANGE]
-        score += rules.flank_weight * parts[FLANK] + rules.hint_weight * parts[HINT]
-        score += rules.steadiness_weight * parts[STEADINESS] + case.dear_weight
-        candidate.merit = score - TIER * candidate.tiers
+    score = rules.distance_weight * parts[DISTANCE] + rules.protection_weight * parts[PROTECTION]
+    score += rules.facing_weight * parts[FACING] + rules.range_weight * parts[RANGE]
+    score += rules.flank_weight * parts[FLANK] + rules.hint_weight * parts[HINT]
+    score += rules.steadiness_weight * parts[STEADINESS] + case.dear_weight
+    candidate.verdict, candidate.merit = verdict, score - TIER * candidate.tiers
 
 
-@inner
+@inline
+def note_walk(rules: Any, candidate: Any, walk: float) -> bool:
+    """Scores a candidate by what a flood has found. Returns whether it is still in the running."""
+    straight = candidate.walk - candidate.detour
+    candidate.detour, share = max(walk - straight, 0.0), candidate.parts[DISTANCE]
+    candidate.walk, candidate.has_moved = straight + candidate.detour, False
+    candidate.parts[DISTANCE] = 1 - candidate.walk / rules.max_distance
+    candidate.merit += rules.distance_weight * (candidate.parts[DISTANCE] - share)
+    if rules.straight_way and candidate.detour > straight * _STRAIGHT_SHARE + _STRAIGHT_DETOUR:
+        fail(candidate, Verdict.NO_STRAIGHT_WAY.value)
+    return bool(candidate.state != FAILED)
+
+
+@inline
 def _sift_one(case: Case, point: Any, candidate: Any) -> None:
+    candidate.state, candidate.detour, candidate.has_moved = UNREACHED, 0.0, False
     candidate.id, candidate.weight, candidate.tags = point.id, point.weight, point.tags
     candidate.is_as_stored = case.is_human_sized or point.hinted
     verdict = weigh(case, candidate, load(point.position))
@@ -113,9 +137,9 @@ def _sift_one(case: Case, point: Any, candidate: Any) -> None:
 
 
 @kernel
-def sift(case: Case, points: Points, rows: Ints, candidates: Candidates) -> int:
+def sift(packed: PackedCase, points: Points, rows: Ints, candidates: Candidates) -> int:
     """Makes a candidate of each stored point in range, and returns how many there are."""
-    count = 0
+    case, count = unpacked(packed), 0
     for index in range(len(rows)):
         point = points[rows[index]]
         if distance_between(load(point.position), case.start) <= case.rules[0].max_distance:

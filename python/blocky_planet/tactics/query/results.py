@@ -1,19 +1,19 @@
 """What a search gives: a candidate as a whole point, with how to stand and shoot there."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from blocky_planet.checks import Triple
-from blocky_planet.jit.decorators import kernel
+from blocky_planet.jit.decorators import inner
 from blocky_planet.tactics.body import half_width
 from blocky_planet.tactics.generation.scan import describe
 from blocky_planet.tactics.points import Fire, Points
-from blocky_planet.tactics.query.case import RECKLESS, Candidates, Case
+from blocky_planet.tactics.query.case import RECKLESS, Case
 from blocky_planet.tactics.query.outline import BARELY_HIDDEN, HIDDEN, exposure, grade
 from blocky_planet.tactics.query.rules import Verdict
-from blocky_planet.tactics.query.shots import BARELY_CLEAR, Line, find_line
-from blocky_planet.tactics.query.trial import Room, survey
+from blocky_planet.tactics.query.shots import BARELY_CLEAR, find_line
+from blocky_planet.tactics.query.trial import survey
 from blocky_planet.tactics.scene import Scene
 from blocky_planet.util.vec3 import load, minus, plus, store
 
@@ -64,19 +64,22 @@ class Score(NamedTuple):
     value: float
 
 
-def shot_of(line: Line, seen: float) -> Shot | None:
-    if line.quality < BARELY_CLEAR:
-        return None
-    side = "left" if line.way & _LEFT else "right" if line.way & _RIGHT else "over"
-    return Shot("open" if seen > _IN_THE_OPEN else side, line.peek, line.muzzle, line.target)
+Stance = tuple[bool, float, int, Triple, Triple, Triple]
+"""Whether to crouch, the exposure, and a shot's Fire flag (0 for none), peek, muzzle and target."""
+_NOWHERE = 0.0, 0.0, 0.0
+NO_STANCE = False, -1.0, 0, _NOWHERE, _NOWHERE, _NOWHERE
 
 
-@kernel
-def complete(
-    scene: Scene, case: Case, points: Points, candidates: Candidates, index: int, room: Room, result: Points
-) -> tuple[bool, float, Line]:
-    """Writes a candidate's point. Returns whether it must crouch, its exposure and its line of fire."""
-    candidate, point, body, kind = candidates[index], result[0], case.body, int(case.rules[0].shield)
+def shot_of(stance: Stance) -> Shot | None:
+    _, seen, way, peek, muzzle, target = stance
+    side = "left" if way & _LEFT else "right" if way & _RIGHT else "over"
+    return Shot("open" if seen > _IN_THE_OPEN else side, peek, muzzle, target) if way else None
+
+
+@inner
+def complete(scene: Scene, case: Case, points: Points, candidate: Any, spot: Any, result: Points) -> Stance:
+    """Writes a candidate's point as the result's one row."""
+    point, body, kind = result[0], case.body, int(case.rules[0].shield)
     feet, may_stand = load(candidate.position), True
     if candidate.is_as_stored:
         result[0] = points[candidate.row]
@@ -85,8 +88,8 @@ def complete(
         store(point.peek_left, plus(load(point.peek_left), shift))
         store(point.peek_right, plus(load(point.peek_right), shift))
     else:
-        is_beside = survey(scene, case, feet, room.spots[0])
-        describe(scene, body, room.spots[0], point)
+        is_beside = survey(scene, case, feet, spot)
+        describe(scene, body, spot, point)
         point.id, point.hinted, point.weight, point.tags = (
             candidate.id,
             False,
@@ -111,4 +114,11 @@ def complete(
         point.fire |= line.way
         if line.way & (_LEFT | _RIGHT):
             store(point.peek_left if line.way & _LEFT else point.peek_right, line.peek)
-    return not stands, seen, line
+    return (
+        not stands,
+        seen,
+        line.way if line.quality >= BARELY_CLEAR else 0,
+        line.peek,
+        line.muzzle,
+        line.target,
+    )

@@ -1,5 +1,7 @@
 """Candidates that are not stored: places to stand that lie in the threats' shadow, or that have a shot."""
 
+from typing import Any
+
 import numpy as np
 
 from blocky_planet.checks import Triple
@@ -7,8 +9,20 @@ from blocky_planet.jit.decorators import inline, kernel
 from blocky_planet.tactics import body as human
 from blocky_planet.tactics.body import crouched, side_step, standing
 from blocky_planet.tactics.ground import Ground
-from blocky_planet.tactics.query.case import CANDIDATE, FACING, IMPROVISED, Candidates, Case
-from blocky_planet.tactics.query.prefilter import IN_RUNNING, settle, weigh
+from blocky_planet.tactics.query.case import (
+    CANDIDATE,
+    FACING,
+    IMPROVISED,
+    STEADINESS,
+    UNTESTED,
+    Candidates,
+    Case,
+    PackedCase,
+    packed,
+    unpacked,
+)
+from blocky_planet.tactics.query.outline import SIDE_STEP
+from blocky_planet.tactics.query.prefilter import IN_RUNNING, note_walk, settle, weigh
 from blocky_planet.tactics.query.shots import LONG_STEP, sees_target
 from blocky_planet.tactics.query.threats import heading
 from blocky_planet.tactics.query.trial import allows_way, is_faced, verdict_on_claims
@@ -22,15 +36,18 @@ _SLICE = 512
 _ONE_STEP = 1.0
 _READ, _KEPT = range(2)
 
+Ring = tuple[float, float, float]
+"""The radius and the walk within which places have been seen already, and the longest walk."""
 
-def candidates_among(ground: Ground, case: Case, places: Floats, inner: float, outer: float) -> Candidates:
-    """Of the places in a ring round the NPC, those that a few rays do not rule out."""
+
+def candidates_among(ground: Ground, case: Case, places: Floats, walks: Floats, ring: Ring) -> Candidates:
+    """Of the places that are new in a ring and were reached, those that a few rays do not rule out."""
     if len(zones := case.zones):
-        reaches = zones["radius"] + np.linalg.norm(zones["half_size"], axis=1) + outer
+        reaches = zones["radius"] + np.linalg.norm(zones["half_size"], axis=1) + case.rules["max_distance"][0]
         case = case._replace(zones=zones[np.linalg.norm(zones["center"] - case.start, axis=1) <= reaches])
     candidates, counts = np.empty(len(places), CANDIDATE), np.zeros(2, np.int64)
     while counts[_READ] < len(places):
-        ground.run(_keep_likely, case, places, float(inner), candidates, counts)
+        ground.run(_keep_likely, packed(case), (places, walks), ring, candidates, counts)
     return candidates[: counts[_KEPT]]
 
 
@@ -63,16 +80,40 @@ def _may_shoot(scene: Scene, case: Case, feet: Triple, up: Triple) -> bool:
     return False
 
 
+@inline
+def _lower_the_bound(scene: Scene, case: Case, candidate: Any, up: Triple) -> None:
+    """Few of these places are tried, so it pays to know which can have no full score."""
+    rules, feet, eye = case.rules[0], load(candidate.position), load(case.threats[0].eye)
+    share = 1 / len(case.threats)
+    if rules.facing_weight and not is_faced(scene, case, feet, eye):
+        candidate.parts[FACING] -= share
+        head, aside = plus(feet, up, case.body.crouch_height), cross(heading(feet, eye, up), up)
+        for step in (-SIDE_STEP, SIDE_STEP):
+            if rules.steadiness_weight and not is_blocked(
+                scene, int(rules.shield), plus(eye, aside, step), head
+            ):
+                candidate.parts[STEADINESS] -= share
+                return
+
+
 @kernel
 def _keep_likely(
-    scene: Scene, case: Case, places: Floats, inner: float, candidates: Candidates, counts: Ints
+    scene: Scene,
+    given: PackedCase,
+    flooded: tuple[Floats, Floats],
+    ring: Ring,
+    candidates: Candidates,
+    counts: Ints,
 ) -> None:
+    case, (places, walks), (searched, walked, limit) = unpacked(given), flooded, ring
     for row in range(counts[_READ], min(counts[_READ] + _SLICE, len(places))):
         feet, candidate = load_row(places, row), candidates[counts[_KEPT]]
-        is_kept = distance_between(feet, case.start) > inner
+        is_kept = walks[row] <= limit and (
+            walks[row] > walked or distance_between(feet, case.start) > searched
+        )
         if is_kept:
             is_forbidden, candidate.weight, candidate.tags = effect_at(case.zones, feet)
-            up = up_at(scene, feet)
+            up, candidate.detour = up_at(scene, feet), 0.0
             is_kept = (
                 not is_forbidden
                 and weigh(case, candidate, feet) == IN_RUNNING
@@ -81,11 +122,16 @@ def _keep_likely(
                 and allows_way(scene, case, feet)
                 and verdict_on_claims(case, 0, feet) == IN_RUNNING
             )
-            if is_kept and len(case.threats) == 1 and case.rules[0].facing_weight:
-                candidate.parts[FACING] = is_faced(scene, case, feet, load(case.threats[0].eye))
+            if is_kept:
+                _lower_the_bound(scene, case, candidate, up)
+                candidate.id, candidate.row, candidate.is_as_stored, candidate.state = (
+                    0,
+                    IMPROVISED,
+                    False,
+                    UNTESTED,
+                )
+                settle(case, candidate, IN_RUNNING)
+                is_kept = note_walk(case.rules[0], candidate, walks[row])
             if is_waiting(scene):
                 return
-        if is_kept:
-            candidate.id, candidate.row, candidate.is_as_stored = 0, IMPROVISED, False
-            settle(case, candidate, IN_RUNNING)
         counts[_READ], counts[_KEPT] = row + 1, counts[_KEPT] + is_kept

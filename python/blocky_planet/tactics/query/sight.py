@@ -29,9 +29,11 @@ class Sight:
     def __init__(self, ground: Ground, threats: Sequence[Threat | Triple]) -> None:
         check_threat_count(len(threats))
         self.ground = ground
-        whole = [threat if isinstance(threat, Threat) else Threat(threat) for threat in threats]
         self.threats: Threats = np.empty(len(threats), THREAT)
-        given = np.array([(*threat.position, *threat[1:]) for threat in whole], np.float64)
+        given = np.array(
+            [(*it[0], *it[1:]) if isinstance(it, Threat) else (*it, 0.0, 0.0, 0.0) for it in threats],
+            np.float64,
+        )
         ground.run(place_threats, given, self.threats)
 
     @property

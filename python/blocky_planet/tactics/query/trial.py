@@ -1,47 +1,40 @@
 """Tries candidates with rays, best first. One that is seen where it stands may slide to where it is not."""
 
 import math
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from blocky_planet.checks import Triple
-from blocky_planet.jit.decorators import inline, inner, kernel
+from blocky_planet.jit.decorators import inline, inner
 from blocky_planet.tactics import body as human
 from blocky_planet.tactics.body import crouched, half_width
 from blocky_planet.tactics.claims import OFFERED, RESERVED, Claim, rival_claim
-from blocky_planet.tactics.generation.probes import REACH, SPOT, STEEPEST_FLOOR, Spots, turn
+from blocky_planet.tactics.generation.probes import REACH, STEEPEST_FLOOR, turn
 from blocky_planet.tactics.generation.scan import measure_protection
 from blocky_planet.tactics.generation.spot_tests import find_obstacle, measure_stance, try_sides
 from blocky_planet.tactics.points import Fire, Points
 from blocky_planet.tactics.query.case import (
-    CANDIDATE,
     FACING,
     IMPROVISED,
-    LISTED,
-    PASSED,
     PROTECTION,
     RECKLESS,
     STEADINESS,
-    TIER,
-    UNTESTED,
     Candidates,
     Case,
 )
 from blocky_planet.tactics.query.outline import BARELY_HIDDEN, SEEN, grade, holds_aside
-from blocky_planet.tactics.query.prefilter import IN_RUNNING, settle, verdict_on_fire, weigh
+from blocky_planet.tactics.query.prefilter import IN_RUNNING, fail, settle, verdict_on_fire, weigh
 from blocky_planet.tactics.query.rules import Verdict
 from blocky_planet.tactics.query.shots import BARELY_CLEAR, BLOCKED, find_line
-from blocky_planet.tactics.query.sliding import hug, make_room, slide
+from blocky_planet.tactics.query.sliding import hug, make_room, slide, stand_at
 from blocky_planet.tactics.query.threats import heading
-from blocky_planet.tactics.scene import Scene, fits, is_blocked, is_waiting, trace, up_at
+from blocky_planet.tactics.scene import Scene, fits, is_blocked, trace, up_at
 from blocky_planet.tactics.stops import SOLID
 from blocky_planet.tactics.zones import effect_at
-from blocky_planet.util.arrays import Ints
 from blocky_planet.util.vec3 import (
     cross,
     distance_between,
     dot,
+    length,
     level,
     load,
     minus,
@@ -51,37 +44,16 @@ from blocky_planet.util.vec3 import (
     unit,
 )
 
-# A planet's store is locked for one slice at a time.
-_SLICE = 128
-_MOST_LISTED = 32
 _NEAR_OBSTACLE, _OBSTACLE_REACH = 1.5, 3.0
 # A point whose wall is behind it gains nothing by sliding.
 _LEAST_FACING = -0.35
 # An NPC that is near a threat already may come this much nearer still.
 NEARER = 0.75
+_STEP, _LEVEL = 1.6, 0.05
 _SIDES = int(Fire.LEFT | Fire.RIGHT)
 _IMPROVISED_IDS = 1 << 48
 _WORTH_SLIDING = Verdict.EXPOSED.value, Verdict.NO_ROOM.value, IN_RUNNING
 _FIRST, _ALONG_OR_UP, _ACROSS = range(3)
-
-Bounds = tuple[float, float, float]
-"""The merit to beat, the likely detour's cost for each metre, and how far to look for a first good one."""
-
-
-class Room(NamedTuple):
-    """Rows for the kernels to work in."""
-
-    candidates: Candidates
-    spots: Spots
-    listed: Ints
-    patience: Ints
-    """How many more improvised places to try, once something good has passed. They come by the hundred."""
-
-
-def new_room() -> Room:
-    return Room(
-        np.empty(2, CANDIDATE), np.zeros(1, SPOT), np.empty(_MOST_LISTED, np.int64), np.ones(1, np.int64)
-    )
 
 
 @inline
@@ -243,47 +215,15 @@ def _judge(scene: Scene, case: Case, points: Points, candidate: Any, feet: Tripl
     return threat
 
 
-@inner
-def _try(scene: Scene, case: Case, points: Points, candidates: Candidates, index: int, room: Room) -> None:
-    """Leaves the best of a candidate's places in the room's first row."""
-    body, kind, row = case.body, int(case.rules[0].shield), candidates[index].row
-    base = load(candidates[index].position)
-    up, eye = up_at(scene, base), load(case.threats[0].eye)
-    facing = heading(base, eye, up) if row == IMPROVISED else load(points[row].facing)
-    is_hinted = row != IMPROVISED and points[row].hinted
-    height = body.height if case.rules[0].standing else body.crouch_height
-    best, current = room.candidates[0], room.candidates[1]
-    room.candidates[0] = candidates[index]
-    settle(case, best, Verdict.NO_ROOM.value)
-    for attempt in range(_ACROSS + 1):
-        feet, is_new = base, True
-        if attempt == _FIRST:
-            if not fits(scene, body, base):
-                feet, is_new = make_room(scene, body, base, scaled(facing, -1.0))
-        elif attempt == _ALONG_OR_UP and row == IMPROVISED:
-            feet, is_new = hug(scene, body, kind, base, eye)
-        elif attempt == _ACROSS and row != IMPROVISED and not points[row].fire & _SIDES:
-            break
-        else:
-            ahead = facing if attempt == _ALONG_OR_UP else heading(base, eye, up)
-            feet, is_new = slide(scene, body, kind, (base, height), cross(ahead, up), eye)
-        has_moved = distance_between(feet, load(candidates[index].position)) > 0
-        if is_new and not (has_moved and not is_hinted and effect_at(case.zones, feet)[0]):
-            room.candidates[1] = candidates[index]
-            current.is_as_stored = current.is_as_stored and (is_hinted or not has_moved)
-            eye = load(case.threats[_judge(scene, case, points, current, feet, room.spots[0])].eye)
-            if attempt == _FIRST or current.merit > best.merit:
-                room.candidates[0] = room.candidates[1]
-            if attempt == _FIRST or row == IMPROVISED:
-                base = feet
-        is_flawless = (
-            best.verdict == IN_RUNNING and best.tiers % RECKLESS == 0 and best.parts[STEADINESS] == 1
-        )
-        may_slide = (
-            case.rules[0].hidden and not is_hinted and dot(facing, heading(base, eye, up)) > _LEAST_FACING
-        )
-        if is_flawless or not may_slide or best.verdict not in _WORTH_SLIDING:
-            break
+@inline
+def _is_a_step(scene: Scene, case: Case, start: Triple, end: Triple) -> bool:
+    """Whether a slide surely needs no flood. On a level, only the navigation mesh can say."""
+    if not (scene.top and abs(length(start) - length(end)) < _LEVEL and distance_between(start, end) < _STEP):
+        return False
+    up, knee = up_at(scene, start), crouched(case.body, human.CROUCHED_CHEST)
+    middle, has_room = stand_at(scene, case.body, scaled(plus(start, end), 0.5))
+    is_level = has_room and abs(length(middle) - length(end)) < _LEVEL
+    return is_level and not is_blocked(scene, SOLID, plus(start, up, knee), plus(end, up, knee))
 
 
 @inline
@@ -301,45 +241,58 @@ def _is_hopeless(scene: Scene, case: Case, points: Points, candidate: Any) -> bo
     )
 
 
-@kernel
-def try_best(
-    scene: Scene, case: Case, points: Points, candidates: Candidates, bounds: Bounds, room: Room
-) -> tuple[int, float]:
-    """Lists candidates that pass in the room. It stops once no other is likely to beat them.
-
-    Returns how many there are, or -1 if it must be called again, and the best merit that is left untested.
-    """
-    to_beat, detour_cost, within = bounds
-    for _ in range(_SLICE):
-        is_patient, likely, count = room.patience[0] > 0, -math.inf, 0
-        best, near, best_merit, near_merit = -1, -1, to_beat, to_beat
-        for other in range(len(candidates)):
-            candidate = candidates[other]
-            if candidate.state == PASSED:
-                likely, count = max(likely, candidate.merit - candidate.walk * detour_cost), count + 1
-            elif candidate.state == UNTESTED and (is_patient or candidate.row != IMPROVISED):
-                if candidate.merit > best_merit:
-                    best, best_merit = other, candidate.merit
-                if candidate.merit > near_merit and candidate.walk <= within:
-                    near, near_merit = other, candidate.merit
-        has_a_good_one = max(likely, to_beat) > -TIER / 2
-        index, merit = (best, best_merit) if has_a_good_one else (near, near_merit)
-        if index < 0 or merit <= likely or count == len(room.listed):
-            count = 0
-            for other in range(len(candidates)):
-                if candidates[other].state == PASSED:
-                    candidates[other].state, room.listed[count] = LISTED, other
-                    count += 1
-            return count, best_merit if best >= 0 else -math.inf
-        if _is_hopeless(scene, case, points, candidates[index]):
-            room.candidates[0] = candidates[index]
-            settle(case, room.candidates[0], Verdict.EXPOSED.value)
-        else:
-            _try(scene, case, points, candidates, index, room)
-        if is_waiting(scene):
+@inner
+def try_places(
+    scene: Scene,
+    case: Case,
+    points: Points,
+    candidates: Candidates,
+    index: int,
+    trials: Candidates,
+    spot: Any,
+) -> None:
+    """Leaves the best of a candidate's places in the first row of `trials`."""
+    body, kind, row = case.body, int(case.rules[0].shield), candidates[index].row
+    base = load(candidates[index].position)
+    up, eye = up_at(scene, base), load(case.threats[0].eye)
+    facing = heading(base, eye, up) if row == IMPROVISED else load(points[row].facing)
+    is_hinted = row != IMPROVISED and points[row].hinted
+    height = body.height if case.rules[0].standing else body.crouch_height
+    best, current = trials[0], trials[1]
+    trials[0] = candidates[index]
+    if _is_hopeless(scene, case, points, best):
+        fail(best, Verdict.EXPOSED.value)
+        return
+    fail(best, Verdict.NO_ROOM.value)
+    for attempt in range(_ACROSS + 1):
+        feet, is_new = base, True
+        if attempt == _FIRST:
+            if not fits(scene, body, base):
+                feet, is_new = make_room(scene, body, base, scaled(facing, -1.0))
+        elif attempt == _ALONG_OR_UP and row == IMPROVISED:
+            feet, is_new = hug(scene, body, kind, base, eye)
+        elif attempt == _ACROSS and row != IMPROVISED and not points[row].fire & _SIDES:
             break
-        candidates[index] = room.candidates[0]
-        room.patience[0] -= has_a_good_one and candidates[index].row == IMPROVISED
-        if candidates[index].verdict == IN_RUNNING:
-            candidates[index].state = PASSED
-    return -1, math.inf
+        else:
+            ahead = facing if attempt == _ALONG_OR_UP else heading(base, eye, up)
+            feet, is_new = slide(scene, body, kind, (base, height), cross(ahead, up), eye)
+        has_moved = distance_between(feet, load(candidates[index].position)) > 0
+        if is_new and not (has_moved and not is_hinted and effect_at(case.zones, feet)[0]):
+            trials[1] = candidates[index]
+            current.has_moved = has_moved and not _is_a_step(
+                scene, case, load(candidates[index].position), feet
+            )
+            current.is_as_stored = current.is_as_stored and (is_hinted or not has_moved)
+            eye = load(case.threats[_judge(scene, case, points, current, feet, spot)].eye)
+            if attempt == _FIRST or current.merit > best.merit:
+                trials[0] = trials[1]
+            if attempt == _FIRST or row == IMPROVISED:
+                base = feet
+        is_flawless = (
+            best.verdict == IN_RUNNING and best.tiers % RECKLESS == 0 and best.parts[STEADINESS] == 1
+        )
+        may_slide = (
+            case.rules[0].hidden and not is_hinted and dot(facing, heading(base, eye, up)) > _LEAST_FACING
+        )
+        if is_flawless or not may_slide or best.verdict not in _WORTH_SLIDING:
+            break

@@ -10,7 +10,7 @@ from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.jit.decorators import kernel
 from blocky_planet.tactics.colliders.probes import PropArrays
 from blocky_planet.tactics.hits import Hits
-from blocky_planet.tactics.scene import Blocks, Scene, is_waiting, trace
+from blocky_planet.tactics.scene import Scene, is_waiting, trace
 from blocky_planet.tactics.stops import KINDS, SOLID, stops_of
 from blocky_planet.util.arrays import Flags, Floats, Ints
 from blocky_planet.util.vec3 import load_row, store_row
@@ -51,7 +51,10 @@ class BlockScene:
 
     def __init__(self, planet: World) -> None:
         self._planet = planet
+        self._scene: Scene | None = None
+        self._table: ChunkTable | None = None
         library = planet.library
+        self._layout, self._toughness = tuple(planet.grid.layout), library.toughness
         types = [library.types[name] for name in library.names[1:]]
         self.materials = list(dict.fromkeys(block.material for block in types))
         self._material_of = np.array(
@@ -63,17 +66,25 @@ class BlockScene:
     def run(
         self, props: tuple[PropArrays, Ints], function: Callable[..., _Result], *arguments: Any
     ) -> _Result:
-        planet = self._planet
+        return self._planet.store.run(lambda table: function(self._scene_of(table, *props), *arguments))
+
+    def _scene_of(self, table: ChunkTable, props: PropArrays, prop_materials: Ints) -> Scene:
+        """The store's lock is held here."""
         # The top of an empty planet is 0, which would mean a level with no blocks.
-        layout, top = planet.grid.layout, max(planet.editor.empty_above, 1)
-
-        def read(table: ChunkTable) -> _Result:
-            blocks = Blocks(layout, table, top, self._stops)
-            return function(
-                Scene(blocks, self._material_of, planet.library.toughness, *props, _RADIAL), *arguments
+        scene, top = self._scene, self._planet.editor.empty_above or 1
+        if not (
+            scene
+            and self._table is table
+            and scene.top == top
+            and scene.props is props
+            and scene.materials[2] is prop_materials
+        ):
+            materials = self._material_of, self._toughness, prop_materials
+            self._table = table
+            scene = self._scene = Scene(
+                (self._layout, tuple(table), self._stops), top, props, materials, _RADIAL
             )
-
-        return planet.store.run(read)
+        return scene
 
     def cast(
         self, props: tuple[PropArrays, Ints], origins: Floats, directions: Floats, lengths: Floats

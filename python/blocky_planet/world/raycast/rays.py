@@ -87,11 +87,21 @@ def enter_blocks(layout: Layout, ray: Ray, top: int, max_distance: float) -> tup
 
 @inline
 def walk_blocks(
-    layout: Layout, table: ChunkTable, stops: Flags, top: int, ray: Ray, cell: Cell, span: tuple[float, float]
+    layout: Layout,
+    table: ChunkTable,
+    stops: Flags,
+    top: int,
+    ray: Ray,
+    cell: Cell,
+    span: tuple[float, float],
+    plain_reach: float,
 ) -> tuple[int, _Step]:
-    """Walks a ray on from a cell, between two distances. The last step's face is -1 if it took none."""
+    """Walks a ray on from a cell, between two distances. The last step's face is -1 if it took none.
+
+    It takes no short cuts within `plain_reach`, since they cost more than they save on a ray that soon hits.
+    """
     distance, max_distance = span
-    before, face = cell, -1
+    before, face, skips_from = cell, -1, distance + plain_reach
     key, row = -1, MISSING
     while True:
         if key != key_of_cell(layout, cell):
@@ -100,7 +110,7 @@ def walk_blocks(
         if row == MISSING or stops[table.pool[row, index_of_cell(layout, cell)]]:
             return WAITING if row == MISSING else HIT, (before, cell, face, distance)
         # Near the centre, a chunk is too far from a box for these short cuts.
-        if cell[3] >= _LEAST_LAYER_TO_SKIP:
+        if cell[3] >= _LEAST_LAYER_TO_SKIP and distance >= skips_from:
             span = distance, max_distance
             if row < table.uniform_rows:
                 cell, distance = skip_chunk(layout, ray, cell, span)
@@ -124,6 +134,6 @@ def advance_rays(layout: Layout, table: ChunkTable, stops: Flags, top: int, rays
                 _note_step(layout, rays, index, ray, step)
         if rays.states[index] == WAITING:
             cell, span = _load_cell(rays.cells[index, 0]), (rays.distances[index], rays.max_distances[index])
-            rays.states[index], step = walk_blocks(layout, table, stops, top, ray, cell, span)
+            rays.states[index], step = walk_blocks(layout, table, stops, top, ray, cell, span, 0.0)
             if rays.states[index] != MISSED and step[2] >= 0:
                 _note_step(layout, rays, index, ray, step)
