@@ -98,8 +98,10 @@ def _paths() -> None:
 
     from blocky_planet.tactics.body import Body
     from blocky_planet.tactics.colliders import Prop, PropSet, shapes
-    from blocky_planet.tactics.walking import PlanetGround
+    from blocky_planet.tactics.walking import PlanetGround, search
 
+    # Python calls it only after a search has failed.
+    search.forget(search.new_search(1))
     planet = _plain_planet()
     ground = PlanetGround(planet)
     x, y, z = planet.spawn_point(_POSITION)
