@@ -46,8 +46,11 @@ class Ground(Caster, Protocol):
     def up_at(self, points: Floats) -> Floats:
         """Unit vectors."""
 
-    def edges(self, center: Triple, radius: float) -> Edges:
-        """Returns at least the edges within the radius, which may be infinite on a flat level."""
+    def edges(self, center: Triple, radius: float, box: Floats | None = None) -> Edges:
+        """Returns at least the edges within the radius, which may be infinite on a flat level.
+
+        Given the lowest and highest corner of a box, it may leave out those that are not in that too.
+        """
 
     def standing_places(self, center: Triple, radius: float, spacing: float, body: Body = HUMAN) -> Floats:
         """Feet positions on an even grid within the radius, on every floor."""

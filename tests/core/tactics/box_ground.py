@@ -57,8 +57,8 @@ class BoxGround:
             )
         return kernel(self._scene, *arguments)
 
-    def edges(self, center, radius):
-        """In pieces of a metre at most, and only those within the radius."""
+    def edges(self, center, radius, box=None):
+        """In pieces of a metre at most, and only those within the radius and the box."""
         lines = []
         for low, high in self.boxes:
             lines += _ring(low, high, low[1], CLEARANCE, self.overshoot)
@@ -71,6 +71,10 @@ class BoxGround:
         kept = self._are_free(middles) & (
             np.linalg.norm(self.placed(middles) - center, axis=1) <= radius + 0.5
         )
+        if box is not None:
+            kept &= ((self.placed(middles) > box[0] - 0.5) & (self.placed(middles) < box[1] + 0.5)).all(
+                axis=1
+            )
         return Edges(self.placed(starts[kept]), self.placed(ends[kept]))
 
     def standing_places(self, center, radius, spacing):

@@ -27,9 +27,9 @@ class WatchedGround(BoxGround):
         super().__init__(boxes, **options)
         self.asked = []
 
-    def edges(self, center, radius):
+    def edges(self, center, radius, box=None):
         self.asked.append((threading.current_thread(), center, radius))
-        return super().edges(center, radius)
+        return super().edges(center, radius, box)
 
 
 @pytest.fixture
@@ -230,10 +230,10 @@ def test_a_background_bake_of_overlapping_spheres_reports_progress_and_doubles_n
     hints, spheres = [Hint("forbid", (5, 0, 0), radius=4)], [((-40, 0, 0), 60), ((40, 0, 0), 60)]
     started, shares, edges = threading.Event(), [], field.ground.edges
 
-    def noting_edges(center, radius):
+    def noting_edges(*where):
         started.wait()
         shares.append(bake.progress.share)
-        return edges(center, radius)
+        return edges(*where)
 
     whole = generate(field.ground, ORIGIN, 200, hints=hints)
     field.ground.edges = noting_edges

@@ -70,13 +70,15 @@ def find_points(
     def survivors(stage: str, passed: Flags) -> Spots:
         dropped[stage] += int(np.count_nonzero(spots["counted"] & ~passed))
         report(_SHARE_DONE[stage])
-        return spots[passed]
+        return spots.compress(passed)  # Indexing would copy a field at a time.
 
     spots = survivors("open", stages.find_obstacle(ground, spots, may_turn=True))
     spots = survivors("height", stages.measure_stance(ground, spots))
     spots = survivors("sides", stages.avoids_kinks(ground, spots))
     spots = stages.slide_to_ends(ground, spots)
-    spots = survivors("sides", stages.hides_shoulders(ground, spots) & stages.try_sides(ground, spots))
+    spots = survivors("sides", stages.hides_shoulders(ground, spots))
+    spots = survivors("sides", stages.avoids_hillsides(ground, spots))
+    spots = survivors("sides", stages.try_sides(ground, spots))
     spots = survivors("spacing", crowding.thin(spots, settings.spacing))
     spots = spots[area.holds(spots["position"])]
     passed = stages.measure_protection(ground, spots) > settings.min_protection

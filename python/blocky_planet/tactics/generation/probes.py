@@ -39,6 +39,7 @@ SPOT = np.dtype(
         ("fire", np.uint8),
         ("peeks", np.float64, (2, 3)),  # left, then right
         ("ledge", np.bool_),
+        ("on_ring", np.bool_),  # whether its obstacle is round, and so has no ends
         ("fits", np.bool_),  # whether there is room for an NPC
         ("rank", np.float64),  # settles which of two equal neighbours stays
         ("counted", np.bool_),  # false in the margin round an area, which another area counts

@@ -44,7 +44,7 @@ def _indices(positions: Floats) -> Ints:
 
 
 def _keys(indices: Ints) -> Keys:
-    keys: Keys = ((indices + _KEY_BIAS) << _KEY_SHIFTS).sum(axis=-1)
+    keys: Keys = (indices + _KEY_BIAS) @ (1 << _KEY_SHIFTS)
     return keys
 
 
@@ -72,6 +72,13 @@ def lies_within(keys: Keys, center: Floats, radius: float) -> Flags:
     return lengths_of(np.abs(region_centers(keys) - center) + REGION / 2) <= radius
 
 
+def outside_by(box: Floats, positions: Floats) -> Floats:
+    """The most that each position is outside a box along any axis. It is negative inside."""
+    x, y, z = np.maximum(box[0] - positions, positions - box[1]).T
+    most: Floats = np.maximum(np.maximum(x, y), z)
+    return most
+
+
 class Area(NamedTuple):
     """A sphere, or the part of it that is in some regions."""
 
@@ -85,17 +92,26 @@ class Area(NamedTuple):
         middle = (centers.min(axis=0) + centers.max(axis=0)) / 2
         return cls(middle, float(lengths_of(np.abs(centers - middle) + REGION / 2).max()), keys)
 
+    def box(self, margin: float) -> Floats | None:
+        """The lowest and highest corner of all that is within a margin of its regions, if it has any."""
+        if self.regions is None:
+            return None
+        centers, reach = region_centers(self.regions), REGION / 2 + margin
+        return np.array([centers.min(axis=0) - reach, centers.max(axis=0) + reach])
+
     def holds(self, positions: Floats) -> Flags:
         inside = lengths_of(positions - self.center) <= self.radius
-        return inside if self.regions is None else inside & np.isin(region_of(positions), self.regions)
+        if self.regions is not None:
+            # np.isin would sort the positions' keys too.
+            own, keys = np.sort(self.regions), region_of(positions)
+            inside &= own.take(np.searchsorted(own, keys), mode="clip") == keys
+        return inside
 
     def is_near(self, positions: Floats, margins: Floats | float) -> Flags:
         """True for all that are within their margin of the area, and for some more."""
         near: Flags = lengths_of(positions - self.center) <= self.radius + margins
-        if self.regions is not None:
-            centers = region_centers(self.regions)
-            outside = np.maximum(centers.min(axis=0) - positions, positions - centers.max(axis=0))
-            near &= outside.max(axis=1) <= REGION / 2 + margins
+        if (box := self.box(0.0)) is not None:
+            near &= outside_by(box, positions) <= margins
         return near
 
     @classmethod

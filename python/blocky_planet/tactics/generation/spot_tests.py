@@ -85,6 +85,17 @@ def avoids_kinks(scene: Scene, spot: Any) -> bool:
 
 
 @inner
+def avoids_hillsides(scene: Scene, spot: Any) -> bool:
+    """Most low cover in a landscape cannot be fired over. Two rays drop it before `try_sides` would."""
+    muzzle = above(spot, human.MUZZLE_STANDING)
+    return (
+        bool(spot.standing)
+        or is_clear(scene, EITHER, muzzle, load(spot.facing), FIRE_RANGE)
+        or is_shielded(scene, spot, muzzle)
+    )
+
+
+@inner
 def hides_shoulders(scene: Scene, spot: Any) -> bool:
     """Whether the obstacle is as wide as an NPC. Where only its lower part is, one must crouch."""
     is_wide_enough = True

@@ -26,7 +26,7 @@ _NARROW = 2 * body.ARM - 0.29
 _END_GAP = ELBOW_ROOM + 0.02
 # A planet's store is locked for one slice at a time.
 _SLICE = 256
-_OPEN, _OPEN_OR_TURN, _STANCE, _KINKS, _SHOULDERS, _SIDES, _RIMS, _SLIDE, _SCAN, _DESCRIBE = range(10)
+_OPEN, _OPEN_OR_TURN, _STANCE, _KINKS, _SHOULDERS, _HILLS, _SIDES, _RIMS, _SLIDE, _SCAN, _DESCRIBE = range(11)
 _NO_POINTS = new_points(0)
 
 
@@ -44,6 +44,10 @@ def measure_stance(ground: Ground, spots: Spots) -> Flags:
 
 def avoids_kinks(ground: Ground, spots: Spots) -> Flags:
     return _run(ground, _KINKS, spots)
+
+
+def avoids_hillsides(ground: Ground, spots: Spots) -> Flags:
+    return _run(ground, _HILLS, spots)
 
 
 def hides_shoulders(ground: Ground, spots: Spots) -> Flags:
@@ -73,18 +77,20 @@ def slide_to_ends(ground: Ground, spots: Spots) -> Spots:
     """
     rims = np.empty((len(spots), 2))
     _run(ground, _RIMS, spots, rims)
+    rims[spots["on_ring"]] = math.inf
     left, right = rims.T
     widths = left + right
     insets = np.where(widths < _NARROW, widths / 2, np.minimum((widths - _END_GAP) / 2, _RIM_INSET))
     shifts = np.where(np.isfinite(left), insets - left, right - insets)
     twins = np.isfinite(widths) & (widths >= _NARROW)
-    spots, shifts = np.concatenate([spots, spots[twins]]), np.append(shifts, (right - insets)[twins])
+    spots = spots.take(np.append(np.arange(len(spots)), np.flatnonzero(twins)))
+    shifts = np.append(shifts, (right - insets)[twins])
     spots["counted"][len(twins) :] = False
 
     rows = np.flatnonzero(np.isfinite(shifts) & (np.abs(shifts) > 1e-3))
-    moved = spots[rows]
+    moved = spots.take(rows)
     good = _run(ground, _SLIDE, moved, np.repeat(shifts[rows, None], 2, axis=1))
-    spots[rows[good]] = moved[good]
+    spots.put(rows[good], moved.compress(good))
     return spots
 
 
@@ -138,6 +144,8 @@ def _test_slice(
             passed[row] = spot_tests.avoids_kinks(scene, spot)
         elif stage == _SHOULDERS:
             passed[row] = spot_tests.hides_shoulders(scene, spot)
+        elif stage == _HILLS:
+            passed[row] = spot_tests.avoids_hillsides(scene, spot)
         elif stage == _SIDES:
             passed[row] = spot_tests.try_sides(scene, npc, spot)
         elif stage == _RIMS:

@@ -79,7 +79,7 @@ class LevelGround:
     def up_at(self, points: Floats) -> Floats:
         return np.full(np.shape(points), self._up)
 
-    def edges(self, center: Triple, radius: float) -> Edges:
+    def edges(self, center: Triple, radius: float, box: Floats | None = None) -> Edges:
         edges = self._surface().edges
         near = np.linalg.norm(edges[:, 0] - point("center", center), axis=1) <= radius + 2 * EDGE_PIECE
         return Edges(edges[near, 0], edges[near, 1])

@@ -9,14 +9,22 @@ from typing import NamedTuple
 
 from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import Cell, column_direction
-from blocky_planet.grid.chunks import CHUNK, chunk_key, chunk_size, first_cell, index_of_cell, key_of_cell
+from blocky_planet.grid.chunks import (
+    CHUNK,
+    KEY_Y_MASK,
+    chunk_key,
+    chunk_size,
+    first_cell,
+    index_of_cell,
+    key_of_cell,
+)
 from blocky_planet.grid.layout import Layout, shell_floor, shell_of_layer, shell_side, wall_slope
 from blocky_planet.grid.sectors import NO_SECTOR, direction_of, wrap
 from blocky_planet.jit.decorators import inline, inner, kernel, unsigned
 from blocky_planet.tactics.walking.gait import Gait
 from blocky_planet.util.arrays import Flags, Ints, Keys
 from blocky_planet.util.vec3 import scaled
-from blocky_planet.world.storage.table import ChunkTable, find_row
+from blocky_planet.world.storage.table import MISSING, ChunkTable, find_row
 
 MOVES = 8
 NO_MOVE = -1
@@ -255,6 +263,16 @@ def _is_pinched(layout: Layout, gait: Gait, floor: int, sides: int) -> bool:
     return False
 
 
+@inline
+def _may_have_floor(table: ChunkTable, kinds: Ints, row: int, row_below: int, column: int) -> bool:
+    """Whether a column of a chunk has a free block on a solid one. Most have none, and this is quick."""
+    below, found = kinds[table.pool[row_below, column + CHUNK - 1]] if row_below >= 0 else 1, 0
+    for y in range(CHUNK):
+        kind = kinds[unsigned(table.pool[unsigned(row), unsigned(column + y)])]
+        found, below = found | below & ~kind, kind
+    return found & 1 != 0
+
+
 @kernel
 def survey_chunks(
     layout: Layout,
@@ -272,13 +290,18 @@ def survey_chunks(
         first = first_cell(layout, keys[index])
         size_x, size_y, size_z = chunk_size(layout, keys[index])
         row = find_row(layout, table, keys[index])
-        if row < 0 or (row < table.uniform_rows and kinds[row] & 1):
+        # The chunk under a shell's lowest has other columns.
+        row_below = find_row(layout, table, keys[index] - 1) if keys[index] & KEY_Y_MASK else MISSING
+        is_over_air = 0 <= row_below < table.uniform_rows and not kinds[row_below] & 1
+        if row < 0 or (row < table.uniform_rows and (kinds[row] & 1 != 0 or is_over_air)):
             size_x = 0
         chunk = _Chunk(layout, table, kinds, gait, first, first[3] - below, columns)
         for slot in range(COLUMNS):
             columns[slot, _SOLID] = _UNREAD
         for x in range(size_x):
             for z in range(size_z):
+                if not _may_have_floor(table, kinds, row, row_below, (x * CHUNK + z) * CHUNK):
+                    continue
                 found = _column(chunk, x, z)[_FLOORS] >> below
                 for y in range(max(0, LOWEST_LAYER - first[3]), size_y if found else 0):
                     if found >> y & 1:

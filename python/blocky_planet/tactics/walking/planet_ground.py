@@ -85,9 +85,9 @@ class PlanetGround:
             ups[lengths == 0, 1] = lengths[lengths == 0] = 1
         return ups / lengths[:, None]
 
-    def edges(self, center: Triple, radius: float) -> Edges:
+    def edges(self, center: Triple, radius: float, box: Floats | None = None) -> Edges:
         """A step of one block is an edge on its lower side, since one can crouch behind it."""
-        return self._surface.edges(*self._ball(center, radius))
+        return self._surface.edges(*self._ball(center, radius), box)
 
     def standing_places(self, center: Triple, radius: float, spacing: float, body: Body = HUMAN) -> Floats:
         """The grid follows the blocks, and counts each as a metre wide."""

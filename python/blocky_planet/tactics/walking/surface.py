@@ -125,8 +125,8 @@ class WalkableSurface:
         self._keep({key: found[key] for key in missing}, version)
         return [found[key] for key in keys]
 
-    def edges(self, center: Triple, radius: float) -> Edges:
-        props, tiles = self.props, self._tiles_near(center, radius + _MARGIN).values()
+    def edges(self, center: Triple, radius: float, box: Floats | None) -> Edges:
+        props, tiles = self.props, self._tiles_near(center, radius + _MARGIN, box).values()
         plain = [_floors_of(tile, by_props=None if props is None else False) for tile in tiles]
         parts = [self._block_edges(*_joined(plain), center, radius)]
         for tile in tiles:
@@ -156,13 +156,17 @@ class WalkableSurface:
         # No block is read for a narrow body, so a long path does not hold up the store.
         return kernel(store.run(lambda table: new_walls(layout, table, kinds, gait)), *arguments)
 
-    def _tiles_near(self, center: Triple, radius: float) -> dict[int, Tile]:
+    def _tiles_near(self, center: Triple, radius: float, box: Floats | None = None) -> dict[int, Tile]:
         height = math.hypot(*center)
         layers = (
             math.floor(height - radius),
             min(math.floor(height + radius), self._planet.editor.empty_above) + 1,
         )
-        keys = self._planet.grid.chunks_near(center, radius, layers).tolist()
+        near = self._planet.grid.chunks_near(center, radius, layers)
+        if box is not None:
+            middles, halves = self._planet.grid.chunk_boxes(near)
+            near = near[((middles + halves >= box[0]) & (middles - halves <= box[1])).all(axis=1)]
+        keys = near.tolist()
         return {
             key: tile for key, tile in zip(keys, self.tiles(keys), strict=True) if len(tile.survey.floors)
         }
