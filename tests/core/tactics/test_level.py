@@ -4,6 +4,7 @@ import heapq
 import itertools
 import math
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -269,6 +270,29 @@ def test_a_watched_level_is_rebuilt_on_a_worker_and_only_what_changed_is_reporte
     holder.join()
     assert np.abs(region_centers(watcher.wait()) - (200, 0, 0)).max() < 24
     assert ground.current_surface().patches[0] is patch and not watcher.is_busy
+    watcher.close()
+
+
+def test_a_worker_fits_the_mesh_to_each_body_and_a_blocked_path_is_never_given():
+    ground, monster, ends = yard(), body.Body(3.0, 0.8), np.array([(5.0, 0, 0)])
+    watcher = LevelWatcher(ground, is_known=True)
+
+    def settle():
+        while len(watcher.poll()) or watcher.is_busy:
+            time.sleep(0.001)
+
+    watcher.expect(monster)
+    settle()
+    assert monster in ground.current_surface().walks
+    for side, others in (1, ground.props.props), (2, ground.props.props):
+        before = ground.path_distances((-5, 0, 0), ends, 50, monster)
+        ground.props = PropSet([*others, block((1, 2, 4 * side), (0, 1, 0))])
+        ground.current_surface()
+        assert ground.path_distances((-5, 0, 0), ends, 50, monster) == before
+        if side == 1:
+            assert np.abs(ground.path((-5, 0, 0), ends[0], monster)[:, 2]).max() == pytest.approx(2.8)
+        settle()
+        assert ground.path_distances((-5, 0, 0), ends, 50, monster) > before + 1
     watcher.close()
 
 

@@ -44,6 +44,7 @@ class CoverMapRuntime:
         self._hints_in_field: list[Hint] | None = None
         self._is_level_complete = self._started_bare = False
         self._checked_bake: tuple[object, bool] = None, False
+        self._known_npcs: set[int] = set()
         self._logged: set[str] = set()
         self._announced_version = 0
 
@@ -67,6 +68,7 @@ class CoverMapRuntime:
         if self.source and self.ensure_source():
             self._poll_level(self.source)
         if self.field:
+            self._expect_npcs(self.field)
             self.field.poll()
             self._check_shelter(self.field)
         self.emit_changes()
@@ -82,6 +84,7 @@ class CoverMapRuntime:
             self.field.close()
             self._store.remove(self._store.all()["id"])
         self.field, self._hints_in_field, self._is_level_complete = None, None, False
+        self._known_npcs = set()
 
     def reset(self) -> None:
         """Drops the cover and the source, so that the level is read anew."""
@@ -214,6 +217,15 @@ class CoverMapRuntime:
                 self.hints.invalidate()
             if IN_EDITOR:
                 self.drop_field()
+
+    def _expect_npcs(self, field: CoverField) -> None:
+        """Spares an NPC's first query the wait for a mesh that fits its body."""
+        members = self.claims.members
+        if IN_EDITOR or not self.source or self.source.is_planet or members.keys() == self._known_npcs:
+            return
+        newcomers, self._known_npcs = members.keys() - self._known_npcs, set(members)
+        for holder in newcomers:
+            field.expect(members[holder].runtime.body())
 
     def _check_shelter(self, field: CoverField) -> None:
         """Warns of a level that starts with nothing to hide behind, once its cover has been looked for."""

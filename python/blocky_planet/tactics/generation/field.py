@@ -11,6 +11,7 @@ import numpy as np
 
 from blocky_planet import checks
 from blocky_planet.errors import BlockyPlanetError
+from blocky_planet.tactics.body import Body
 from blocky_planet.tactics.generation import space
 from blocky_planet.tactics.generation.hints import Hint
 from blocky_planet.tactics.generation.level_watcher import NO_REGIONS, LevelWatcher
@@ -161,6 +162,11 @@ class CoverField:
         """
         assert isinstance(self.ground, LevelGround)
         self._level, self._has_everything = LevelWatcher(self.ground, is_known=is_known), True
+
+    def expect(self, body: Body) -> None:
+        """Has a level that is followed make ready for a body's walks."""
+        if self._level:
+            self._level.expect(body)
 
     def finish_level(self) -> None:
         """Returns once the cover of a level that is followed agrees with its navigation meshes."""

@@ -14,6 +14,8 @@ ABOVE, BELOW = 0.7, 1.0
 """The floor is looked for from this far above the mesh to this far below it."""
 STEEP = 0.7
 """A face is too steep to walk on if the upward part of its normal is less."""
+# A face that a mesh runs over is a slope and no step, unless it is steeper than this.
+_SHEER = 0.4
 STEP_SPAN = 0.16
 """A step is measured between two places this far apart, which is less than any tread."""
 ASIDE = (1.3e-4, 0.7e-4, 0.0)
@@ -61,7 +63,7 @@ class Floors(NamedTuple):
         points, middles = np.concatenate([starts, ends]), np.tile((starts + ends) / 2, (2, 1))
         above = min(climb + 0.5, 1.3)
         distances, normals, *_ = self.cast(points + UP * above, -UP, 2 * above + climb)
-        slopes = np.where(normals[:, 2:] > STEEP, normals[:, :2] / np.maximum(normals[:, 2:], STEEP), 0)
+        slopes = np.where(normals[:, 2:] > _SHEER, normals[:, :2] / np.maximum(normals[:, 2:], _SHEER), 0)
         heights = points[:, 2] - distances - ((middles - points)[:, :2] * slopes).sum(axis=1)
         heights[np.isinf(distances) | (distances == 0)] = np.nan
         return np.asarray(np.nan_to_num(heights[len(starts) :] - heights[: len(starts)]))

@@ -22,7 +22,7 @@ from blocky_planet.tactics.navmesh.floors import Floors, upright_axes
 from blocky_planet.tactics.navmesh.locating import MESH_ERROR, REACH, nearest_points
 from blocky_planet.tactics.navmesh.navigation import Navigation, Polygons, Region
 from blocky_planet.tactics.navmesh.patch import facing_up
-from blocky_planet.tactics.navmesh.surface import EDGE_PIECE, Surface
+from blocky_planet.tactics.navmesh.surface import EDGE_PIECE, Surface, Walk
 from blocky_planet.tactics.scene import flat_scene
 from blocky_planet.util.arrays import Flags, Floats, plain_floats
 
@@ -98,30 +98,28 @@ class LevelGround:
 
     def standing_places(self, center: Triple, radius: float, spacing: float, body: Body = HUMAN) -> Floats:
         sizes = number("radius", radius, 0, math.inf), number("spacing", spacing, 0.05, math.inf)
-        return self._surface().walk_for(body).lattice.places(point("center", center), *sizes)
+        return self._walk(body).lattice.places(point("center", center), *sizes)
 
     def path(self, start: Triple, end: Triple, body: Body = HUMAN) -> Floats | None:
         """It waits for a surface that is being made only if the last one gives no path that still holds."""
-        ends, surface = (point("start", start), point("end", end)), self._surface()
-        path = surface.walk_for(body).pathfinder.path(*ends)
-        if self.is_current(surface) or self._still_holds(path, surface, body):
+        ends, walk = (point("start", start), point("end", end)), self._walk(body)
+        path = walk.pathfinder.path(*ends)
+        if self.is_current(walk) or self._still_holds(path, walk, body):
             return path
         return self.current_surface().walk_for(body).pathfinder.path(*ends)
 
     def path_distances(self, start: Triple, ends: Floats, limit: float, body: Body = HUMAN) -> Floats:
         """An end counts only if the body can walk straight to it from the mesh, which must be near."""
-        pathfinder = self._surface().walk_for(body).pathfinder
+        pathfinder = self._walk(body).pathfinder
         return pathfinder.lengths(point("start", start), plain_floats(ends).reshape(-1, 3), float(limit))
 
     def is_clear(self, path: Floats, body: Body = HUMAN) -> bool:
         """Whether a path can still be walked: it keeps to the mesh and the floor, and is not blocked."""
         points = np.asarray(path, np.float64).reshape(-1, 3) @ self._axes.T
-        return clearance.is_clear(
-            points, self._surface().walk_for(body), Floors(self.props, self._axes), body
-        )
+        return clearance.is_clear(points, self._walk(body), Floors(self.props, self._axes), body)
 
-    def is_current(self, surface: Surface | None) -> bool:
-        return bool(surface and surface.floors.props is self.props and surface.navigation is self.navigation)
+    def is_current(self, made: Surface | Walk | None) -> bool:
+        return bool(made and made.floors.props is self.props and made.navigation is self.navigation)
 
     def current_surface(self) -> Surface:
         """Makes the surface anew if the level has changed, or waits for the thread that is doing so."""
@@ -136,9 +134,14 @@ class LevelGround:
             return built
         return self.current_surface()
 
-    def _still_holds(self, path: Floats | None, surface: Surface, body: Body) -> bool:
+    def _walk(self, body: Body) -> Walk:
+        surface = self._surface()
+        is_hurried = self.hurried_thread == threading.get_ident()
+        return surface.last_walk_for(body) if is_hurried else surface.walk_for(body)
+
+    def _still_holds(self, path: Floats | None, walk: Walk, body: Body) -> bool:
         """A region that was only baked again has one of the same layers in its place."""
-        then, now = surface.navigation, self.navigation
+        then, now = walk.navigation, self.navigation
         if path is None:
             return then is now
         low, high = path.min(axis=0) - MESH_ERROR, path.max(axis=0) + MESH_ERROR

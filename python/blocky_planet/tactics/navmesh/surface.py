@@ -26,12 +26,14 @@ _EDGE_ERROR = 0.25
 _LINK_SLACK = 0.5
 # Thick enough that no fence lets it through, with its places a stride apart.
 _PROBE_RADIUS, _PROBE_HEIGHT = 0.11, 1.0
-_MOST_BODIES, _MOST_RENEWED = 64, 8
+_MOST_BODIES, _MOST_CHANGES = 64, 4096
 
 
 class Walk(NamedTuple):
     """The surface as one body has it."""
 
+    navigation: Navigation
+    floors: Floors
     mesh: WalkMesh
     pathfinder: Pathfinder
     lattice: Lattice
@@ -42,7 +44,7 @@ class Walk(NamedTuple):
 
 
 class Surface:
-    """It never changes, so any thread may use it. It takes over what still holds of the `last` one."""
+    """Any thread may use it. It takes over what still holds of the `last` one."""
 
     def __init__(self, navigation: Navigation, floors: Floors, last: "Surface | None") -> None:
         self.navigation, self.floors = navigation, floors
@@ -59,10 +61,19 @@ class Surface:
         self.edges: Floats = _fitted_edges(joins.boundary, floors) @ floors.axes
         self._meshes = {self._mesh_key(fits, HUMAN, None): self.mesh}
         self.walks: dict[Body, Walk] = {}
-        if last and (walks := list(last.walks.items())[-_MOST_RENEWED:]):
+        self.earlier: dict[Body, tuple[Walk, Floats]] = {}
+        """The last walk of each body that has none here yet, and boxes round what has changed since."""
+        if last:
             changes = self._changes_since(last)
-            for body, walk in walks:
-                self.walk_for(body).lattice.take_over(walk.lattice, changes)
+            walks = last.earlier | {body: (walk, changes[:0]) for body, walk in last.walks.copy().items()}
+            for body, (walk, older) in list(walks.items())[-_MOST_BODIES:]:
+                if len(older) < _MOST_CHANGES:
+                    self.earlier[body] = walk, np.concatenate([older, changes])
+
+    def last_walk_for(self, body: Body) -> Walk:
+        """Like `walk_for`, but it gives the walk of an earlier surface rather than make one."""
+        earlier = self.earlier.get(body)
+        return earlier[0] if earlier else self.walk_for(body)
 
     def walk_for(self, body: Body) -> Walk:
         """Made when it is first asked for. Bodies that the mesh suits as it is all share it."""
@@ -80,7 +91,12 @@ class Surface:
         radius, height = (body.radius, body.height - 0.2) if is_large else (0.0, _PROBE_HEIGHT)
         probe = body._replace(radius=max(radius - 0.02, _PROBE_RADIUS), height=min(height, 0.9 * body.height))
         pathfinder, lattice = Pathfinder(mesh, self.floors, body, probe), Lattice(mesh, self.floors, body)
-        walk = self.walks[body] = Walk(mesh, pathfinder, lattice, is_large, climb)
+        if earlier := self.earlier.get(body):
+            lattice.take_over(earlier[0].lattice, earlier[1])
+        walk = self.walks[body] = Walk(
+            self.navigation, self.floors, mesh, pathfinder, lattice, is_large, climb
+        )
+        self.earlier.pop(body, None)
         return walk
 
     def _mesh_key(self, fits: tuple[Fit | None, ...], body: Body, climb: float | None) -> object:
@@ -99,10 +115,8 @@ class Surface:
         margins = np.array([patch.region.margin for patch, _ in chosen], np.float64)
         traits = np.array([_traits_of(patch) for patch, _ in chosen]).reshape(-1, len(TRAITS))
         floor = np.concatenate(triangles)
-        joins, tree = (
-            join(floor, Origins(numbers, margins[numbers], np.concatenate(baked))),
-            build_tree(bounds_of(floor)),
-        )
+        joins = join(floor, Origins(numbers, margins[numbers], np.concatenate(baked)))
+        tree = build_tree(bounds_of(floor))
         ways = np.ones((len(joins.portals), 2), np.bool_)
         if climb is not None:
             ways = open_ways(joins.portals, self.floors, body, climb)
