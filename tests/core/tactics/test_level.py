@@ -230,6 +230,16 @@ def test_an_end_below_a_ledge_is_not_reached_from_its_top():
     assert lengths == pytest.approx([4.2, np.inf])
 
 
+def test_the_edge_of_a_floor_with_no_thickness_is_a_step():
+    sheet = Prop(shapes.height_map(np.full((5, 5), 0.2)))
+    ground, dog = yard(sheet), body.Body(0.6, 0.2, 0.4, step_height=0.1)
+    assert (
+        ground.path((-5, 0, 0), (0, 0.2, 0)) is not None and ground.path((-5, 0, 0), (0, 0.2, 0), dog) is None
+    )
+    assert ground.is_clear(ground.path((0, 0.2, 0), (-5, 0, 0), dog), dog)
+    assert np.abs(ground.path((-5, 0, 0), (5, 0, 0), dog)[:, 2]).max() == pytest.approx(2, abs=0.02)
+
+
 def test_kept_standing_places_follow_the_props():
     random, ground = np.random.default_rng(3), yard()
     floor, crates = ground.props.props[0], []

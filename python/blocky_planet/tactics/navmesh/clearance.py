@@ -30,6 +30,8 @@ def is_clear(points: Floats, walk: Walk, floors: Floors, body: Body) -> bool:
     strays = np.linalg.norm((nearest - ends)[:, :2], axis=1)
     is_at_an_end = np.linalg.norm(ends[:, None] - points[[0, -1]], axis=2).min(axis=1) <= LOOSE_REACH
     feet, has_floor = floors.dropped(ends)
+    # A mesh may overhang a corner of its floor, so one stride in the air is no gap.
+    has_floor[:-1] |= has_floor[1:].copy()
     is_walkable = (has_floor | (walk.mesh.traits[homes, HAS_FLOOR] == 0)) & (
         is_at_an_end | (strays <= _STRAY)
     )

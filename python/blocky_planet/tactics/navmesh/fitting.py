@@ -27,6 +27,8 @@ _LOWEST_WALL = 0.6
 _ROUNDING = 0.25
 _RISER_MARGIN = 0.01
 _ALONG_A_SIDE = np.array([0.1, 0.5, 0.9])[:, None]
+# A walk often passes a portal at its very end, and the side of a ramp is highest at one.
+_ALONG_A_PORTAL = np.array([0.001, 0.5, 0.999])[:, None]
 # A hole's sides are square to its face, then at 45 degrees to it, then square to each of the face's edges.
 _SQUARE_SIDES, _SIDES = 4, 14
 
@@ -56,6 +58,8 @@ def fitted(
         return floor, origins
     backs = [prop.triangles[:, ::-1] for prop in props if prop.two_sided]
     faces = np.concatenate([*(prop.triangles for prop in props), *backs]) @ floors.axes.T
+    sheets = np.concatenate([faces[:0], *(prop.triangles for prop in props if not prop.closed)])
+    faces = np.concatenate([faces, _rims(sheets @ floors.axes.T)])
     normals = area_vectors(faces)
     areas = np.linalg.norm(normals, axis=1)
     # Large holes go first, since they leave less for the others to cut.
@@ -72,6 +76,19 @@ def fitted(
     return floor, origins
 
 
+def _rims(sheets: Floats) -> Floats:
+    """A floor with no thickness has no face at its edge, so each of its open edges gets a low one."""
+    edges = np.stack([sheets, np.roll(sheets, -1, axis=1)], axis=2)
+    normals = area_vectors(sheets)
+    own = edges[normals[:, 2] > STEEP * np.linalg.norm(normals, axis=1)].reshape(-1, 2, 3)
+    mine, opposed = (
+        np.round(it.reshape(-1, 6) / _RISER_MARGIN).astype(np.int64, order="C").view("V48").ravel()
+        for it in (own, edges[:, :, ::-1])
+    )
+    starts, ends = own[~np.isin(mine, opposed)].transpose(1, 0, 2)
+    return np.stack([starts, starts - UP * _RISER_MARGIN, ends], axis=1)
+
+
 def takes_steps(rises: Floats, body: Body) -> Flags:
     return (rises <= body.step_height + 0.01) & (-rises <= body.max_drop + 0.01)
 
@@ -81,7 +98,7 @@ def open_ways(portals: Floats, floors: Floors, body: Body, climb: float) -> Flag
     along = portals[:, 1] - portals[:, 0]
     onwards = np.cross(along, UP)
     onwards *= STEP_SPAN / 2 / np.linalg.norm(onwards, axis=1, keepdims=True)
-    places = portals[:, None, 0] + along[:, None] * _ALONG_A_SIDE
+    places = portals[:, None, 0] + along[:, None] * _ALONG_A_PORTAL
     starts, ends = ((places + onwards[:, None] * sign).reshape(-1, 3) for sign in (-1, 1))
     rises = floors.rises(starts, ends, climb).reshape(places.shape[:2])
     return np.column_stack([takes_steps(rises * sign, body).all(axis=1) for sign in (1, -1)])
@@ -119,7 +136,7 @@ def _are_risers(faces: Floats, normals: Floats, floors: Floors, climb: float) ->
 def _holes(floor: Floats, faces: Floats, lows: Floats, high: float, radius: float) -> tuple[Floats, Ints]:
     """A hole for each face and triangle, round what lies between the face's low and `high` above that."""
     boxes = bounds_of(faces, radius)
-    boxes[:, 0, 2] -= high
+    boxes[:, 0, 2] -= high + radius
     boxes[:, 1, 2] -= lows
     pairs, room = overlapping(build_tree(bounds_of(floor)), boxes), 4 * len(floor)
     while True:
@@ -185,7 +202,9 @@ def _find_holes(
         x, y, z = area_vector(floor, index)
         level = dot((x / z, y / z, 1.0), corner(floor, index, 0))
         count = clip(faces[face], 3, (x / z, y / z, 1.0), level + lows[face], scratch[0])
-        count = clip(scratch[0], count, (-x / z, -y / z, -1.0), -level - high, scratch[1])
+        # On a slope, a round head reaches higher above the floor that is beside it.
+        top = level + high + radius * (math.sqrt(x * x + y * y + z * z) / z - 1)
+        count = clip(scratch[0], count, (-x / z, -y / z, -1.0), -top, scratch[1])
         if count:
             row = min(total, len(holes) - 1)
             _outline(faces, face, scratch[1], count, radius, holes[row])
