@@ -154,6 +154,7 @@ async def test_regions_stream_in_and_out_and_other_cover_keeps_its_ids(stage):
     assert npc.reserve(held)
     before = ids_near(cover_map, (40, 0, 0), 5)
     add_box(second, (1, 1, 1), at(7, 0.5, 7))
+    second.navigation_mesh.clear()
     second.bake_navigation_mesh(True)
     await stage.until(lambda: not second.is_baking(), pause_ms=2)
     third.enabled = False

@@ -150,6 +150,9 @@ class NavigationWatcher:
         if isinstance(node, NavigationRegion3D) and not watched.on_baked:
             watched.on_baked = partial(self.announce, node)
             node.navigation_mesh_changed.connect(watched.on_baked)
+        # Its mesh may be empty meanwhile, and its cover should not go for that.
+        if watched.made and isinstance(node, NavigationRegion3D) and node.is_baking():
+            return
         snapshot = self._take_snapshot(node, key, source_from_world)
         moved = bool(snapshot and last and not is_unmoved(snapshot.place, last.place, self._space.slack * 2))
         is_same = bool(snapshot and last and not moved and snapshot[1:] == last[1:])
