@@ -1,6 +1,5 @@
 """Holds a map's cover points, and finds those near a place."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
@@ -49,7 +48,7 @@ class CoverStore:
         self._row_of: dict[int, int] = {}
         self._free_rows: list[int] = []
         self._cells: dict[_Cell, Ints] = {}
-        self._gathered: dict[tuple[range, ...], Ints] = {}
+        self._gathered: dict[tuple[float, ...], Ints] = {}
 
     def __len__(self) -> int:
         return len(self._row_of)
@@ -118,18 +117,25 @@ class CoverStore:
 
     def rows_around(self, center: Triple, radius: float) -> Ints:
         """Returns at least the rows within the radius. The array may be shared, so do not change it."""
+        x, y, z = center
+        box = (
+            (x - radius) // _CELL,
+            (y - radius) // _CELL,
+            (z - radius) // _CELL,
+            (x + radius) // _CELL,
+            (y + radius) // _CELL,
+            (z + radius) // _CELL,
+        )
+        if (rows := self._gathered.get(box)) is not None:
+            return rows
         if not 2 * radius / _CELL < max(len(self._cells) ** (1 / 3), 4):
             return np.concatenate([_NO_ROWS, *self._cells.values()])
-        spans = tuple(
-            range(math.floor((middle - radius) / _CELL), math.floor((middle + radius) / _CELL) + 1)
-            for middle in center
-        )
-        if spans not in self._gathered:
-            if len(self._gathered) == _MOST_GATHERED:
-                self._gathered.clear()
-            found = (rows for rows in map(self._cells.get, product(*spans)) if rows is not None)
-            self._gathered[spans] = np.concatenate([_NO_ROWS, *found])
-        return self._gathered[spans]
+        if len(self._gathered) == _MOST_GATHERED:
+            self._gathered.clear()
+        spans = (range(int(low), int(high) + 1) for low, high in zip(box[:3], box[3:], strict=True))
+        found = (rows for rows in map(self._cells.get, product(*spans)) if rows is not None)
+        self._gathered[box] = np.concatenate([_NO_ROWS, *found])
+        return self._gathered[box]
 
     def nearby(self, center: Triple, radius: float, *, copy: bool = False) -> Nearby:
         """What a query reads. Only a copy may be used on another thread, or after the store has changed."""

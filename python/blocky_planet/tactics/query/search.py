@@ -16,7 +16,7 @@ from blocky_planet.tactics.body import HUMAN, Body
 from blocky_planet.tactics.claims import Claim, as_offers
 from blocky_planet.tactics.generation.space import level
 from blocky_planet.tactics.points import POINT, new_points
-from blocky_planet.tactics.query import routes, shadows
+from blocky_planet.tactics.query import routes
 from blocky_planet.tactics.query.case import (
     CANDIDATE,
     FAILED,
@@ -48,21 +48,23 @@ from blocky_planet.tactics.query.selection import (
     note_walks,
     try_best,
 )
+from blocky_planet.tactics.query.shadows import candidates_among
 from blocky_planet.tactics.query.sight import Sight
 from blocky_planet.tactics.query.trial import NEARER
 from blocky_planet.tactics.store import Nearby
 from blocky_planet.util.arrays import Floats, plain_floats
 from blocky_planet.util.vec3_rows import lengths_of
 
+Ring = tuple[float, float, float]
 Steps = Iterator[bool]
 """A search in stretches. Each value says whether the next stretch runs users' tests."""
 
-# The walk that each flood goes to. While a farther stored point may still do, the shadow gets only a glance,
-# at places a metre apart within the second distance.
-_FLOODS, _GLANCE_SPACING = ((10.0, 3.5), (18.0, 7.0), (28.0, 0.0), (44.0, 0.0)), 1.0
-# A glance takes in walks of so many times its radius.
-_GLANCE_WALK = 1.6
-# If none does, it is searched in rings. Each has a radius, the metres between its places, and a longest walk.
+# The walk that each flood goes to.
+_FLOODS = 10.0, 18.0, 28.0, 44.0
+# If the first finds no good point, a farther one may still do, so the shadow gets only a glance. That has a
+# radius, the metres between its places, and a longest walk. A second looks for a place that holds.
+_GLANCE, _SECOND_GLANCE = (4.5, 1.0, 7.0), (8.0, 1.0, 12.0)
+# If no stored point does, the shadow is searched in rings.
 _RINGS = (4.0, 0.5, 10.0), (9.0, 0.5, 20.0), (16.0, 0.5, 34.0), (32.0, 1.0, 48.0)
 # It looks no farther than this for a shot, or for something better than a last resort.
 _NEARBY = 16.0
@@ -140,8 +142,8 @@ class CoverSearch:
         self._packed, candidates = packed(self._case), np.empty(len(nearby.rows), CANDIDATE)
         self._candidates = candidates[: sift(self._packed, nearby.points, nearby.rows, candidates)]
         self._slack = NEAR_ENOUGH * query.distance_weight / query.max_distance
-        self._best, self._best_merit, self._limit, self._patience = NONE, -math.inf, 0.0, _PATIENCE
-        self._has_a_good_one = self._is_decided = False
+        self._best, self._best_merit, self._patience, self._places_reached = NONE, -math.inf, _PATIENCE, 0
+        self._has_a_lead = self._has_a_good_one = self._is_decided = False
         self._exposures_left, self._approaches_left = _MOST_EXPOSURES, _MOST_APPROACHES
         self._refusers: dict[int, str] = {}
         self._dear_scores: dict[int, list[Score]] = {}
@@ -152,19 +154,18 @@ class CoverSearch:
         return self
 
     def steps(self) -> Steps:
-        query, glanced = self.query, (-1.0, -1.0)
-        glances = query.improvise and query.hidden
-        for limit, radius in _FLOODS:
-            self._flood(limit)
+        query, glances = self.query, self.query.improvise and self.query.hidden
+        for limit in _FLOODS:
+            has_news, glances_now = self._flood(limit), glances and limit == _FLOODS[0]
             # What is stored was not made for another body, so for that the shadow comes first.
-            if self._case.is_human_sized or not (glances and radius):
+            if has_news and (self._case.is_human_sized or not glances_now):
                 yield from self._try_in_order()
-            if glances and radius and (not self._has_a_good_one or self._is_fickle()):
-                ring = *glanced, min(self._limit, _GLANCE_WALK * radius)
-                self._add_places(radius, _GLANCE_SPACING, ring)
-                glanced = radius, ring[2]
-                yield from self._try_in_order()
-            if self._is_decided and not (radius and self._is_fickle()):
+            if glances_now and not self._has_a_good_one:
+                if self._add_places(_GLANCE, None) or not self._case.is_human_sized:
+                    yield from self._try_in_order()
+                if self._is_fickle() and self._add_places(_SECOND_GLANCE, _GLANCE):
+                    yield from self._try_in_order()
+            if self._is_decided:
                 break
         if not self._has_a_good_one and query.improvise and (query.hidden or query.line_of_fire):
             yield from self._search_the_shadow()
@@ -253,17 +254,16 @@ class CoverSearch:
         return float(candidate["merit"] + TIER * candidate["tiers"])
 
     def _flood(self, limit: float) -> bool:
-        """Finds the walks to the stored points that could win. Returns whether there were any to find."""
-        limit = self._limit = min(limit, self.query.max_walk) if self.query.reachable else limit
-        longest = math.inf if limit >= self.query.max_walk else limit
+        """Finds the walks to the stored points that could win. Returns whether that may change the lead."""
+        query, reached = self.query, 0
+        is_last, limit = limit >= query.max_walk, min(limit, query.max_walk)
         ends, indices = SCRATCH.for_ends(len(self._candidates))
-        count = list_ends(self._candidates, longest, self._best_merit + self._slack, ends, indices)
-        if count:
-            limit = limit if self.query.reachable else math.inf
-            note_walks(
-                self._case.rules, self._candidates, indices, self._walks_to(ends[:count], limit), limit
-            )
-        return count > 0
+        to_beat = self._best_merit + self._slack
+        if count := list_ends(self._candidates, math.inf if is_last else limit, to_beat, ends, indices):
+            limit = limit if query.reachable else math.inf
+            walks = self._walks_to(ends[:count], limit)
+            reached = note_walks(self._case.rules, self._candidates, indices, walks, limit)
+        return reached > 0 or self._has_a_lead
 
     def _walks_to(self, places: Floats, limit: float) -> Floats:
         if not self.query.reachable:
@@ -288,6 +288,7 @@ class CoverSearch:
                 self._patience = _PATIENCE
             answer, point = self._ask(BEST, self._best_merit)
             (index, merit, tiers, _, _, is_settled), rest, unreached, _, stance = answer
+            self._has_a_lead |= index != NONE
             if index != NONE and stance[1] < 0:  # It has passed, but waits for a longer flood.
                 self._has_a_good_one, self._is_decided = self._has_a_good_one or not tiers, False
                 return
@@ -330,31 +331,35 @@ class CoverSearch:
             return bool(candidate["state"] != FAILED)
         return True
 
-    def _add_places(self, radius: float, spacing: float, ring: shadows.Ring) -> int:
-        """Makes candidates of the places within a radius. Returns how many of those places were reached."""
-        ground, radius = self.sight.ground, min(radius, self.query.max_distance)
-        places = ground.standing_places(self._case.start, radius, spacing, self.asker.body)
-        walks = self._walks_to(places, ring[2])
-        if len(found := shadows.candidates_among(ground, self._case, places, walks, ring)):
+    def _add_places(self, ring: Ring, last: Ring | None) -> bool:
+        """Makes candidates of a ring's places that the last did not have. Returns whether there are any."""
+        ground, (radius, spacing, longest), query = self.sight.ground, ring, self.query
+        places = ground.standing_places(
+            self._case.start, min(radius, query.max_distance), spacing, self.asker.body
+        )
+        walks = self._walks_to(places, limit := min(longest, query.max_walk))
+        seen = (last[0], min(last[2], limit)) if last else (-1.0, -1.0)
+        found, self._places_reached = candidates_among(ground, self._case, places, walks, (*seen, limit))
+        if len(found):
             self._candidates = _joined(self._candidates, found)
-        return int(np.count_nonzero(walks <= ring[2]))
+        return len(found) > 0
 
     def _search_the_shadow(self) -> Steps:
-        query, searched, walked, reached = self.query, -1.0, -1.0, -1
-        for ring, spacing, longest in _RINGS:
-            radius = min(ring, query.max_distance, _NEARBY if self.choice or query.line_of_fire else math.inf)
-            if self._has_a_good_one or radius <= searched:
+        query, last = self.query, None
+        for ring in _RINGS:
+            farthest = min(query.max_distance, _NEARBY if self.choice or query.line_of_fire else math.inf)
+            if self._has_a_good_one or (last and last[0] >= farthest):
                 return
-            limit = min(longest, query.max_walk)
-            before, reached = reached, self._add_places(radius, spacing, (searched, walked, limit))
-            searched, walked = radius, limit
-            yield from self._try_in_order()
-            # An NPC that is shut in, or on a small island, has no more places in the next ring either.
-            if (
-                reached == before
-                and not (self._candidates["walk"][self._candidates["state"] != UNREACHED] > radius).any()
+            if self._add_places(ring, last):
+                yield from self._try_in_order()
+            # An NPC that is shut in, or on a small island, has no new places in the next ring either.
+            reached = self._candidates["state"] != UNREACHED
+            is_cut_off = self._candidates["verdict"] == Verdict.UNREACHABLE
+            if last and not (
+                self._places_reached or (self._candidates["walk"][reached & ~is_cut_off] > ring[0]).any()
             ):
                 return
+            last = ring
 
     def _pass_user_tests(self, index: int, choice: Choice | None) -> bool:
         scores = self._dear_scores[index] = []

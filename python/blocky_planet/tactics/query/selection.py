@@ -81,14 +81,17 @@ def list_ends(candidates: Candidates, limit: float, to_beat: float, ends: Floats
 
 
 @kernel
-def note_walks(rules: Rules, candidates: Candidates, indices: Ints, walks: Floats, limit: float) -> None:
-    """One that is not reached has at least the limit to walk, unless no longer flood may follow."""
+def note_walks(rules: Rules, candidates: Candidates, indices: Ints, walks: Floats, limit: float) -> int:
+    """Returns how many were reached. The others have at least the limit to walk, or are out of reach."""
+    reached = 0
     for row in range(len(walks)):
         candidate = candidates[indices[row]]
         if walks[row] > limit >= rules[0].max_walk:
             fail(candidate, Verdict.UNREACHABLE.value)
         elif note_walk(rules[0], candidate, min(walks[row], limit)) and walks[row] <= limit:
             candidate.state = UNTESTED if candidate.state == UNREACHED else candidate.state
+            reached += 1
+    return reached
 
 
 @inline

@@ -34,21 +34,23 @@ from blocky_planet.util.vec3 import cross, distance_between, load, load_row, plu
 # A planet's store is locked for one slice at a time.
 _SLICE = 512
 _ONE_STEP = 1.0
-_READ, _KEPT = range(2)
+_READ, _KEPT, _NEW = range(3)
 
-Ring = tuple[float, float, float]
+Limits = tuple[float, float, float]
 """The radius and the walk within which places have been seen already, and the longest walk."""
 
 
-def candidates_among(ground: Ground, case: Case, places: Floats, walks: Floats, ring: Ring) -> Candidates:
-    """Of the places that are new in a ring and were reached, those that a few rays do not rule out."""
+def candidates_among(
+    ground: Ground, case: Case, places: Floats, walks: Floats, limits: Limits
+) -> tuple[Candidates, int]:
+    """Of the places that are new and were reached, those that a few rays do not rule out, and of how many."""
     if len(zones := case.zones):
         reaches = zones["radius"] + np.linalg.norm(zones["half_size"], axis=1) + case.rules["max_distance"][0]
         case = case._replace(zones=zones[np.linalg.norm(zones["center"] - case.start, axis=1) <= reaches])
-    candidates, counts = np.empty(len(places), CANDIDATE), np.zeros(2, np.int64)
+    candidates, counts = np.empty(len(places), CANDIDATE), np.zeros(3, np.int64)
     while counts[_READ] < len(places):
-        ground.run(_keep_likely, packed(case), (places, walks), ring, candidates, counts)
-    return candidates[: counts[_KEPT]]
+        ground.run(_keep_likely, packed(case), (places, walks), limits, candidates, counts)
+    return candidates[: counts[_KEPT]], int(counts[_NEW])
 
 
 @inline
@@ -101,14 +103,14 @@ def _keep_likely(
     scene: Scene,
     given: PackedCase,
     flooded: tuple[Floats, Floats],
-    ring: Ring,
+    limits: Limits,
     candidates: Candidates,
     counts: Ints,
 ) -> None:
-    case, (places, walks), (searched, walked, limit) = unpacked(given), flooded, ring
+    case, (places, walks), (searched, walked, limit) = unpacked(given), flooded, limits
     for row in range(counts[_READ], min(counts[_READ] + _SLICE, len(places))):
         feet, candidate = load_row(places, row), candidates[counts[_KEPT]]
-        is_kept = walks[row] <= limit and (
+        is_kept = is_new = walks[row] <= limit and (
             walks[row] > walked or distance_between(feet, case.start) > searched
         )
         if is_kept:
@@ -135,3 +137,4 @@ def _keep_likely(
             if is_waiting(scene):
                 return
         counts[_READ], counts[_KEPT] = row + 1, counts[_KEPT] + is_kept
+        counts[_NEW] += is_new

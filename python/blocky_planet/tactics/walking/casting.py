@@ -51,8 +51,7 @@ class BlockScene:
 
     def __init__(self, planet: World) -> None:
         self._planet = planet
-        self._scene: Scene | None = None
-        self._table: ChunkTable | None = None
+        self._last: tuple[Any, ...] = None, None, None, None
         library = planet.library
         self._layout, self._toughness = tuple(planet.grid.layout), library.toughness
         types = [library.types[name] for name in library.names[1:]]
@@ -66,25 +65,16 @@ class BlockScene:
     def run(
         self, props: tuple[PropArrays, Ints], function: Callable[..., _Result], *arguments: Any
     ) -> _Result:
-        return self._planet.store.run(lambda table: function(self._scene_of(table, *props), *arguments))
+        def read(table: ChunkTable) -> _Result:
+            # The top of an empty planet is 0, which would mean a level with no blocks.
+            top, (last_table, last_props, last_top, scene) = self._planet.editor.empty_above or 1, self._last
+            if not (table is last_table and props is last_props and top == last_top):
+                materials = self._material_of, self._toughness, props[1]
+                scene = Scene((self._layout, tuple(table), self._stops), top, props[0], materials, _RADIAL)
+                self._last = table, props, top, scene
+            return function(scene, *arguments)
 
-    def _scene_of(self, table: ChunkTable, props: PropArrays, prop_materials: Ints) -> Scene:
-        """The store's lock is held here."""
-        # The top of an empty planet is 0, which would mean a level with no blocks.
-        scene, top = self._scene, self._planet.editor.empty_above or 1
-        if not (
-            scene
-            and self._table is table
-            and scene.top == top
-            and scene.props is props
-            and scene.materials[2] is prop_materials
-        ):
-            materials = self._material_of, self._toughness, prop_materials
-            self._table = table
-            scene = self._scene = Scene(
-                (self._layout, tuple(table), self._stops), top, props, materials, _RADIAL
-            )
-        return scene
+        return self._planet.store.run(read)
 
     def cast(
         self, props: tuple[PropArrays, Ints], origins: Floats, directions: Floats, lengths: Floats

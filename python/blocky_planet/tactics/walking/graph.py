@@ -4,7 +4,7 @@ A kernel that reaches a chunk which is not in the graph yet notes it in `wanted`
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,19 @@ class Graph(NamedTuple):
     costs: Floats32
     wanted: Keys
     counts: Ints
+
+
+PlainGraph = tuple[tuple[Any, ...], tuple[Any, ...], tuple[Any, ...]]
+"""A Graph as plain tuples, which cost a kernel's call far less than named ones."""
+
+
+def plain_graph(graph: Graph) -> PlainGraph:
+    return tuple(graph.layout), tuple(graph.gait), graph[2:]
+
+
+@inline
+def named_graph(graph: PlainGraph) -> Graph:
+    return Graph(Layout(*graph[0]), Gait(*graph[1]), *graph[2])
 
 
 def new_graph(layout: Layout, gait: Gait, capacity: int, old: Graph | None = None) -> Graph:

@@ -70,17 +70,17 @@ class Navigator:
         return points[:count]
 
     def distances(self, start: Triple, ends: Floats, limit: float) -> Floats:
-        nodes, distances, are_settled = np.empty(len(ends) + 1, np.int64), np.empty(len(ends)), False
-
-        def flood() -> bool:
-            return search.flood(self._graph, self._search, start, ends, limit, nodes, are_settled, distances)
-
+        nodes, distances = np.empty(len(ends) + 1, np.int64), np.empty(len(ends))
         with self._lock:
             self._catch_up()
-            if not self._run(flood):
-                nodes, are_settled = self._settled(start, ends, nodes), True
-                self._run(flood)
+            if not self._run(self._flood, start, ends, limit, nodes, False, distances):
+                self._run(self._flood, start, ends, limit, self._settled(start, ends, nodes), True, distances)
         return distances
+
+    def _flood(self, *arguments: Any) -> bool:
+        if self._plain[0] is not self._graph:
+            self._plain = self._graph, graph.plain_graph(self._graph), tuple(self._search)
+        return search.flood(self._plain[1], self._plain[2], *arguments)
 
     def is_clear(self, path: Floats) -> bool:
         with self._lock:
@@ -121,11 +121,11 @@ class Navigator:
         floor, sides = int(self._graph.floors[node]), int(self._graph.sides[node])
         return shapes.feet_on(self._graph.layout, floor, sides, self._graph.gait.radius)
 
-    def _run(self, step: Callable[[], _Result]) -> _Result:
+    def _run(self, step: Callable[..., _Result], *arguments: Any) -> _Result:
         """Calls a kernel until it wants no more chunks."""
         while True:
             self._graph.counts[WANTED] = 0
-            result = step()
+            result = step(*arguments)
             if not self._graph.counts[WANTED]:
                 return result
             keys = self._graph.wanted[: self._graph.counts[WANTED]].tolist()
@@ -147,6 +147,8 @@ class Navigator:
         graph.add_chunk(self._graph, key, tile.survey, (covered, touched, cut), nodes)
 
     def _catch_up(self) -> None:
+        if self._surface.is_unchanged():
+            return
         dropped = self._surface.take_dropped()
         if dropped is None:
             self._start_afresh()
@@ -158,3 +160,4 @@ class Navigator:
         self._graph = graph.new_graph(self._surface.layout, self._surface.gait, _FIRST_CAPACITY)
         self._search = search.new_search(_FIRST_CAPACITY)
         self._nodes: dict[int, Ints] = {}
+        self._plain: tuple[Any, ...] = (None,)

@@ -25,6 +25,7 @@ from blocky_planet.world import World
 _Result = TypeVar("_Result")
 LARGEST_RADIUS = 512.0
 SMALLEST_SPACING = 0.1
+_FLOAT = np.dtype(np.float64)
 LONGEST_FLOOD = 256.0
 
 
@@ -40,8 +41,10 @@ class PlanetGround:
         self._surface = self._walkers.human.surface
         self._materials = list(self._blocks.materials)
         self._materials_lock = threading.Lock()
-        self._prop_materials: tuple[PropSet | None, Ints] = None, np.empty(0, np.int64)
-        self._no_props = PropSet().arrays, np.empty(0, np.int64)
+        self._known_props: tuple[PropSet | None, tuple[PropArrays, Ints]] = (
+            None,
+            (PropSet().arrays, np.empty(0, np.int64)),
+        )
         self.props = props
 
     @property
@@ -62,8 +65,7 @@ class PlanetGround:
             corners = [(np.subtract(center, radius), np.add(center, radius)) for center, radius in changes]
             boxes = np.array(corners, np.float64).reshape(-1, 2, 3)
         self._walkers.set_props(props, boxes)
-        if props is not None:
-            self._materials_of(props)
+        self._prop_arrays()
 
     @property
     def materials(self) -> Sequence[str]:
@@ -115,19 +117,16 @@ class PlanetGround:
         return checks.point("center", center), checks.number("radius", radius, 0, LARGEST_RADIUS)
 
     def _prop_arrays(self) -> tuple[PropArrays, Ints]:
-        props = self._surface.props_if_any
-        return self._no_props if props is None else (props.arrays, self._materials_of(props))
-
-    def _materials_of(self, props: PropSet) -> Ints:
-        """Our index for each of the props' materials."""
-        known, indices = self._prop_materials
-        if known is not props or len(indices) != len(props.materials):
+        """The props, and our index for each of their materials."""
+        props, (known, arrays) = self._surface.props, self._known_props
+        if props is not known:
             with self._materials_lock:
-                names = list(props.materials)
+                names = list(props.materials) if props else []
                 self._materials.extend(name for name in dict.fromkeys(names) if name not in self._materials)
                 indices = np.array([self._materials.index(name) for name in names], np.int64)
-                self._prop_materials = props, indices
-        return indices
+                arrays = (props or PropSet()).arrays, indices
+                self._known_props = props, arrays
+        return arrays
 
 
 def _numbers(name: str, values: Floats) -> Floats:
@@ -138,6 +137,13 @@ def _numbers(name: str, values: Floats) -> Floats:
 
 
 def _rows(name: str, values: Floats) -> Floats:
+    if (
+        type(values) is np.ndarray
+        and values.dtype is _FLOAT
+        and values.shape[1:] == (3,)
+        and values.flags.carray
+    ):
+        return values
     rows = _numbers(name, values)
     if rows.size and (rows.ndim != 2 or rows.shape[1] != 3):
         raise BlockyPlanetError(f"{name} must be rows of three numbers, not an array of shape {rows.shape}")

@@ -1,14 +1,23 @@
 """Searches of the graph: a flood to many floors, and A* to one."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, inner, kernel, unsigned
 from blocky_planet.tactics.walking.floors import MOVES
-from blocky_planet.tactics.walking.graph import BY_PROP, GONE, NOWHERE, Graph, Nodes, want_chunk
+from blocky_planet.tactics.walking.graph import (
+    BY_PROP,
+    GONE,
+    NOWHERE,
+    Graph,
+    Nodes,
+    PlainGraph,
+    named_graph,
+    want_chunk,
+)
 from blocky_planet.tactics.walking.snapping import snap
 from blocky_planet.util.arrays import Flags, Floats, Floats32, Ints
 from blocky_planet.util.heap import remove_first, sift_up
@@ -87,8 +96,8 @@ def _is_known(search: GraphSearch, node: int, ring: int) -> bool:
 
 @kernel
 def flood(
-    graph: Graph,
-    search: GraphSearch,
+    plain_graph: PlainGraph,
+    plain_search: tuple[Any, ...],
     origin: Triple,
     ends: Floats,
     limit: float,
@@ -100,6 +109,7 @@ def flood(
 
     Unless `nodes` are settled already, it fills them in first, and returns False if that needs rays.
     """
+    graph, search = named_graph(plain_graph), GraphSearch(*plain_search)
     if not (are_settled or snap(graph, origin, ends, limit, nodes)):
         return False
     start = nodes[0]

@@ -97,6 +97,10 @@ class WalkableSurface:
             boxes = np.array([self._box_of(self._tiles[key]) for key in keys]).reshape(-1, 2, 3)
             self._drop(np.array(keys, np.int64)[obstacles.overlap(boxes, changed).any(axis=1)].tolist())
 
+    def is_unchanged(self) -> bool:
+        """Whether `take_dropped` would give nothing."""
+        return not (self._edits or self._dropped or self._dropped is None)
+
     def take_dropped(self) -> set[int] | None:
         """The chunks whose tiles went out of date since the last call, or None for all of them."""
         with self._lock:
