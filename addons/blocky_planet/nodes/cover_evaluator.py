@@ -82,7 +82,7 @@ class CoverEvaluator(Node3D):
         if runtime.ensure_claims():
             runtime.map.runtime.requests.add(runtime)
         else:
-            self.call_deferred("emit_signal", "cover_found", {})
+            runtime.answer_with_nothing()
 
     def is_searching(self) -> bool:
         """Whether a request is waiting for its answer. Another in that time gets the same one."""

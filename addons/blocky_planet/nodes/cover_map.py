@@ -203,6 +203,7 @@ class CoverMap(Node3D):
         self.add_to_group(COVER_MAP_GROUP)
 
     def _exit_tree(self) -> None:
+        self.runtime.requests.abandon()
         self.runtime.reset()
 
     def _process(self, delta: float) -> None:

@@ -14,7 +14,7 @@ from blocky_planet.tactics.points import MOST_TAGS, Points, new_points
 from blocky_planet.tactics.zones import Zones, new_zones
 from blocky_planet.util.arrays import Ints
 
-_CELL = 16.0
+_CELL, _FARTHEST = 16.0, 1e15
 # NPCs near each other ask for the same cells, so the rows of this many boxes of cells are remembered.
 _MOST_GATHERED = 256
 _NO_ROWS: Ints = np.empty(0, np.int64)
@@ -117,7 +117,7 @@ class CoverStore:
 
     def rows_around(self, center: Triple, radius: float) -> Ints:
         """Returns at least the rows within the radius. The array may be shared, so do not change it."""
-        x, y, z = center
+        (x, y, z), radius = center, min(radius, _FARTHEST)
         box = (
             (x - radius) // _CELL,
             (y - radius) // _CELL,

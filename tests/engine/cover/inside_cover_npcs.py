@@ -254,10 +254,13 @@ async def test_a_request_is_answered_even_if_it_fails(stage):
     npc.query = made(CoverQuery, tests=[Resource()])
     npc.request_cover(NORTH)
     await stage.until(lambda: len(answers) == 2)
-    npc.query = None
+    npc.query = made(CoverQuery, max_distance=5.0)
     npc.request_cover(NORTH)
     await stage.until(lambda: len(answers) == 3, pause_ms=1)
-    assert answers == [{}] * 3
+    npc.request_cover(NORTH)
+    site.root.free()
+    await stage.until(lambda: len(answers) == 4)
+    assert answers == [{}] * 4 and not npc.is_searching()
 
 
 async def test_a_path_keeps_clear_of_the_threat_on_both_sources(stage):

@@ -75,8 +75,10 @@ class CoverEvaluatorRuntime:
         if wanted and hasattr(wanted, "global_from_source"):
             self.map, self._has_warned = wanted, False
             self.map.runtime.claims.members[self.holder] = self.node
-            if was_searching:
-                self.map.runtime.requests.add(self)
+        if was_searching and self.map:
+            self.map.runtime.requests.add(self)
+        elif was_searching:
+            self.answer_with_nothing()
         if lost:
             self.node.cover_lost.emit(lost)
 
@@ -206,6 +208,10 @@ class CoverEvaluatorRuntime:
             push_error(f"The CoverEvaluator '{self.node.name}' could not finish its request: {error}")
         if self.node and not self.is_searching():
             self.node.cover_found.emit(answer)
+
+    def answer_with_nothing(self) -> None:
+        """It is deferred, since the caller may not be waiting for the signal yet."""
+        self.node.call_deferred("emit_signal", "cover_found", {})
 
     def is_searching(self) -> bool:
         return bool(self.map and self.map.runtime.requests.has(self.holder))

@@ -49,6 +49,12 @@ class RequestQueue:
         if job := self._jobs.pop(holder, None):
             job.future.cancel()
 
+    def abandon(self) -> None:
+        """Answers every request with no point, since a map that leaves the scene polls no more."""
+        for npc in [*self._waiting.values(), *(job.npc for job in self._jobs.values())]:
+            self.cancel(npc.holder)
+            npc.answer_with_nothing()
+
     def poll(self) -> None:
         """The map calls it in every frame."""
         for holder, job in list(self._jobs.items()):

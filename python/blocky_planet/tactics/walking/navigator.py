@@ -36,6 +36,8 @@ class Navigator:
 
     _graph: graph.Graph
     _search: search.GraphSearch
+    _plain: tuple[Any, ...]
+    """The graph, and it and the search as plain tuples."""
 
     def __init__(self, surface: WalkableSurface, run: Callable[..., Any]) -> None:
         """`run` calls a kernel with the planet's `Scene`."""
@@ -160,4 +162,4 @@ class Navigator:
         self._graph = graph.new_graph(self._surface.layout, self._surface.gait, _FIRST_CAPACITY)
         self._search = search.new_search(_FIRST_CAPACITY)
         self._nodes: dict[int, Ints] = {}
-        self._plain: tuple[Any, ...] = (None,)
+        self._plain = (None,)
