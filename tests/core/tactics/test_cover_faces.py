@@ -5,6 +5,7 @@ import pytest
 
 from blocky_planet.tactics.colliders import Prop, PropSet, shapes
 from blocky_planet.tactics.generation.probes import fires_round
+from blocky_planet.tactics.ground import Edges
 from blocky_planet.tactics.walking import PlanetGround
 from core.tactics.baking import generate
 from core.tactics.box_ground import BoxGround, wall
@@ -31,14 +32,23 @@ def test_a_prop_on_a_planet_has_the_same_points_wherever_it_stands_and_however_i
 
 def test_a_face_has_no_point_where_there_is_no_room_or_no_walkable_surface():
     ground = BoxGround([wall(0, 12, 3), wall(0, 4, 3, z=-0.9)])
-    edges = ground.edges
-    ground.edges = lambda *ball: type(found := edges(*ball))(
-        *(ends[found.starts[:, 0] < 7] for ends in found)
-    )
+    edges = ground.edges((0, 0, 0), 30)
+    ground.edges = lambda *_: Edges(*(ends[edges.starts[:, 0] < 7] for ends in edges))
     points = generate(ground, (0, 0, 0), 20).points
     xs = points["position"][np.isclose(points["position"][:, 2], -0.4), 0]
     assert len(xs) == 2
     assert 4 < xs.min() < xs.max() < 9
+
+
+def test_the_ends_of_a_wall_have_points_though_no_edge_faces_them():
+    ground = BoxGround([wall(0, 5, 1, thickness=0.7)])
+    ground.edges = lambda *_: Edges(
+        np.array([[0.2, 0, -0.5], [3.8, 0, -0.5]]), np.array([[1.2, 0, -0.5], [4.8, 0, -0.5]])
+    )
+    points = generate(ground, (0, 0, 0), 20).points
+    assert sorted(points["position"][np.isclose(points["position"][:, 2], 0.35), 0]) == pytest.approx(
+        [-0.4, 5.4]
+    )
 
 
 def test_a_bevelled_wall_is_still_fired_round_at_its_ends():

@@ -46,7 +46,7 @@ _OUT, _JUMP, _RISE = 0.29, 0.147, 0.31
 _BISECTIONS, _END_BISECTIONS = 10, 26
 _FAN, _FAN_STEP, _FAN_REACH = 2, math.radians(35), 1.6
 _SEEDS_PER_EDGE = 2 * (2 * _FAN + 1)
-_SEEN_WITHIN = 0.8
+_ON_IT, _SEEN_WITHIN = 0.04, 0.8
 # Round the chest of a crouching NPC, which clears low steps and a wall's coping.
 _TORSO = Body(0.8, RADIUS - 0.02)
 _X, _NORTH, _EAST = (1.0, 0.0, 0.0), (0.79, 0.13, 0.59), (-0.58, 0.47, 0.67)
@@ -219,6 +219,34 @@ def _find_seeds(scene: Scene, edges: Edges, points: Floats, normals: Floats) -> 
 
 
 @inline
+def _gap_to(pieces: _Pieces, row: int, point: Triple) -> float:
+    start, end = load_row(pieces.starts, row), load_row(pieces.stops, row)
+    return distance_between(point, scaled(plus(start, end), 0.5)) - distance_between(start, end) / 2
+
+
+@inner
+def _seed_round_corner(
+    scene: Scene, pieces: _Pieces, count: int, row: int, sign: float
+) -> tuple[bool, _Contact]:
+    """Looks past the end of a run for a face that is not among the pieces. Fans can miss a narrow one."""
+    corner, out = load_row(pieces.stops if sign > 0 else pieces.starts, row), load_row(pieces.outwards, row)
+    onwards = scaled(cross(out, up_at(scene, corner)), sign)
+    distance, contact = _face_hit(
+        scene, plus(plus(corner, onwards, _OUT), out, -_JUMP), scaled(onwards, -1.0), 2 * _OUT
+    )
+    if distance == math.inf:
+        return False, contact
+    kind, contact = _touch(scene, contact, 0.0)
+    for other in range(count):
+        if (
+            dot(contact.normal, load_row(pieces.outwards, other)) > 0.9
+            and _gap_to(pieces, other, contact.point) < _ON_IT
+        ):
+            return False, contact
+    return kind == _STRAIGHT, contact
+
+
+@inline
 def _meet_seeds(pieces: _Pieces, first: int, stop: int, seeds: tuple[Floats, Floats], used: Flags) -> None:
     """Marks the seeds that lie on a run, and the pieces of it that have a seed near."""
     points, normals = seeds
@@ -231,11 +259,10 @@ def _meet_seeds(pieces: _Pieces, first: int, stop: int, seeds: tuple[Floats, Flo
         if dot(offset, offset) > (radius + _SEEN_WITHIN + _STRIDE) ** 2:
             continue
         for row in range(first, stop):
-            start, end = load_row(pieces.starts, row), load_row(pieces.stops, row)
-            gap = distance_between(point, scaled(plus(start, end), 0.5)) - distance_between(start, end) / 2
+            gap = _gap_to(pieces, row, point)
             agreement = dot(load_row(normals, seed), load_row(pieces.outwards, row))
             pieces.usable[row] |= gap < _SEEN_WITHIN and agreement > 0.3
-            used[seed] |= gap < 0.04 and agreement > 0.97
+            used[seed] |= gap < _ON_IT and agreement > 0.97
 
 
 @kernel
@@ -254,6 +281,19 @@ def _trace_faces(
             if count < 0:
                 return count
             _meet_seeds(pieces, first, count, seeds, used)
+    seeded = count
+    for row in range(seeded):
+        is_last = row + 1 == seeded or pieces.ends[row + 1, 0] != 0
+        for sign, is_end in ((-1.0, pieces.ends[row, 0] != 0), (1.0, is_last)):
+            if not (is_end and pieces.usable[row]):
+                continue
+            is_new, contact = _seed_round_corner(scene, pieces, count, row, sign)
+            if is_new:
+                first, count = count, _follow(scene, contact, pieces, count)
+                if count < 0:
+                    return count
+                for new in range(first, count):
+                    pieces.usable[new] = _gap_to(pieces, new, contact.point) < _SEEN_WITHIN
     for row in range(count):
         middle = scaled(plus(load_row(pieces.starts, row), load_row(pieces.stops, row)), 0.5)
         chest, up = plus(middle, load_row(pieces.outwards, row), STANDOFF), up_at(scene, middle)

@@ -76,8 +76,8 @@ def find_points(
     spots = survivors("height", stages.measure_stance(ground, spots))
     spots = survivors("sides", stages.avoids_kinks(ground, spots))
     spots = stages.slide_to_ends(ground, spots)
-    spots = survivors("sides", stages.hides_shoulders(ground, spots))
     spots = survivors("sides", stages.avoids_hillsides(ground, spots))
+    spots = survivors("sides", stages.hides_shoulders(ground, spots))
     spots = survivors("sides", stages.try_sides(ground, spots))
     spots = survivors("spacing", crowding.thin(spots, settings.spacing))
     spots = spots[area.holds(spots["position"])]

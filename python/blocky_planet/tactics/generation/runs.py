@@ -43,8 +43,8 @@ class Runs(NamedTuple):
     def at(self, runs: Ints, distances: Floats) -> tuple[Floats, Floats]:
         """The position and heading at a distance along each of these runs."""
         marks, rows = self.tape[self.bounds[runs]] + distances, self.pieces_at(runs, distances)
-        starts = self.pieces.starts[rows]
-        headings = self.pieces.ends[rows] - starts
+        starts = self.pieces.starts.take(rows, axis=0)
+        headings = self.pieces.ends.take(rows, axis=0) - starts
         headings /= lengths_of(headings)[:, None]
         return starts + headings * (marks - self.tape[rows])[:, None], headings
 

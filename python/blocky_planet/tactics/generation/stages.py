@@ -24,8 +24,8 @@ _RIM_INSET = 0.45
 # From the middle of this width, a step to either side clears the obstacle by about 0.15 m.
 _NARROW = 2 * body.ARM - 0.29
 _END_GAP = ELBOW_ROOM + 0.02
-# A planet's store is locked for one slice at a time.
-_SLICE = 256
+# A planet's store is locked for one slice at a time. The first stages cast few rays for each spot.
+_SLICE, _QUICK_SLICE = 256, 1024
 _OPEN, _OPEN_OR_TURN, _STANCE, _KINKS, _SHOULDERS, _HILLS, _SIDES, _RIMS, _SLIDE, _SCAN, _DESCRIBE = range(11)
 _NO_POINTS = new_points(0)
 
@@ -132,7 +132,7 @@ def _test_slice(
     It works on a copy of each spot, which it keeps only if no ray had to wait for a chunk.
     """
     spots, copy, points = rows
-    for row in range(done[0], min(done[0] + _SLICE, len(spots))):
+    for row in range(done[0], min(done[0] + (_QUICK_SLICE if stage <= _HILLS else _SLICE), len(spots))):
         copy[0] = spots[row]
         spot = copy[0]
         passed[row] = True

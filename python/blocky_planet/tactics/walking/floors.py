@@ -228,7 +228,8 @@ def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
     layout, gait, first = chunk.layout, chunk.gait, chunk.first
     base, here, sides = chunk.base, _column(chunk, x, z), 0
     lowest = max(0, max(shell_floor(layout, first[1]), LOWEST_LAYER) - base)
-    roof = shell_side(layout, first[1]) - base
+    side_length = shell_side(layout, first[1])
+    roof = side_length - base
     for way in range(MOVES):
         moves[way] = NO_MOVE
     for way in range(MOVES):
@@ -246,7 +247,9 @@ def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
                 fits = fits and low <= _landing(gait, here, beside, bit) <= high
                 fits = fits and not _is_in_the_way(gait, beside, high)
         if fits:
-            moves[way] = pack(_cell(layout, first, next_x, base + landing, next_z))
+            cell = first[0], first[1], first[2] + next_x, base + landing, first[4] + next_z
+            is_in_sector = 0 <= cell[2] < side_length and 0 <= cell[4] < side_length
+            moves[way] = pack(cell if is_in_sector else _cell(layout, first, next_x, base + landing, next_z))
         elif way < 4 and (bit + gait.step >= roof or (landing != NO_MOVE and landing + base >= LOWEST_LAYER)):
             _link_across_shells(chunk, x, bit, z, way, moves)
         if way < 4 and (moves[way] == NO_MOVE or not bit - 1 <= landing <= bit):
