@@ -151,12 +151,18 @@ def _cover_queries() -> None:
 
     from blocky_planet.tactics.body import HUMAN
     from blocky_planet.tactics.claims import Claim
+    from blocky_planet.tactics.points import new_points
     from blocky_planet.tactics.query import CoverSearch, Querier, Query, Sight
     from blocky_planet.tactics.store import CoverStore
 
     level, store, start = _small_level(), CoverStore(), (0.0, 0.0, 2.0)
     sight = Sight(level, [(0.0, 0.0, -3.0)])
     CoverSearch(store.nearby(start, 1), sight, Query(threat_clearance=0), Querier(start)).run()
+    # Only a stored point is flooded to.
+    points = new_points(1)
+    points["position"], points["facing"], points["up"] = (0, 0, 1), (0, 0, -1), (0, 1, 0)
+    store.add(points)
+    CoverSearch(store.nearby(start, 2), sight, Query(threat_clearance=0), Querier(start)).run()
     store.claims.is_free(Claim(1, 1, start, 1.0))
     sight.sees(np.array([start]), 1)
     sight.exposure(start, HUMAN, 1, 0)
