@@ -2,7 +2,14 @@
 
 import posixpath
 
-from godot import PROPERTY_HINT_LAYERS_3D_PHYSICS, FileAccess, ProjectSettings, import_script, load
+from godot import (
+    PROPERTY_HINT_LAYERS_3D_NAVIGATION,
+    PROPERTY_HINT_LAYERS_3D_PHYSICS,
+    FileAccess,
+    ProjectSettings,
+    import_script,
+    load,
+)
 
 _page = import_script("res://tools/reference/page.py")
 PAGE, help_pages, render = _page.PAGE, _page.help_pages, _page.render
@@ -23,7 +30,10 @@ def gaps_in(page):
     hints = {it["name"]: it["hint"] for it in load(page["script_path"]).get_script_property_list()}
     for entry in page["properties"]:
         is_amount = entry["type"] in ("int", "float") and "choices" not in entry
-        is_layers = hints.get(entry["name"]) == PROPERTY_HINT_LAYERS_3D_PHYSICS
+        is_layers = hints.get(entry["name"]) in (
+            PROPERTY_HINT_LAYERS_3D_PHYSICS,
+            PROPERTY_HINT_LAYERS_3D_NAVIGATION,
+        )
         if entry.get("export") and is_amount and not is_layers and "range" not in entry:
             yield f"no range for {entry['name']}"
 

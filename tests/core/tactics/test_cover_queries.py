@@ -143,6 +143,12 @@ def test_a_threat_under_a_low_roof_does_not_look_from_inside_it():
     assert 0.8 < Sight(level, [(0, 0, 0)]).eyes[0] @ UP < 1
 
 
+def test_a_threat_with_its_feet_under_the_lip_of_a_step_still_stands():
+    level = Boxes()
+    level.boxes.append(((-1, -1, -0.3), (1, 1, -0.2)))
+    assert Sight(level, [(0, 0, 0)]).eyes[0] @ UP == pytest.approx(1.65)
+
+
 @pytest.mark.parametrize(
     ("wall", "query", "verdict"),
     [

@@ -28,7 +28,8 @@ THREAT = np.dtype(
 Threats = NDArray[Any]
 """An array of THREAT."""
 
-_BELOW_CEILING = 0.05
+# What is lower than this is the lip of a step, or a second floor in the same place. Nobody is under it.
+_LOWEST_CEILING, _BELOW_CEILING = 0.45, 0.05
 # Feet are often a little inside the floor, and on a slope or a step they may be well inside.
 _LIFT, _HIGH_LIFT = 0.1, 1.0
 _EYE_SHARE = body.STANDING_HEAD / body.HEIGHT
@@ -53,8 +54,9 @@ def _rise_to_eye(scene: Scene, position: Triple, up: Triple) -> tuple[float, flo
     lifted, down = plus(position, up, _LIFT), scaled(up, -1.0)
     drop = trace(scene, SOLID, lifted, down, _LIFT + GROUND_WITHIN).distance
     if 0 < drop < math.inf:
-        ceiling = trace(scene, SOLID, lifted, up, body.HEIGHT - _LIFT).distance
-        return _LIFT - drop, min(_LIFT - drop + body.STANDING_HEAD, _LIFT + ceiling - _BELOW_CEILING)
+        floor = _LIFT - drop
+        room = trace(scene, SOLID, plus(position, up, floor + _LOWEST_CEILING), up, body.HEIGHT).distance
+        return floor, floor + min(body.STANDING_HEAD, _LOWEST_CEILING + (room or math.inf) - _BELOW_CEILING)
     if drop == 0:
         drop = trace(scene, SOLID, plus(position, up, _HIGH_LIFT), down, _HIGH_LIFT).distance
         if 0 < drop < math.inf:
