@@ -77,8 +77,14 @@ def wall_slope(layout: Layout, shell: int, index: int) -> float:
 
 @inline
 def index_at_slope(layout: Layout, shell: int, slope: float) -> int:
-    """The block between whose walls a slope lies. Searching the table can never disagree with the walls."""
-    low, high = 0, shell_side(layout, shell)
+    """The block between whose walls a slope lies. The table decides, so it never disagrees with the walls."""
+    side, size = shell_side(layout, shell), abs(slope) if abs(slope) < 1 else 1.0
+    # This is near an arc tangent, which finds an equiangular grid's wall. Other grids need the search.
+    angle = math.copysign(size + size * (1 - size) * (0.3116 + 0.0844 * size), slope)
+    guess = int((angle + 1) * 0.5 * side + 0.5)
+    low, high = max(guess - 1, 0), min(guess + 1, side)
+    if not wall_slope(layout, shell, low) <= slope < wall_slope(layout, shell, high):
+        low, high = 0, side
     while high - low > 1:
         middle = (low + high) >> 1
         if slope >= wall_slope(layout, shell, middle):

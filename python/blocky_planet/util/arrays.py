@@ -1,6 +1,7 @@
 """The array types that kernels take, and helpers that prepare such arrays."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,11 @@ def plain_floats(values: Floats) -> Floats:
     """Returns a contiguous, writeable float64 array. numba would compile a kernel again for other kinds."""
     array = np.ascontiguousarray(values, np.float64)
     return array if array.flags.carray else array.copy()
+
+
+def empty_rows(count: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Like `np.empty`, which is slower by a step for each field of a row."""
+    return np.ndarray(count, dtype, np.empty(count * dtype.itemsize, np.uint8))
 
 
 def collect(fill: Callable[[Ints], int], guess: int, *columns: int) -> Ints:

@@ -74,3 +74,15 @@ def test_what_a_block_shelters_from(block, sight, bullets):
 def test_an_unknown_shelter_is_refused():
     with pytest.raises(BlockyPlanetError, match="shelter of rock"):
         BlockType("rock", shelter=9)
+
+
+def test_the_places_that_are_kept_for_glances_follow_edits():
+    planet, top = rough_planet(np.random.default_rng(3), (0, 1, 0))
+    ground, center = PlanetGround(planet), tuple(top.tolist())
+    counts = set()
+    for radius in 1.5, 2.5:
+        near, far = (ground.standing_places(center, reach, 1.0) for reach in (4.5, 9.0))
+        assert sorted(near.tolist()) == sorted(far[np.linalg.norm(far - top, axis=1) <= 4.5].tolist())
+        counts.add(near.tobytes())
+        planet.fill_sphere(top, radius, "air")
+    assert len(counts) == 2

@@ -52,7 +52,7 @@ from blocky_planet.tactics.query.shadows import candidates_among
 from blocky_planet.tactics.query.sight import Sight
 from blocky_planet.tactics.query.trial import NEARER
 from blocky_planet.tactics.store import Nearby
-from blocky_planet.util.arrays import Floats, plain_floats
+from blocky_planet.util.arrays import Floats, empty_rows, plain_floats
 from blocky_planet.util.vec3_rows import lengths_of
 
 Ring = tuple[float, float, float]
@@ -61,9 +61,9 @@ Steps = Iterator[bool]
 
 # The walk that each flood goes to.
 _FLOODS = 10.0, 18.0, 28.0, 44.0
-# If the first finds no good point, a farther one may still do, so the shadow gets only a glance. That has a
-# radius, the metres between its places, and a longest walk. A second looks for a place that holds.
-_GLANCE, _SECOND_GLANCE = (4.5, 1.0, 7.0), (8.0, 1.0, 12.0)
+# If the first finds no good point, a farther one may still do, so the shadow gets only a glance, at places a
+# metre apart within this radius. A second looks farther for a place that holds.
+_GLANCE, _SECOND_GLANCE, _GLANCE_SPACING = 4.5, 8.0, 1.0
 # If no stored point does, the shadow is searched in rings.
 _RINGS = (4.0, 0.5, 10.0), (9.0, 0.5, 20.0), (16.0, 0.5, 34.0), (32.0, 1.0, 48.0)
 # It looks no farther than this for a shot, or for something better than a last resort.
@@ -76,6 +76,7 @@ _MOST_EXPOSURES, _MOST_APPROACHES = 4, 8
 # A place that slid is reached by at most this much more of a walk, or else is cut off from where it was.
 _LONGEST_SLIDE = 4.0
 _HUMAN_SIZED = 0.15
+_NO_WALKS: Floats = np.empty(0)
 _NOBODY: Floats = np.empty((0, 3))
 
 
@@ -139,10 +140,10 @@ class CoverSearch:
             np.concatenate([nearby.claims, as_offers(list(asker.taken))]) if asker.taken else nearby.claims,
             plain_floats(asker.others()).reshape(-1, 3) if asker.others else _NOBODY,
         )
-        self._packed, candidates = packed(self._case), np.empty(len(nearby.rows), CANDIDATE)
+        self._packed, candidates = packed(self._case), empty_rows(len(nearby.rows), CANDIDATE)
         self._candidates = candidates[: sift(self._packed, nearby.points, nearby.rows, candidates)]
         self._slack = NEAR_ENOUGH * query.distance_weight / query.max_distance
-        self._best, self._best_merit, self._patience, self._places_reached = NONE, -math.inf, _PATIENCE, 0
+        self._best, self._best_merit, self._patience = NONE, -math.inf, _PATIENCE
         self._has_a_lead = self._has_a_good_one = self._is_decided = False
         self._exposures_left, self._approaches_left = _MOST_EXPOSURES, _MOST_APPROACHES
         self._refusers: dict[int, str] = {}
@@ -161,9 +162,9 @@ class CoverSearch:
             if has_news and (self._case.is_human_sized or not glances_now):
                 yield from self._try_in_order()
             if glances_now and not self._has_a_good_one:
-                if self._add_places(_GLANCE, None) or not self._case.is_human_sized:
+                if self._glance(-1.0, _GLANCE) or not self._case.is_human_sized:
                     yield from self._try_in_order()
-                if self._is_fickle() and self._add_places(_SECOND_GLANCE, _GLANCE):
+                if self._is_fickle() and self._glance(_GLANCE, _SECOND_GLANCE):
                     yield from self._try_in_order()
             if self._is_decided:
                 break
@@ -271,7 +272,7 @@ class CoverSearch:
         return self.sight.ground.path_distances(self._case.start, places, limit, self.asker.body)
 
     def _ask(self, task: int, to_beat: float) -> tuple[Answer, np.void]:
-        result = np.empty(1, POINT)
+        result = empty_rows(1, POINT)
         rows = self._nearby.points, self._candidates, result
         while True:
             answer = self.sight.ground.run(
@@ -331,18 +332,28 @@ class CoverSearch:
             return bool(candidate["state"] != FAILED)
         return True
 
-    def _add_places(self, ring: Ring, last: Ring | None) -> bool:
-        """Makes candidates of a ring's places that the last did not have. Returns whether there are any."""
-        ground, (radius, spacing, longest), query = self.sight.ground, ring, self.query
-        places = ground.standing_places(
-            self._case.start, min(radius, query.max_distance), spacing, self.asker.body
-        )
-        walks = self._walks_to(places, limit := min(longest, query.max_walk))
-        seen = (last[0], min(last[2], limit)) if last else (-1.0, -1.0)
-        found, self._places_reached = candidates_among(ground, self._case, places, walks, (*seen, limit))
+    def _places(self, radius: float, spacing: float) -> Floats:
+        radius = min(radius, self.query.max_distance)
+        return self.sight.ground.standing_places(self._case.start, radius, spacing, self.asker.body)
+
+    def _glance(self, inner: float, outer: float) -> bool:
+        """Makes candidates of the places in a ring, and returns whether any is reached. Most find none."""
+        places = self._places(outer, _GLANCE_SPACING)
+        found, _ = candidates_among(self.sight.ground, self._case, places, _NO_WALKS, (inner, 0.0, 0.0))
         if len(found):
             self._candidates = _joined(self._candidates, found)
-        return len(found) > 0
+        return len(found) > 0 and self._flood(_FLOODS[0])
+
+    def _add_places(self, ring: Ring, last: Ring | None) -> tuple[int, int]:
+        """Makes candidates of a ring's new places. Gives their number, and that of the places reached."""
+        places, limit = self._places(*ring[:2]), min(ring[2], self.query.max_walk)
+        limits = (last[0], min(last[2], limit), limit) if last else (-1.0, -1.0, limit)
+        # Many hidden places are on roofs and behind walls, and a flood costs less than their rays.
+        found, reached = candidates_among(
+            self.sight.ground, self._case, places, self._walks_to(places, limit), limits
+        )
+        self._candidates = _joined(self._candidates, found)
+        return len(found), reached
 
     def _search_the_shadow(self) -> Steps:
         query, last = self.query, None
@@ -350,13 +361,14 @@ class CoverSearch:
             farthest = min(query.max_distance, _NEARBY if self.choice or query.line_of_fire else math.inf)
             if self._has_a_good_one or (last and last[0] >= farthest):
                 return
-            if self._add_places(ring, last):
+            added, places_reached = self._add_places(ring, last)
+            if added:
                 yield from self._try_in_order()
             # An NPC that is shut in, or on a small island, has no new places in the next ring either.
             reached = self._candidates["state"] != UNREACHED
             is_cut_off = self._candidates["verdict"] == Verdict.UNREACHABLE
             if last and not (
-                self._places_reached or (self._candidates["walk"][reached & ~is_cut_off] > ring[0]).any()
+                places_reached or (self._candidates["walk"][reached & ~is_cut_off] > ring[0]).any()
             ):
                 return
             last = ring

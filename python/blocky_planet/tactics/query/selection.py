@@ -86,7 +86,8 @@ def note_walks(rules: Rules, candidates: Candidates, indices: Ints, walks: Float
     reached = 0
     for row in range(len(walks)):
         candidate = candidates[indices[row]]
-        if walks[row] > limit >= rules[0].max_walk:
+        # An improvised place is not worth a longer flood. A thorough search of the shadow finds it again.
+        if walks[row] > limit and (limit >= rules[0].max_walk or candidate.row == IMPROVISED):
             fail(candidate, Verdict.UNREACHABLE.value)
         elif note_walk(rules[0], candidate, min(walks[row], limit)) and walks[row] <= limit:
             candidate.state = UNTESTED if candidate.state == UNREACHED else candidate.state

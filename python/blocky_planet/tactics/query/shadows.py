@@ -14,6 +14,7 @@ from blocky_planet.tactics.query.case import (
     FACING,
     IMPROVISED,
     STEADINESS,
+    UNREACHED,
     UNTESTED,
     Candidates,
     Case,
@@ -28,7 +29,7 @@ from blocky_planet.tactics.query.threats import heading
 from blocky_planet.tactics.query.trial import allows_way, is_faced, verdict_on_claims
 from blocky_planet.tactics.scene import Scene, is_blocked, is_waiting, up_at
 from blocky_planet.tactics.zones import effect_at
-from blocky_planet.util.arrays import Floats, Ints
+from blocky_planet.util.arrays import Floats, Ints, empty_rows
 from blocky_planet.util.vec3 import cross, distance_between, load, load_row, plus
 
 # A planet's store is locked for one slice at a time.
@@ -43,27 +44,29 @@ Limits = tuple[float, float, float]
 def candidates_among(
     ground: Ground, case: Case, places: Floats, walks: Floats, limits: Limits
 ) -> tuple[Candidates, int]:
-    """Of the places that are new and were reached, those that a few rays do not rule out, and of how many."""
+    """Of the places that are new and were reached, those that a few rays do not rule out, and of how many.
+
+    A glance gives no walks, and its candidates are still to be reached.
+    """
     if len(zones := case.zones):
         reaches = zones["radius"] + np.linalg.norm(zones["half_size"], axis=1) + case.rules["max_distance"][0]
         case = case._replace(zones=zones[np.linalg.norm(zones["center"] - case.start, axis=1) <= reaches])
-    candidates, counts = np.empty(len(places), CANDIDATE), np.zeros(3, np.int64)
+    candidates, counts = empty_rows(len(places), CANDIDATE), np.zeros(3, np.int64)
     while counts[_READ] < len(places):
         ground.run(_keep_likely, packed(case), (places, walks), limits, candidates, counts)
     return candidates[: counts[_KEPT]], int(counts[_NEW])
 
 
 @inline
-def _may_hide(scene: Scene, case: Case, feet: Triple, up: Triple) -> bool:
+def _may_hide(scene: Scene, case: Case, feet: Triple, up: Triple, is_thorough: bool) -> bool:
     """Whether the head is hidden, or may be after a step towards an obstacle."""
     body, kind = case.body, int(case.rules[0].shield)
     head = plus(feet, up, body.height if case.rules[0].standing else body.crouch_height)
     for threat in range(len(case.threats)):
         eye = load(case.threats[threat].eye)
         if not is_blocked(scene, kind, eye, head):
-            return (
-                is_blocked(scene, kind, plus(head, heading(feet, eye, up), _ONE_STEP), head) and threat == 0
-            )
+            ahead = plus(head, heading(feet, eye, up), _ONE_STEP)
+            return is_thorough and threat == 0 and is_blocked(scene, kind, ahead, head)
     return True
 
 
@@ -110,30 +113,26 @@ def _keep_likely(
     case, (places, walks), (searched, walked, limit) = unpacked(given), flooded, limits
     for row in range(counts[_READ], min(counts[_READ] + _SLICE, len(places))):
         feet, candidate = load_row(places, row), candidates[counts[_KEPT]]
-        is_kept = is_new = walks[row] <= limit and (
-            walks[row] > walked or distance_between(feet, case.start) > searched
-        )
+        is_kept = is_new = distance_between(feet, case.start) > searched
+        if len(walks):
+            is_kept = is_new = walks[row] <= limit and (is_new or walks[row] > walked)
         if is_kept:
             is_forbidden, candidate.weight, candidate.tags = effect_at(case.zones, feet)
             up, candidate.detour = up_at(scene, feet), 0.0
             is_kept = (
                 not is_forbidden
                 and weigh(case, candidate, feet) == IN_RUNNING
-                and (not case.rules[0].hidden or _may_hide(scene, case, feet, up))
+                and (not case.rules[0].hidden or _may_hide(scene, case, feet, up, len(walks) > 0))
                 and (not case.rules[0].line_of_fire or _may_shoot(scene, case, feet, up))
                 and allows_way(scene, case, feet)
                 and verdict_on_claims(case, 0, feet) == IN_RUNNING
             )
             if is_kept:
                 _lower_the_bound(scene, case, candidate, up)
-                candidate.id, candidate.row, candidate.is_as_stored, candidate.state = (
-                    0,
-                    IMPROVISED,
-                    False,
-                    UNTESTED,
-                )
+                candidate.id, candidate.row, candidate.is_as_stored = 0, IMPROVISED, False
+                candidate.state, candidate.has_moved = UNTESTED if len(walks) else UNREACHED, False
                 settle(case, candidate, IN_RUNNING)
-                is_kept = note_walk(case.rules[0], candidate, walks[row])
+                is_kept = not len(walks) or note_walk(case.rules[0], candidate, walks[row])
             if is_waiting(scene):
                 return
         counts[_READ], counts[_KEPT] = row + 1, counts[_KEPT] + is_kept

@@ -131,8 +131,9 @@ def find_places(
 
 
 @kernel
-def copy_within(places: Floats, center: Triple, radius: float, found: Floats, count: int) -> int:
-    """Appends the places in a ball to the first `count` rows of `found`, and returns the new count."""
+def copy_within(places: Floats, center: Triple, radius: float, found: Floats) -> int:
+    """Lists the places in a ball, and returns how many there are."""
+    count = 0
     for row in range(len(places)):
         place = load_row(places, row)
         offset = minus(place, center)

@@ -36,6 +36,7 @@ _KNOWN_POSES = 2048
 _WIDE_MOVE = 2
 # More than any edge is long.
 _MARGIN = 2.5
+_CUBE, _MOST_GATHERED = 5.0, 128
 
 
 @dataclass
@@ -80,6 +81,7 @@ class WalkableSurface:
         self._tiles: dict[int, Tile] = {}
         self.size = 0
         self._version = 0
+        self._gathered: dict[tuple[object, float], Floats] = {}
         self._dropped: set[int] | None = set()
 
     @property
@@ -141,16 +143,34 @@ class WalkableSurface:
         return _all_of(parts)
 
     def standing_places(self, center: Triple, radius: float, spacing: float) -> Floats:
+        cube = math.floor(center[0] / _CUBE), math.floor(center[1] / _CUBE), math.floor(center[2] / _CUBE)
+        if radius > _CUBE or self._edits or (gathered := self._gathered.get((cube, spacing))) is None:
+            gathered = self._gather(center, radius, spacing, cube)
+        found = np.empty_like(gathered)
+        return found[: shapes.copy_within(gathered, center, radius, found)]
+
+    def _gather(self, center: Triple, radius: float, spacing: float, cube: tuple[int, int, int]) -> Floats:
+        """NPCs glance round all the time, so the places for small balls are kept by their centre's cube."""
+        if is_small := radius <= _CUBE:
+            x, y, z = ((index + 0.5) * _CUBE for index in cube)
+            center, radius = (x, y, z), _CUBE * (1 + math.sqrt(3) / 2)
+        with self._lock:
+            self._catch_up()
+            version = self._version
         parts = [
             places
             if (places := tile.places.get(spacing)) is not None
             else self._places_on(key, tile, spacing)
             for key, tile in self._tiles_near(center, radius).items()
         ]
-        found, count = np.empty((sum(map(len, parts)), 3)), 0
-        for part in parts:
-            count = shapes.copy_within(part, center, radius, found, count)
-        return found[:count]
+        gathered: Floats = np.concatenate([np.empty((0, 3)), *parts])
+        if is_small:
+            gathered = gathered[: shapes.copy_within(gathered, center, radius, gathered)].copy()
+            with self._lock:
+                if version == self._version:
+                    kept = self._gathered if len(self._gathered) < _MOST_GATHERED else {}
+                    self._gathered = kept | {(cube, spacing): gathered}
+        return gathered
 
     def with_walls(self, kernel: Callable[..., _Result], *arguments: Any) -> _Result:
         """Calls a kernel with the planet's `Walls` and these arguments."""
@@ -283,7 +303,7 @@ class WalkableSurface:
         return self._planet.grid.chunks_around(keys, np.hstack([np.zeros_like(lasts), lasts]))
 
     def _drop(self, keys: list[int]) -> None:
-        self._version += 1
+        self._version, self._gathered = self._version + 1, {}
         for key in keys:
             if tile := self._tiles.pop(key, None):
                 self.size -= tile.size
