@@ -16,6 +16,7 @@ from addons.blocky_planet.runtime.cover.warnings import evaluator_warnings
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.tactics import stops
 from blocky_planet.tactics.query import Verdict
+from blocky_planet.tactics.query.review import outcomes
 from blocky_planet.tactics.query.routes import sheltered_path
 from blocky_planet.tactics.query.sight import check_threat_count
 from godot import (
@@ -160,7 +161,7 @@ class CoverEvaluator(Node3D):
                 "reason": outcome.reason,
             }
             for index, (query, search) in enumerate(runtime.searches)
-            for outcome in search.outcomes()
+            for _, outcome in outcomes(search)
         ]
 
     def _ready(self) -> None:

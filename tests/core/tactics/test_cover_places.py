@@ -8,7 +8,7 @@ import pytest
 
 from blocky_planet.tactics import stops
 from blocky_planet.tactics.body import HUMAN, checked_body
-from blocky_planet.tactics.query import Shield, Sight, Threat
+from blocky_planet.tactics.query import CoverSearch, Querier, Query, Shield, Sight, Threat, UserTest
 from blocky_planet.tactics.query.routes import sheltered_path
 from blocky_planet.tactics.zones import new_zones
 from core.tactics.yard import UP, Yard, turned
@@ -138,6 +138,14 @@ def test_areas_forbid_and_tag_improvised_places():
     assert np.linalg.norm(yard.choice((0.5, 0, 1), NORTH).point["position"]) > 3
     tagged = yard.choice((0.5, 0, 1), NORTH, required_tags=("post",)).point
     assert math.dist(tagged["position"], (-5, 0, 1)) < 1.5 and tagged["tags"] == 1
+
+
+def test_a_test_that_refuses_everything_is_asked_about_few_improvised_places():
+    yard, asked = Yard().box((0, 1.5, 0), (20, 3, 0.4)).finish(), []
+    test = UserTest("picky", lambda point: asked.append(point["id"]))
+    sight, nearby = Sight(yard.ground, [NORTH]), yard.store.nearby((0, 0, 2), 30)
+    assert CoverSearch(nearby, sight, Query(), Querier((0, 0, 2)), [test]).run().choice is None
+    assert sum(yard.store.get(it) is None for it in asked) == 32 < len(asked)
 
 
 def test_a_monster_and_a_dog_share_the_points_of_one_map():

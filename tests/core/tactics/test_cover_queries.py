@@ -14,7 +14,7 @@ from blocky_planet.tactics.colliders import Prop, PropSet, shapes
 from blocky_planet.tactics.points import Fire, new_points
 from blocky_planet.tactics.query import CoverSearch, Move, Need, Querier, Query, Sight, UserTest, Verdict
 from blocky_planet.tactics.query.case import PASSED
-from blocky_planet.tactics.query.review import review
+from blocky_planet.tactics.query.review import outcomes, review
 from blocky_planet.tactics.scene import flat_scene
 from blocky_planet.tactics.store import CoverStore
 
@@ -88,7 +88,7 @@ class Boxes:
         return choice and choice.point["id"]
 
     def verdicts(self, **options):
-        return {outcome.id: outcome.verdict for outcome in self.search(**options).outcomes()}
+        return {outcome.id: outcome.verdict for _, outcome in outcomes(self.search(**options))}
 
 
 def test_the_nearest_hidden_point_on_foot_is_found_whenever_there_is_one():
@@ -121,8 +121,8 @@ def test_only_the_best_few_are_tried():
     ids = [level.wall(x, y) for y in range(-3, -24, -2) for x in range(-10, 11, 2)]
     search = level.search()
     assert search.choice.point["id"] == ids[5]
-    assert sum(outcome.verdict != Verdict.OUTSCORED for outcome in search.outcomes()) == 1
-    assert np.count_nonzero(search._candidates["state"] >= PASSED) < 5
+    assert sum(outcome.verdict != Verdict.OUTSCORED for _, outcome in outcomes(search)) == 1
+    assert np.count_nonzero(search.candidates["state"] >= PASSED) < 5
 
 
 def test_a_point_that_hides_with_little_to_spare_is_the_last_resort():
@@ -274,10 +274,10 @@ def test_a_review_judges_every_point_as_a_search_for_it_alone_would():
         scores, reasons = {}, Counter()
         for point_id in ids:
             alone = level.search(tests=[picky], taken=[other for other in ids if other != point_id], **query)
-            if not (outcome := next((it for it in alone.outcomes() if it.id == point_id), None)):
+            if not (outcome := next((it for _, it in outcomes(alone) if it.id == point_id), None)):
                 continue
             if outcome.verdict == Verdict.CHOSEN:
-                scores[point_id] = -alone._candidates["tiers"][alone._best], outcome.score
+                scores[point_id] = -alone.candidates["tiers"][alone.best], outcome.score
             else:
                 reasons[outcome.reason] += 1
         assert (passed, sum(dict(rejected).values())) == (len(scores), reasons.total())

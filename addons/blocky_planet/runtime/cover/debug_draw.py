@@ -12,6 +12,7 @@ from blocky_planet.tactics.generation.space import any_level, compass
 from blocky_planet.tactics.palette import Rgb
 from blocky_planet.tactics.points import POINT
 from blocky_planet.tactics.query import Choice, CoverSearch, Verdict
+from blocky_planet.tactics.query.review import outcomes
 from blocky_planet.util.arrays import Floats, Floats32
 from godot import MultiMesh, MultiMeshInstance3D, Node3D, PackedFloat32Array, RemoteTransform3D
 
@@ -83,7 +84,7 @@ def draw(view: MultiMeshInstance3D, search: CoverSearch) -> None:
 
 def _judged(search: CoverSearch) -> Iterator[tuple[int, Verdict, np.void, bool]]:
     """Each candidate, and whether it is hidden. A search does not test that once a point cannot win."""
-    shown = list(search.indexed_outcomes())
+    shown = list(outcomes(search))
     feet = np.array([outcome.point["position"] for _, outcome in shown]).reshape(-1, 3)
     seen = search.sight.sees(feet, search.asker.body.crouch_height).tolist()
     for (index, outcome), is_seen in zip(shown, seen, strict=True):

@@ -109,6 +109,8 @@ def settle(case: Case, candidate: Any, verdict: int) -> None:
     score += rules.facing_weight * parts[FACING] + rules.range_weight * parts[RANGE]
     score += rules.flank_weight * parts[FLANK] + rules.hint_weight * parts[HINT]
     score += rules.steadiness_weight * parts[STEADINESS] + case.dear_weight
+    # A last resort gets no path, so all of its way counts as seen.
+    score -= rules.exposure_weight * (1 - parts[DISTANCE]) * (candidate.tiers > 0)
     candidate.verdict, candidate.merit = verdict, score - TIER * candidate.tiers
 
 
@@ -119,7 +121,8 @@ def note_walk(rules: Any, candidate: Any, walk: float) -> bool:
     candidate.detour, share = max(walk - straight, 0.0), candidate.parts[DISTANCE]
     candidate.walk, candidate.has_moved = straight + candidate.detour, False
     candidate.parts[DISTANCE] = 1 - candidate.walk / rules.max_distance
-    candidate.merit += rules.distance_weight * (candidate.parts[DISTANCE] - share)
+    weight = rules.distance_weight + rules.exposure_weight * (candidate.tiers > 0)
+    candidate.merit += weight * (candidate.parts[DISTANCE] - share)
     if rules.straight_way and candidate.detour > straight * _STRAIGHT_SHARE + _STRAIGHT_DETOUR:
         fail(candidate, Verdict.NO_STRAIGHT_WAY.value)
     return bool(candidate.state != FAILED)

@@ -11,7 +11,6 @@ from blocky_planet.tactics.generation.scan import describe
 from blocky_planet.tactics.points import Fire, Points
 from blocky_planet.tactics.query.case import RECKLESS, Case
 from blocky_planet.tactics.query.outline import BARELY_HIDDEN, HIDDEN, exposure, grade
-from blocky_planet.tactics.query.rules import Verdict
 from blocky_planet.tactics.query.shots import BARELY_CLEAR, find_line
 from blocky_planet.tactics.query.trial import survey
 from blocky_planet.tactics.scene import Scene
@@ -42,18 +41,6 @@ class Choice(NamedTuple):
     is_improvised: bool
     is_reckless: bool
     """Whether the way there runs past a threat."""
-
-
-class Outcome(NamedTuple):
-    """What a search decided about one candidate, and why."""
-
-    id: int
-    verdict: Verdict
-    reason: str
-    score: float
-    """The most that it could have scored, as far as it was tested. NaN if it failed a condition."""
-    point: np.void
-    """Its stored point where it slid to. An improvised one has only its id, position, up and facing."""
 
 
 class Score(NamedTuple):

@@ -7,6 +7,7 @@ nothing good nearby, places in the threats' shadow join in.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,28 +15,25 @@ import numpy as np
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.body import HUMAN, Body
 from blocky_planet.tactics.claims import Claim, as_offers
-from blocky_planet.tactics.generation.space import level
-from blocky_planet.tactics.points import POINT, new_points
-from blocky_planet.tactics.query import routes
+from blocky_planet.tactics.points import POINT
 from blocky_planet.tactics.query.case import (
     CANDIDATE,
     FAILED,
     IMPROVISED,
-    PARTS,
     PASSED,
     RECKLESS,
     SCORED,
     STEADINESS,
     TIER,
     UNREACHED,
-    UNTESTED,
     Candidates,
     Case,
     packed,
 )
+from blocky_planet.tactics.query.finals import Finals
 from blocky_planet.tactics.query.prefilter import sift
-from blocky_planet.tactics.query.results import Choice, Outcome, Score, Shot, shot_of
-from blocky_planet.tactics.query.rules import REASONS, Query, UserTest, Verdict
+from blocky_planet.tactics.query.results import Choice, Shot, shot_of
+from blocky_planet.tactics.query.rules import Query, UserTest, Verdict
 from blocky_planet.tactics.query.selection import (
     AGAIN,
     BEST,
@@ -50,7 +48,6 @@ from blocky_planet.tactics.query.selection import (
 )
 from blocky_planet.tactics.query.shadows import candidates_among
 from blocky_planet.tactics.query.sight import Sight
-from blocky_planet.tactics.query.trial import NEARER
 from blocky_planet.tactics.store import Nearby
 from blocky_planet.util.arrays import Floats, empty_rows, plain_floats
 from blocky_planet.util.vec3_rows import lengths_of
@@ -69,12 +66,6 @@ _RINGS = (4.0, 0.5, 10.0), (9.0, 0.5, 20.0), (16.0, 0.5, 34.0), (32.0, 1.0, 48.0
 # It looks no farther than this for a shot, or for something better than a last resort.
 _NEARBY = 16.0
 _PATIENCE = 12
-# A walk with no more of a detour than this is taken to be straight, and needs no path.
-_STRAIGHT_SHARE = 0.1
-# Each path costs as much as the rest of a search, so only so many are looked at.
-_MOST_EXPOSURES, _MOST_APPROACHES = 4, 8
-# A place that slid is reached by at most this much more of a walk, or else is cut off from where it was.
-_LONGEST_SLIDE = 4.0
 _HUMAN_SIZED = 0.15
 _NO_WALKS: Floats = np.empty(0)
 _NOBODY: Floats = np.empty((0, 3))
@@ -123,7 +114,7 @@ class CoverSearch:
         self.choice: Choice | None = None
         self.is_complete = False
         """Whether every candidate has met or failed every condition."""
-        self._nearby, self._tests = nearby, tests
+        self.nearby, self._tests = nearby, tests
         x, y, z = map(float, asker.position)
         self._case = Case(
             asker.body,
@@ -141,13 +132,11 @@ class CoverSearch:
             plain_floats(asker.others()).reshape(-1, 3) if asker.others else _NOBODY,
         )
         self._packed, candidates = packed(self._case), empty_rows(len(nearby.rows), CANDIDATE)
-        self._candidates = candidates[: sift(self._packed, nearby.points, nearby.rows, candidates)]
+        self.candidates = candidates[: sift(self._packed, nearby.points, nearby.rows, candidates)]
         self._slack = NEAR_ENOUGH * query.distance_weight / query.max_distance
-        self._best, self._best_merit, self._patience = NONE, -math.inf, _PATIENCE
+        self.best, self._best_merit, self._patience = NONE, -math.inf, _PATIENCE
         self._has_a_lead = self._has_a_good_one = self._is_decided = False
-        self._exposures_left, self._approaches_left = _MOST_EXPOSURES, _MOST_APPROACHES
-        self._refusers: dict[int, str] = {}
-        self._dear_scores: dict[int, list[Score]] = {}
+        self._improvises, self._is_spent = query.improvise, False
 
     def run(self) -> "CoverSearch":
         for _ in self.steps():
@@ -168,67 +157,37 @@ class CoverSearch:
                     yield from self._try_in_order()
             if self._is_decided:
                 break
-        if not self._has_a_good_one and query.improvise and (query.hidden or query.line_of_fire):
+        if not self._has_a_good_one and self._improvises and (query.hidden or query.line_of_fire):
             yield from self._search_the_shadow()
         if not self._is_decided and self._flood(query.max_walk):
             yield from self._try_in_order()
         if self.choice and query.open_fire_distance and not self.choice.shot:
             self.choice = self.choice._replace(shot=self._shot_from_the_open(self.choice))
 
-    def outcomes(self) -> Iterator[Outcome]:
-        """Yields the winner, then the other candidates by score, then those that failed."""
-        return (outcome for _, outcome in self.indexed_outcomes())
-
-    def indexed_outcomes(self) -> Iterator[tuple[int, Outcome]]:
-        """It leaves out the many improvised places that were never tried."""
-        candidates = self._candidates
-        order = np.lexsort(
-            (candidates["walk"], -candidates["merit"], np.arange(len(candidates)) != self._best)
-        )
-        order = order[candidates["id"][order] != 0]
-        rows, points = candidates["row"][order], new_points(len(order))
-        points[rows != IMPROVISED] = self._nearby.points[rows[rows != IMPROVISED]]
-        points["id"], points["position"] = candidates["id"][order], candidates["position"][order]
-        if len(made := points["position"][rows == IMPROVISED]):
-            ups = points["up"][rows == IMPROVISED] = self.sight.ground.up_at(made)
-            points["facing"][rows == IMPROVISED] = level(self.sight.eyes[0] - made, ups)
-        for index, point in zip(order.tolist(), points, strict=True):
-            verdict = Verdict.CHOSEN if index == self._best else Verdict(int(candidates["verdict"][index]))
-            reason = f"{REASONS[verdict]} {self._refusers.get(index, '')}".rstrip()
-            score = self._score_of(index) if verdict <= Verdict.CHOSEN else math.nan
-            yield index, Outcome(int(point["id"]), verdict, reason, score, point)
+    @cached_property
+    def finals(self) -> Finals:
+        return Finals(self.sight, self.query, self._case, self._tests)
 
     def judge_the_rest(self, places: int) -> None:
         """Tests the stored points that could not win too, and scores the best few. The choice stands."""
-        self.is_complete = True
-        candidates = self._candidates
-        candidates["state"][(candidates["state"] == UNTESTED) & (candidates["row"] == IMPROVISED)] = FAILED
-        self._best_merit = -math.inf
+        self.is_complete, self._best_merit = True, -math.inf
+        self._stop_improvising()
         self._flood(self.query.max_walk)
         self._ask(EVERY, -math.inf)
-        passed = np.flatnonzero(candidates["state"] == PASSED).tolist()
-        passed = [index for index in passed if self._is_reached(index)]
+        candidates, finals = self.candidates, self.finals
         passed = [
             index
-            for index in passed
-            if self._pass_user_tests(index, self.choice_at(index) if self._tests else None)
+            for index in np.flatnonzero(candidates["state"] == PASSED).tolist()
+            if finals.is_reached(candidates, index)
+            if not self._tests or finals.pass_user_tests(candidates, index, self.choice_at(index))
         ]
         unmeasured, merit = set(passed), candidates["merit"].item
         passed += np.flatnonzero(candidates["state"] == SCORED).tolist()
         while due := unmeasured.intersection(sorted(passed, key=merit, reverse=True)[:places]):
             unmeasured -= due
             for index in due:
-                self._approaches_left = 1
-                self._look_at_path(index)
-
-    def scores_of(self, index: int) -> list[Score]:
-        """The weighted parts of the score of a candidate that was scored in full."""
-        values = self._candidates["parts"][index].tolist()
-        scores = [
-            Score(name, getattr(self.query, f"{name}_weight"), value)
-            for name, value in zip(PARTS, values, strict=True)
-        ]
-        return [score for score in scores + self._dear_scores.get(index, []) if score.weight]
+                finals.approaches_left = 1
+                finals.look_at_path(candidates, index)
 
     def choice_at(self, index: int) -> Choice:
         """Describes a candidate that has passed its rays."""
@@ -238,32 +197,26 @@ class CoverSearch:
         (_, merit, tiers, is_improvised, is_as_stored, _), _, _, _, stance = answer
         if not is_as_stored:
             material, names = int(point["material"]), self.sight.ground.materials
-            point["material"] = self._nearby.material_index(names[material] if material >= 0 else "")
+            point["material"] = self.nearby.material_index(names[material] if material >= 0 else "")
         score = merit + TIER * tiers
         return Choice(point, score, stance[0], stance[1], shot_of(stance), is_improvised, tiers >= RECKLESS)
 
     def _is_fickle(self) -> bool:
         """Whether the best is an improvised place that a threat's step would lay open."""
         return bool(
-            self.choice
-            and self.choice.is_improvised
-            and self._candidates["parts"][self._best, STEADINESS] < 1
+            self.choice and self.choice.is_improvised and self.candidates["parts"][self.best, STEADINESS] < 1
         )
-
-    def _score_of(self, index: int) -> float:
-        candidate = self._candidates[index]
-        return float(candidate["merit"] + TIER * candidate["tiers"])
 
     def _flood(self, limit: float) -> bool:
         """Finds the walks to the stored points that could win. Returns whether that may change the lead."""
         query, reached = self.query, 0
         is_last, limit = limit >= query.max_walk, min(limit, query.max_walk)
-        ends, indices = SCRATCH.for_ends(len(self._candidates))
+        ends, indices = SCRATCH.for_ends(len(self.candidates))
         to_beat = self._best_merit + self._slack
-        if count := list_ends(self._candidates, math.inf if is_last else limit, to_beat, ends, indices):
+        if count := list_ends(self.candidates, math.inf if is_last else limit, to_beat, ends, indices):
             limit = limit if query.reachable else math.inf
             walks = self._walks_to(ends[:count], limit)
-            reached = note_walks(self._case.rules, self._candidates, indices, walks, limit)
+            reached = note_walks(self._case.rules, self.candidates, indices, walks, limit)
         return reached > 0 or self._has_a_lead
 
     def _walks_to(self, places: Floats, limit: float) -> Floats:
@@ -273,7 +226,7 @@ class CoverSearch:
 
     def _ask(self, task: int, to_beat: float) -> tuple[Answer, np.void]:
         result = empty_rows(1, POINT)
-        rows = self._nearby.points, self._candidates, result
+        rows = self.nearby.points, self.candidates, result
         while True:
             answer = self.sight.ground.run(
                 try_best, self._packed, rows, SCRATCH.room, (task, to_beat, self._patience)
@@ -284,7 +237,7 @@ class CoverSearch:
 
     def _try_in_order(self) -> Steps:
         """Scores the best of those reached in full, until no other of them could win."""
-        while self._exposures_left:
+        while not self._is_spent:
             if not self._has_a_good_one:
                 self._patience = _PATIENCE
             answer, point = self._ask(BEST, self._best_merit)
@@ -297,11 +250,11 @@ class CoverSearch:
                 choice = self._described(answer, point)
                 if self._tests or self.query.exposure_weight or not is_settled:
                     yield from self._score(index, choice)
-                    candidate = self._candidates[index]
+                    candidate = self.candidates[index]
                     merit, tiers = float(candidate["merit"]), int(candidate["tiers"])
                     choice = choice._replace(score=merit + TIER * tiers, is_reckless=tiers >= RECKLESS)
                 if merit > self._best_merit:
-                    self._best, self._best_merit, self.choice = index, merit, choice
+                    self.best, self._best_merit, self.choice = index, merit, choice
                 self._has_a_good_one = self._best_merit > -TIER / 2
             if index == NONE or rest <= self._best_merit + self._slack:
                 self._is_decided = self._has_a_good_one and unreached <= self._best_merit + self._slack
@@ -309,28 +262,24 @@ class CoverSearch:
         self._is_decided = True
 
     def _score(self, index: int, choice: Choice) -> Steps:
-        """The dearest tests: a flood to where it slid, users' tests, and its path."""
-        if not self._is_reached(index):
+        finals, candidates = self.finals, self.candidates
+        if not finals.is_reached(candidates, index):
             return
         if self._tests:
             yield True
-            has_passed = self._pass_user_tests(index, choice)
+            has_passed = finals.pass_user_tests(candidates, index, choice)
             yield False
+            if finals.refusals_left <= 0:
+                self._stop_improvising()
             if not has_passed:
                 return
-        self._look_at_path(index)
+        finals.look_at_path(candidates, index)
+        self._is_spent = not finals.exposures_left
 
-    def _is_reached(self, index: int) -> bool:
-        candidate = self._candidates[index]
-        if candidate["has_moved"] and self.query.reachable:
-            limit = min(float(candidate["walk"]) + _LONGEST_SLIDE, self.query.max_walk)
-            walks = self._walks_to(candidate["position"][None], limit)
-            if walks[0] > limit:
-                self._fail(index, Verdict.UNREACHABLE)
-                return False
-            note_walks(self.query.rules, self._candidates, np.array([index]), walks, limit)
-            return bool(candidate["state"] != FAILED)
-        return True
+    def _stop_improvising(self) -> None:
+        candidates, self._improvises = self.candidates, False
+        is_open = (candidates["state"] < SCORED) & (candidates["row"] == IMPROVISED)
+        candidates["state"][is_open], candidates["id"][is_open] = FAILED, 0
 
     def _places(self, radius: float, spacing: float) -> Floats:
         radius = min(radius, self.query.max_distance)
@@ -341,7 +290,7 @@ class CoverSearch:
         places = self._places(outer, _GLANCE_SPACING)
         found, _ = candidates_among(self.sight.ground, self._case, places, _NO_WALKS, (inner, 0.0, 0.0))
         if len(found):
-            self._candidates = _joined(self._candidates, found)
+            self.candidates = _joined(self.candidates, found)
         return len(found) > 0 and self._flood(_FLOODS[0])
 
     def _add_places(self, ring: Ring, last: Ring | None) -> tuple[int, int]:
@@ -352,79 +301,30 @@ class CoverSearch:
         found, reached = candidates_among(
             self.sight.ground, self._case, places, self._walks_to(places, limit), limits
         )
-        self._candidates = _joined(self._candidates, found)
+        self.candidates = _joined(self.candidates, found)
         return len(found), reached
 
     def _search_the_shadow(self) -> Steps:
         query, last = self.query, None
         for ring in _RINGS:
             farthest = min(query.max_distance, _NEARBY if self.choice or query.line_of_fire else math.inf)
-            if self._has_a_good_one or (last and last[0] >= farthest):
+            if self._has_a_good_one or not self._improvises or (last and last[0] >= farthest):
                 return
             added, places_reached = self._add_places(ring, last)
             if added:
                 yield from self._try_in_order()
             # An NPC that is shut in, or on a small island, has no new places in the next ring either.
-            reached = self._candidates["state"] != UNREACHED
-            is_cut_off = self._candidates["verdict"] == Verdict.UNREACHABLE
+            reached = self.candidates["state"] != UNREACHED
+            is_cut_off = self.candidates["verdict"] == Verdict.UNREACHABLE
             if last and not (
-                places_reached or (self._candidates["walk"][reached & ~is_cut_off] > ring[0]).any()
+                places_reached or (self.candidates["walk"][reached & ~is_cut_off] > ring[0]).any()
             ):
                 return
             last = ring
 
-    def _pass_user_tests(self, index: int, choice: Choice | None) -> bool:
-        scores = self._dear_scores[index] = []
-        for test in self._tests if choice else ():
-            assert choice
-            if (score := test.judge(choice.point)) is None:
-                self._fail(index, Verdict.REFUSED)
-                self._refusers[index] = test.name
-                return False
-            scores.append(Score(test.name, test.weight, min(max(score, 0.0), 1.0)))
-            self._candidates["merit"][index] -= test.weight * (1 - scores[-1].value)
-        return True
-
-    def _look_at_path(self, index: int) -> None:
-        """Finds out whether the shortest way runs past a threat, and how much of it is seen."""
-        query, candidate = self.query, self._candidates[index]
-        may_be_reckless = query.reachable and candidate["walk"] > candidate["safe_walk"]
-        if not (may_be_reckless or query.exposure_weight):
-            return
-        start, end = self._case.start, tuple(candidate["position"].tolist())
-        path: Floats | None = np.array([start, end])
-        if candidate["detour"] > _STRAIGHT_SHARE * candidate["walk"]:
-            is_affordable = query.exposure_weight or self._approaches_left
-            path = self.sight.ground.path(start, end, self.asker.body) if is_affordable else None
-            self._approaches_left = max(self._approaches_left - 1, 0)
-            if may_be_reckless and (path is None or self._comes_near_a_threat(path)):
-                candidate["tiers"] += RECKLESS
-                candidate["merit"] -= RECKLESS * TIER
-        if query.exposure_weight:
-            # A last resort uses up none of the few paths, or it could keep a good point from being found.
-            self._exposures_left = max(self._exposures_left - (not candidate["tiers"]), 0)
-            seen = (
-                query.max_distance if path is None else routes.seen_length(self.sight, self.asker.body, path)
-            )
-            candidate["merit"] -= query.exposure_weight * seen / query.max_distance
-            self._dear_scores.setdefault(index, []).append(
-                Score("exposure", query.exposure_weight, 1 - seen / query.max_distance)
-            )
-
-    def _comes_near_a_threat(self, path: Floats) -> bool:
-        feet = self.sight.threats["feet"]
-        least = np.minimum(
-            self.query.threat_clearance, NEARER * np.linalg.norm(feet - self._case.start, axis=1)
-        )
-        return bool((routes.nearest_approach(path, feet) < least).any())
-
-    def _fail(self, index: int, verdict: Verdict) -> None:
-        candidate = self._candidates[index]
-        candidate["verdict"], candidate["state"], candidate["merit"] = int(verdict), FAILED, -math.inf
-
     def _shot_from_the_open(self, cover: Choice) -> Shot | None:
         """The nearest place with a line of fire that the NPC can walk out to from its cover."""
         asker = self.asker._replace(position=tuple(cover.point["position"].tolist()))
-        nothing_stored = self._nearby._replace(rows=self._nearby.rows[:0])
+        nothing_stored = self.nearby._replace(rows=self.nearby.rows[:0])
         choice = CoverSearch(nothing_stored, self.sight, self.query.open_fire, asker).run().choice
         return choice.shot._replace(side="open") if choice and choice.shot else None
