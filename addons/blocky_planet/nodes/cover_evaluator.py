@@ -76,8 +76,13 @@ class CoverEvaluator(Node3D):
 
     def request_cover(self, threat_position: Any) -> None:
         """Like find_cover, but in the background. The answer comes in a later frame, as cover_found."""
-        runtime, threats = self.runtime, threats_of(threat_position)
-        check_threat_count(len(threats) or 1)
+        runtime = self.runtime
+        try:
+            threats = threats_of(threat_position)
+            check_threat_count(len(threats) or 1)
+        except BlockyPlanetError:
+            runtime.answer_with_nothing()
+            raise
         runtime.requested_threats = threats
         runtime.choose_map()
         if runtime.ensure_claims():
@@ -190,11 +195,21 @@ class CoverEvaluator(Node3D):
         self.call_deferred("_choose_map")
 
     def _exit_tree(self) -> None:
+        if self.runtime.is_searching():
+            self.call_deferred("_resume_request")
         self.runtime.leave_map()
         self.runtime.alight()
         if self._view_carrier:
             self._view_carrier.queue_free()
         self._view_carrier = None
+
+    def _resume_request(self) -> None:
+        """An NPC with a new parent carries on with its request. One that has left the scene finds nothing."""
+        runtime = self.runtime
+        if self.is_inside_tree() and runtime.ensure_claims():
+            runtime.map.runtime.requests.add(runtime)
+        else:
+            self.cover_found.emit({})
 
     def _choose_map(self) -> None:
         self.runtime.choose_map()

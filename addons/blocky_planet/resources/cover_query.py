@@ -69,7 +69,9 @@ class CoverQuery(Resource):
     line_of_fire = _condition("line_of_fire", "A shot at the target must be clear of the level and of NPCs.")
     reachable = _condition("reachable", "The NPC must be able to walk there.")
     max_walk = _length("max_walk", "The longest path that counts as reachable.", least=1)
-    straight_way = _condition("straight_way", "The NPC must be able to walk there in a straight line.")
+    straight_way = _condition(
+        "straight_way", "The NPC must be able to walk straight there, with no hop or drop."
+    )
     unreserved = _condition("unreserved", "No other NPC may have reserved the point.")
     required_tags = export(PackedStringArray, group="Conditions", doc="Hint tags: it must have them all.")
     excluded_tags = export(PackedStringArray, group="Conditions", doc="Hint tags: it must have none.")

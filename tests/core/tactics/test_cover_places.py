@@ -8,6 +8,7 @@ import pytest
 
 from blocky_planet.tactics import stops
 from blocky_planet.tactics.body import HUMAN, checked_body
+from blocky_planet.tactics.navmesh import LevelGround, Link, Navigation, Region
 from blocky_planet.tactics.query import CoverSearch, Querier, Query, Shield, Sight, Threat, UserTest
 from blocky_planet.tactics.query.routes import sheltered_path
 from blocky_planet.tactics.zones import new_zones
@@ -207,6 +208,33 @@ def test_cover_with_no_shot_is_given_one_from_the_open():
     )
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shot_from_the_open_is_a_straight_walk_from_the_cover(seed):
+    random, yard, count = np.random.default_rng(seed), Yard(), 0
+    for x, z in random.uniform(-14, 14, (14, 2)):
+        yard.box((x, 1.5, z), (random.uniform(3, 9), 3, 0.3), random.uniform(0, 3))
+    yard.finish()
+    for start, threat in (random.uniform(-14, 14, (40, 2, 3)) * (1, 0, 1)).tolist():
+        choice = yard.choice(tuple(start), tuple(threat), open_fire_distance=12)
+        if choice and choice.shot and choice.shot.side == "open":
+            count += 1
+            way = np.linspace(choice.point["position"], choice.shot.peek, 30)
+            assert min(map(yard.room_at, way)) > 0.25 and math.dist(*way[[0, -1]]) <= 12
+    assert count > 5
+
+
+@pytest.mark.parametrize("obstacle", ["none", "rails", "chasm"])
+def test_a_straight_way_crosses_no_fence_and_no_gap(obstacle):
+    yard = Yard().box((0, 0.65, 0), (2, 1.3, 0.3))
+    if obstacle == "rails":
+        yard.box((4, 0.3, 1), (0.05, 0.1, 5)).box((4, 0.9, 1), (0.05, 0.1, 5))
+    elif obstacle == "chasm":
+        del yard.props[0]
+        yard.box((-11, -0.5, 0), (28, 1, 50)).box((15, -0.5, 0), (20, 1, 50))
+    choice = yard.finish().choice((8, 0, 0.6), NORTH, straight_way=True, reachable=False, max_distance=9)
+    assert bool(choice) == (obstacle == "none")
+
+
 def test_a_query_for_a_shot_alone_finds_one_in_the_open():
     choice = (
         Yard()
@@ -257,3 +285,11 @@ def test_a_sheltered_path_goes_behind_a_wall_unless_that_is_far_round():
     assert length_of(
         sheltered_path(Sight(yard.ground, [(0, 0, -20)]), HUMAN, start, end, 4.0)
     ) == pytest.approx(20)
+
+
+def test_a_sheltered_path_goes_round_the_threat_and_on_over_a_link():
+    square = np.array([(-1, 0, -1), (1, 0, -1), (1, 0, 1), (-1, 0, 1)], float) * 10
+    regions = Region(square, [range(4)]), Region(square / 4 + (17.5, 0, 0), [range(4)])
+    ground = LevelGround.of_map(Navigation(regions, (Link((9.5, 0, 0), (15.5, 0, 0)),)), (0, 1, 0))
+    path = sheltered_path(Sight(ground, [(0, 0, 0.2)]), HUMAN, (-9.0, 0.0, 0.0), (18.0, 0.0, 0.0), 4.0)
+    assert np.linalg.norm(along(path), axis=1).min() > 4 and path[-1] == pytest.approx((18, 0, 0))

@@ -22,6 +22,7 @@ from godot import (
     Node,
     PhysicsShapeQueryParameters3D,
     Resource,
+    RigidBody3D,
     StaticBody3D,
     Transform3D,
     Vector3,
@@ -261,6 +262,53 @@ async def test_a_request_is_answered_even_if_it_fails(stage):
     site.root.free()
     await stage.until(lambda: len(answers) == 4)
     assert answers == [{}] * 4 and not npc.is_searching()
+
+
+async def test_a_request_outlives_a_new_parent_and_ends_with_the_scene_or_a_freed_threat(stage):
+    site = Level(stage, FLAT)
+    site.build((6, 1.3, 0.3), (0, 0.65, 0))
+    await site.finish()
+    moved, removed, misled = npcs = [add_npc(site, Vector3(x, 0, 3)) for x in (-2, 0, 2)]
+    answers = {}
+    for npc in npcs:
+        npc.cover_found.connect(lambda point, npc=npc: answers.setdefault(npc, []).append(bool(point)))
+    moved.request_cover(NORTH)
+    removed.request_cover(NORTH)
+    with pytest.raises(BlockyPlanetError, match="freed"):
+        misled.request_cover([NORTH, None])
+    moved.get_parent().reparent(stage)
+    site.root.remove_child(removed.get_parent())
+    await stage.until(lambda: len(answers) == 3, pause_ms=1)
+    assert answers == {moved: [True], removed: [False], misled: [False]}
+    removed.get_parent().free()
+
+
+async def test_a_wall_that_is_disabled_is_no_cover_but_a_paused_one_is(stage):
+    site = Level(stage, FLAT)
+    wall = add_box(site.source, (6, 1.3, 0.3), at(0, 0.65, 0))
+    await site.finish()
+    npc = add_npc(site, Vector3(0, 0, 0.6))
+    assert npc.reserve(npc.find_cover(NORTH))
+    site.map.process_mode, stage.get_tree().paused = Node.PROCESS_MODE_ALWAYS, True
+    await stage.frames(5)
+    stage.get_tree().paused = False
+    assert npc.is_safe_from(NORTH)
+    wall.process_mode = Node.PROCESS_MODE_DISABLED
+    await stage.until(lambda: not npc.get_reserved(), pause_ms=1)
+    assert not npc.is_hidden_from(NORTH)
+    wall.process_mode = Node.PROCESS_MODE_INHERIT
+    await stage.until(lambda: npc.is_hidden_from(NORTH), pause_ms=1)
+
+
+async def test_a_rigid_body_looks_from_its_height_until_it_falls_over(stage):
+    site = Level(stage, FLAT)
+    site.build((6, 3, 0.3), (0, 1.5, 0))
+    await site.finish()
+    npc, capsule = add_npc(site, Vector3(0, 0, 1)), made(CapsuleShape3D, height=3.0)
+    for place, eye in (at(0, 1.5, -9), 2.75), (at(3, 0.5, -9, math.pi / 2, Vector3.BACK), 0.5):
+        threat = add_body(site.root, capsule, place, RigidBody3D)
+        await stage.frames(4)
+        assert npc.find_cover(threat)["eye"].y == pytest.approx(eye, abs=0.05)
 
 
 async def test_a_path_keeps_clear_of_the_threat_on_both_sources(stage):

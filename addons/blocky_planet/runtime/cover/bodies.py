@@ -24,6 +24,8 @@ from godot import (
 )
 
 _NO_HEIGHT = 1e-6
+# A rigid body that leans more than this lies or tumbles, and looks from its middle.
+_UPRIGHT = math.cos(math.radians(30))
 
 
 class GlobalThreat(NamedTuple):
@@ -49,22 +51,25 @@ def threats_of(given: Any) -> list[GlobalThreat]:
         threats = [threats]
     return [
         _of_node(threat)
-        if isinstance(threat, Object)
+        if threat is None or isinstance(threat, Object)
         else GlobalThreat(checked_point("threat_position", threat))
         for threat in threats
     ]
 
 
-def _of_node(node: Object) -> GlobalThreat:
+def _of_node(node: Object | None) -> GlobalThreat:
     """A body is as high as its shapes are now, so a crouch counts. Any other node is just a position."""
     if not (node and isinstance(node, Node3D) and node.is_inside_tree()):
-        raise BlockyPlanetError(f"threat_position must be a position or a Node3D in the scene, not {node!r}")
+        given = repr(node) if node else "null, or a node that has been freed"
+        raise BlockyPlanetError(f"threat_position must be a position or a Node3D in the scene, not {given}")
     place = node.global_transform
     if not (isinstance(node, CollisionObject3D) and (bounds := shape_bounds(node)) is not None):
         return GlobalThreat(checked_point("threat_position", place.origin))
     size = (bounds.size * place.basis.get_scale()).abs()
-    if isinstance(node, RigidBody3D) and not node.lock_rotation and not node.axis_lock_angular_x:
-        # It may lie any way up.
+    if (
+        isinstance(node, RigidBody3D)
+        and place.basis.y.normalized().dot((node.get_gravity() or -place.basis.y).normalized()) > -_UPRIGHT
+    ):
         return eye_at(checked_point("threat_position", place * bounds.get_center()), size.length() / 2)
     shell = math.hypot(size.x, size.z) / 2 if isinstance(node, StaticBody3D | RigidBody3D) else 0.0
     sizes = max(size.y, _NO_HEIGHT), min(size.x, size.z) / 2, shell

@@ -21,12 +21,14 @@ from blocky_planet.tactics.colliders import Prop, PropSet
 from blocky_planet.tactics.colliders.props import DEFAULT_MATERIAL
 from blocky_planet.tactics.stops import STOPS_ALL, stops_of
 from godot import (
+    CollisionObject3D,
     CollisionShape3D,
     CSGShape3D,
     GridMap,
     MeshInstance3D,
     Node,
     Node3D,
+    PhysicsServer3D,
     RigidBody3D,
     StaticBody3D,
     Transform3D,
@@ -216,6 +218,11 @@ class ColliderWatcher:
         if isinstance(node, CSGShape3D) and not node.is_root_shape():
             return None
         if (isinstance(node, RigidBody3D) and not _is_resting(node)) or node.is_in_group(NPC_GROUP):
+            return None
+        # Godot takes a disabled body out of physics, unless its disable mode keeps it there.
+        if isinstance(node, CollisionObject3D) and not (
+            node.can_process() or PhysicsServer3D.body_get_space(node.get_rid()).is_valid()
+        ):
             return None
         place = source_from_world * node.global_transform
         material, health = (

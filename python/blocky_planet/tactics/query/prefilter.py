@@ -32,8 +32,6 @@ _CLOSER, _FARTHER = float(Move.CLOSER), float(Move.FARTHER)
 _REQUIRED, _FORBIDDEN = float(Need.REQUIRED), float(Need.FORBIDDEN)
 # An advance or a retreat of less than this is not worth leaving cover for.
 _LEAST_MOVE = 2.0
-# A way that no wall crosses may still have a gap in it. Then the walk has more of a detour than this.
-_STRAIGHT_SHARE, _STRAIGHT_DETOUR = 0.3, 1.0
 
 
 @inline
@@ -115,17 +113,14 @@ def settle(case: Case, candidate: Any, verdict: int) -> None:
 
 
 @inline
-def note_walk(rules: Any, candidate: Any, walk: float) -> bool:
-    """Scores a candidate by what a flood has found. Returns whether it is still in the running."""
+def note_walk(rules: Any, candidate: Any, walk: float) -> None:
+    """Scores a candidate by what a flood has found."""
     straight = candidate.walk - candidate.detour
     candidate.detour, share = max(walk - straight, 0.0), candidate.parts[DISTANCE]
     candidate.walk, candidate.has_moved = straight + candidate.detour, False
     candidate.parts[DISTANCE] = 1 - candidate.walk / rules.max_distance
     weight = rules.distance_weight + rules.exposure_weight * (candidate.tiers > 0)
     candidate.merit += weight * (candidate.parts[DISTANCE] - share)
-    if rules.straight_way and candidate.detour > straight * _STRAIGHT_SHARE + _STRAIGHT_DETOUR:
-        fail(candidate, Verdict.NO_STRAIGHT_WAY.value)
-    return bool(candidate.state != FAILED)
 
 
 @inline

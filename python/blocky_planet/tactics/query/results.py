@@ -9,7 +9,7 @@ from blocky_planet.jit.decorators import inner
 from blocky_planet.tactics.body import half_width
 from blocky_planet.tactics.generation.scan import describe
 from blocky_planet.tactics.points import Fire, Points
-from blocky_planet.tactics.query.case import RECKLESS, Case
+from blocky_planet.tactics.query.case import IMPROVISED, RECKLESS, Case
 from blocky_planet.tactics.query.outline import BARELY_HIDDEN, HIDDEN, exposure, grade
 from blocky_planet.tactics.query.shots import BARELY_CLEAR, find_line
 from blocky_planet.tactics.query.trial import survey
@@ -96,7 +96,13 @@ def complete(scene: Scene, case: Case, points: Points, candidate: Any, spot: Any
         seen = max(seen, exposure(scene, kind, load(case.threats[threat].eye), outline))
     point.standing = stands
 
-    line = find_line(scene, case, feet, load(point.facing), int(point.fire), not point.hinted)
+    # A place that was made for its shot is where that shot is taken from.
+    is_for_shot = (
+        candidate.row == IMPROVISED and not case.rules[0].hidden and not case.rules[0].fire_from_side
+    )
+    line = find_line(
+        scene, case, feet, load(point.facing), 0 if is_for_shot else int(point.fire), not point.hinted
+    )
     if line.quality >= BARELY_CLEAR:
         point.fire |= line.way
         if line.way & (_LEFT | _RIGHT):

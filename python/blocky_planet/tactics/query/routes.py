@@ -4,6 +4,7 @@ A ground finds only shortest paths. So a search over places to stand picks a few
 joins them up. That serves both sources and every body.
 """
 
+import math
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -66,13 +67,14 @@ def sheltered_path(sight: Sight, body: Body, start: Triple, end: Triple, clearan
     # A long path is mended round its worst part.
     middle = (shortest[0] + shortest[-1]) / 2
     radius = float(lengths_of(shortest - middle).max()) + _DETOUR
-    near = np.arange(len(feet))
     if radius > _WIDEST:
         middle, radius = feet[np.convolve(costs, np.ones(8), "same").argmax()], _WIDEST
-        near = np.flatnonzero(lengths_of(feet - middle) < radius - _DETOUR)
-    x, y, z = middle.tolist()
-    places = np.concatenate([feet[near[[0, -1]]], ground.standing_places((x, y, z), radius, _STRIDE, body)])
-    stops = _cheapest_stops(sight, body, places, _costs(sight, body, places, clearance))
+    # The shortest path's own places come first, since it may use links and gaps that the others do not join.
+    known = _divided(shortest)
+    near = np.flatnonzero(lengths_of(known - middle) <= radius - _DETOUR + _STRIDE)
+    known, (x, y, z) = known[near[0] : near[-1] + 1], middle.tolist()
+    places = np.concatenate([known, ground.standing_places((x, y, z), radius, _STRIDE, body)])
+    stops = _cheapest_stops(sight, body, places, _costs(sight, body, places, clearance), len(known) - 1)
     legs = [
         ground.path(*ends, body)
         for ends in pairwise([start, *((x, y, z) for x, y, z in stops.tolist()), end])
@@ -84,6 +86,12 @@ def sheltered_path(sight: Sight, body: Body, start: Triple, end: Triple, clearan
     detour_feet, detour_step = strides(detour)
     detour_cost = _costs(sight, body, detour_feet, clearance).sum() * detour_step
     return detour if detour_cost < _WORTH_A_DETOUR * costs.sum() * step else shortest
+
+
+def _divided(path: Floats) -> Floats:
+    """The path's points, with more between those that are over a stride apart."""
+    legs = (np.linspace(a, b, int(math.dist(a, b) / _STRIDE) + 1, endpoint=False) for a, b in pairwise(path))
+    return np.concatenate([*legs, path[-1:]])
 
 
 def _chest_of(body: Body) -> float:
@@ -98,12 +106,13 @@ def _costs(sight: Sight, body: Body, feet: Floats, clearance: float) -> Floats:
 
 
 class _Lattice(NamedTuple):
-    """Places, of which the first two are the ends. Each has its run of `neighbours`, from `firsts`."""
+    """Places, of which those up to the goal are a way there. Each has `neighbours`, from its `firsts`."""
 
     places: Floats
     costs: Floats
     firsts: Ints
     neighbours: Ints
+    goal: int
 
 
 class _Search(NamedTuple):
@@ -115,11 +124,11 @@ class _Search(NamedTuple):
     size: Ints
 
 
-def _cheapest_stops(sight: Sight, body: Body, places: Floats, costs: Floats) -> Floats:
+def _cheapest_stops(sight: Sight, body: Body, places: Floats, costs: Floats, goal: int) -> Floats:
     count = len(places)
     rows, others = close_pairs(places, places, _NEIGHBOURS)
     order = np.argsort(rows, kind="stable")
-    lattice = _Lattice(places, costs, np.searchsorted(rows[order], np.arange(count + 1)), others[order])
+    lattice = _Lattice(places, costs, np.searchsorted(rows[order], np.arange(count + 1)), others[order], goal)
     totals, (parents, heap_places) = np.full(count, np.inf), np.full((2, count), -1, np.int64)
     search = _Search(
         totals, parents, np.zeros(count, np.int64), np.zeros(count), heap_places, np.ones(1, np.int64)
@@ -127,7 +136,7 @@ def _cheapest_stops(sight: Sight, body: Body, places: Floats, costs: Floats) -> 
     totals[0] = heap_places[0] = 0
     while sight.ground.run(_spread, body, lattice, search):
         pass
-    way = [1]
+    way = [goal]
     while parents[way[-1]] >= 0:
         way.append(int(parents[way[-1]]))
     return _corners(places[way[::-1]])
@@ -159,11 +168,11 @@ def _can_step(scene: Scene, body: Body, here: Triple, there: Triple) -> bool:
 
 @kernel
 def _spread(scene: Scene, body: Body, lattice: _Lattice, search: _Search) -> bool:
-    """A* from the first place to the second, for a slice of places. Returns whether there is more to do."""
-    places, costs, firsts, neighbours = lattice
+    """A* from the first place to the goal, for a slice of places. Returns whether there is more to do."""
+    places, costs, firsts, neighbours, goal = lattice
     totals, parents, heap, heap_keys, heap_places, size = search
     for _ in range(128):
-        if size[0] == 0 or heap[0] == 1:
+        if size[0] == 0 or heap[0] == goal:
             return False
         place, key = heap[0], heap_keys[0]
         here = load_row(places, place)
@@ -171,12 +180,14 @@ def _spread(scene: Scene, body: Body, lattice: _Lattice, search: _Search) -> boo
             other = neighbours[index]
             there = load_row(places, other)
             total = totals[place] + distance_between(here, there) * (costs[place] + costs[other]) / 2
-            if total < totals[other] - 1e-9 and _can_step(scene, body, here, there):
+            if total < totals[other] - 1e-9 and (
+                place + 1 == other <= goal or _can_step(scene, body, here, there)
+            ):
                 totals[other], parents[other], slot = total, place, heap_places[other]
                 if slot < 0:
                     slot, size[0] = size[0], size[0] + 1
                 # The place stays first in the heap until it is done, in case a ray has to wait.
-                estimate = max(total + distance_between(there, load_row(places, 1)), key)
+                estimate = max(total + distance_between(there, load_row(places, goal)), key)
                 sift_up(heap, heap_keys, heap_places, slot, other, estimate)
         if is_waiting(scene):
             break

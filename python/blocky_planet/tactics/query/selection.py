@@ -89,7 +89,9 @@ def note_walks(rules: Rules, candidates: Candidates, indices: Ints, walks: Float
         # An improvised place is not worth a longer flood. A thorough search of the shadow finds it again.
         if walks[row] > limit and (limit >= rules[0].max_walk or candidate.row == IMPROVISED):
             fail(candidate, Verdict.UNREACHABLE.value)
-        elif note_walk(rules[0], candidate, min(walks[row], limit)) and walks[row] <= limit:
+            continue
+        note_walk(rules[0], candidate, min(walks[row], limit))
+        if walks[row] <= limit:
             candidate.state = UNTESTED if candidate.state == UNREACHED else candidate.state
             reached += 1
     return reached

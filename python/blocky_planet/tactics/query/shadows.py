@@ -26,7 +26,7 @@ from blocky_planet.tactics.query.outline import SIDE_STEP
 from blocky_planet.tactics.query.prefilter import IN_RUNNING, note_walk, settle, weigh
 from blocky_planet.tactics.query.shots import LONG_STEP, sees_target
 from blocky_planet.tactics.query.threats import heading
-from blocky_planet.tactics.query.trial import allows_way, is_faced, verdict_on_claims
+from blocky_planet.tactics.query.trial import is_faced, may_allow_way, verdict_on_claims
 from blocky_planet.tactics.scene import Scene, is_blocked, is_waiting, up_at
 from blocky_planet.tactics.zones import effect_at
 from blocky_planet.util.arrays import Floats, Ints, empty_rows
@@ -124,7 +124,7 @@ def _keep_likely(
                 and weigh(case, candidate, feet) == IN_RUNNING
                 and (not case.rules[0].hidden or _may_hide(scene, case, feet, up, len(walks) > 0))
                 and (not case.rules[0].line_of_fire or _may_shoot(scene, case, feet, up))
-                and allows_way(scene, case, feet)
+                and may_allow_way(scene, case, feet)
                 and verdict_on_claims(case, 0, feet) == IN_RUNNING
             )
             if is_kept:
@@ -132,7 +132,8 @@ def _keep_likely(
                 candidate.id, candidate.row, candidate.is_as_stored = 0, IMPROVISED, False
                 candidate.state, candidate.has_moved = UNTESTED if len(walks) else UNREACHED, False
                 settle(case, candidate, IN_RUNNING)
-                is_kept = not len(walks) or note_walk(case.rules[0], candidate, walks[row])
+                if len(walks):
+                    note_walk(case.rules[0], candidate, walks[row])
             if is_waiting(scene):
                 return
         counts[_READ], counts[_KEPT] = row + 1, counts[_KEPT] + is_kept

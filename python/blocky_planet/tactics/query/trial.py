@@ -6,7 +6,7 @@ from typing import Any
 from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, inner
 from blocky_planet.tactics import body as human
-from blocky_planet.tactics.body import crouched, half_width
+from blocky_planet.tactics.body import crouched, half_width, standing
 from blocky_planet.tactics.claims import OFFERED, RESERVED, Claim, rival_claim
 from blocky_planet.tactics.generation.probes import REACH, STEEPEST_FLOOR, turn
 from blocky_planet.tactics.generation.scan import measure_protection
@@ -74,13 +74,31 @@ def verdict_on_claims(case: Case, point_id: int, feet: Triple) -> int:
 
 
 @inline
-def allows_way(scene: Scene, case: Case, feet: Triple) -> bool:
-    """If the way must be straight, whether nothing stands on it at the height of the knees."""
+def may_allow_way(scene: Scene, case: Case, feet: Triple) -> bool:
+    """If the way must be straight, whether nothing stands on it at the height of the chest."""
     if not case.rules[0].straight_way:
         return True
-    knee = crouched(case.body, human.CROUCHED_CHEST)
-    start, end = plus(case.start, up_at(scene, case.start), knee), plus(feet, up_at(scene, feet), knee)
+    chest = standing(case.body, human.STANDING_CHEST)
+    start, end = plus(case.start, up_at(scene, case.start), chest), plus(feet, up_at(scene, feet), chest)
     return not is_blocked(scene, SOLID, start, end)
+
+
+@inner
+def _allows_way(scene: Scene, case: Case, end: Triple) -> bool:
+    """If the way must be straight, whether the body has a floor and room all along it, with no high step."""
+    if not case.rules[0].straight_way:
+        return True
+    feet, body = case.start, case.body
+    steps = int(distance_between(feet, end) / body.radius) + 1
+    for left in range(steps, 0, -1):
+        up = up_at(scene, feet)
+        ahead, can_stand = stand_at(scene, body, plus(feet, level(minus(end, feet), up), 1 / left))
+        # A slope may rise as much as it runs.
+        rise, run = dot(minus(ahead, feet), up), length(level(minus(ahead, feet), up))
+        if not can_stand or (left < steps and abs(rise) > run + _LEVEL):
+            return False
+        feet = ahead
+    return distance_between(feet, end) < body.radius
 
 
 @inline
@@ -203,12 +221,12 @@ def _judge(scene: Scene, case: Case, points: Points, candidate: Any, feet: Tripl
         candidate.id = improvised_id(feet)
     if verdict == IN_RUNNING:
         verdict = verdict_on_claims(case, candidate.id, feet)
-    if verdict == IN_RUNNING and not allows_way(scene, case, feet):
-        verdict = Verdict.NO_STRAIGHT_WAY.value
     if verdict == IN_RUNNING:
         verdict, threat = _hide(scene, case, candidate)
     if verdict == IN_RUNNING:
         verdict = _shoot(scene, case, points, candidate, spot)
+    if verdict == IN_RUNNING and not _allows_way(scene, case, feet):
+        verdict = Verdict.NO_STRAIGHT_WAY.value
     if verdict == IN_RUNNING:
         _mind_the_way(case, candidate)
     settle(case, candidate, verdict)
