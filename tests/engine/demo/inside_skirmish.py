@@ -45,13 +45,14 @@ async def test_a_squad_that_uses_cover_beats_one_that_does_not(stage):
     _, fight, place = ruined_planet(stage)
     fight.grenade_seconds = 0.0  # only those in cover would throw them
     ends = [[place(right, back) for right in (-9, -3, 3, 9)] for back in (12, -12)]
+    fight.cover_map.ensure(place(0, 0), 60)  # or the fights would depend on how fast the workers are
     Engine.time_scale, survivors = 4.0, []
-    for fight.seed in range(10):
+    for fight.seed in range(30):
         fight.begin([Team(ends[fight.seed % 2]), Team(ends[1 - fight.seed % 2], uses_cover=False)])
         await stage.until(lambda: max(fight.losses) == 4, frames=2000)
         survivors.append(fight.losses[1] - fight.losses[0])
     print("survivors, negative for the squad in the open:", survivors)
-    assert sum(count > 0 for count in survivors) >= 8
+    assert sum(count > 0 for count in survivors) >= 21
 
 
 async def test_a_soldier_hops_a_step_and_replans_when_its_way_is_dug_up(stage):
