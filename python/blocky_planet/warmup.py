@@ -182,6 +182,14 @@ def _cover_places() -> None:
     sheltered_path(Sight(level, [(0.0, 0.0, 3.0)]), HUMAN, start, (3.0, 0.0, 2.0), 2.0)
 
 
+def _senses() -> None:
+    import numpy as np
+
+    from blocky_planet.npcs.roster import Roster, place_bodies
+
+    place_bodies(Roster().bodies, 0, np.zeros((2, 3), np.float32), _POSITION, 1.0)
+
+
 def _edits() -> None:
     from blocky_planet.lighting import light_at
     from blocky_planet.structures.preview import preview_box
@@ -265,6 +273,7 @@ _STEPS: dict[str, Callable[[], None]] = {
     "levels": _levels,
     "edits": _edits,
     "far terrain": _far_terrain,
+    "senses": _senses,
     "mass": _mass,
     "orbits": _orbits,
     "impacts": _impacts,

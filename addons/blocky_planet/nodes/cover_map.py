@@ -11,7 +11,7 @@ from addons.blocky_planet.resources.baked_cover import BakedCover
 from addons.blocky_planet.resources.npc_profile import NpcProfile, body_of
 from addons.blocky_planet.runtime.common.conversion import checked_point, triple
 from addons.blocky_planet.runtime.common.export_options import bounded
-from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP
+from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP, NPC_PART_GROUP
 from addons.blocky_planet.runtime.common.main_thread import main_thread_only
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watch_warnings, watched
 from addons.blocky_planet.runtime.cover.map_runtime import CoverMapRuntime
@@ -201,8 +201,12 @@ class CoverMap(Node3D):
 
     def _enter_tree(self) -> None:
         self.add_to_group(COVER_MAP_GROUP)
+        for part in self.get_tree().get_nodes_in_group(NPC_PART_GROUP):
+            part.runtime.join_soon()
 
     def _exit_tree(self) -> None:
+        if self.runtime.crowd:
+            self.runtime.crowd.close()
         self.runtime.requests.abandon()
         self.runtime.reset()
 

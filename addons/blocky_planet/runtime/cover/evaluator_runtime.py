@@ -9,11 +9,10 @@ from addons.blocky_planet.resources.cover_query import CoverQuery
 from addons.blocky_planet.resources.npc_profile import body_of
 from addons.blocky_planet.runtime.common.conversion import checked_point, triple
 from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP, NPC_GROUP
-from addons.blocky_planet.runtime.common.lookup import members_of
-from addons.blocky_planet.runtime.common.places import planet_with
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
 from addons.blocky_planet.runtime.cover.bodies import GlobalThreat, Measures, carrier_of, eye_at, measure
 from addons.blocky_planet.runtime.cover.frame_claims import FrameClaims
+from addons.blocky_planet.runtime.cover.map_choice import default_map
 from addons.blocky_planet.runtime.cover.points import carried, describe_choice
 from addons.blocky_planet.runtime.cover.request import CoverRequest
 from blocky_planet.tactics.body import Body
@@ -83,14 +82,8 @@ class CoverEvaluatorRuntime:
             self.node.cover_lost.emit(lost)
 
     def _default_map(self) -> Any:
-        maps = members_of(COVER_MAP_GROUP, self.node)
-        self._has_a_choice_of_maps = len(maps) > 1
-        if self._has_a_choice_of_maps and (planet := planet_with(self.node)):
-            maps = [it for it in maps if planet_with(it.runtime.source_node()) == planet] or maps
-        if len(maps) > 1:
-            distances = [it.runtime.distance_to(self.node.global_position) for it in maps]
-            maps = [it for it, far in zip(maps, distances, strict=True) if far <= min(distances) + 1]
-        return self.map if self.map in maps else next(iter(maps), None)
+        self._has_a_choice_of_maps = self.node.get_tree().get_node_count_in_group(COVER_MAP_GROUP) > 1
+        return default_map(self.node, self.map)
 
     def leave_map(self) -> None:
         self.node.release()

@@ -1,7 +1,8 @@
 """Keeps a CoverMap's points in step with its level, hints, settings and bake."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -40,6 +41,9 @@ class CoverMapRuntime:
         """Why there is no source."""
         self.level_version = 0
         """Grows with each change to the ground."""
+        self.level_listeners: list[Callable[[list[Sphere]], None]] = []
+        """Each is told where the ground has changed."""
+        self.crowd: Any = None
         self._hints_space: object = None
         self._hints_in_field: list[Hint] | None = None
         self._is_level_complete = self._started_bare = False
@@ -209,6 +213,7 @@ class CoverMapRuntime:
         self._invalidate(source.changed_props(is_extra=is_extra, checks_all=checks_all))
         if source.navigation is not navigation:
             self.level_version += 1
+            self._tell_listeners([EVERYWHERE])
             claims = self._store.claims.rows
             self._store.claims.lose(claims["id"][source.distances_to(claims["position"]) > _OFF_THE_LEVEL])
             # A source that moves leaves behind the hints that are not under it.
@@ -245,6 +250,12 @@ class CoverMapRuntime:
             for sphere in changes:
                 self.field.invalidate(*sphere)
         self.claims.drop_broken(changes)
+        if changes:
+            self._tell_listeners(changes)
+
+    def _tell_listeners(self, changes: list[Sphere]) -> None:
+        for listener in self.level_listeners:
+            listener(changes)
 
     def _settings(self) -> CoverSettings:
         node, method = self._map, self._map.method.name.lower()

@@ -1,0 +1,1 @@
+"""NPCs in play. Each CoverMap has one crowd, which steps all of its NPCs together."""

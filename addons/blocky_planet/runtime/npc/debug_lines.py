@@ -1,0 +1,44 @@
+"""Draws the lines of a crowd's debug views."""
+
+import numpy as np
+
+from addons.blocky_planet.runtime.common.building import add_surface, unlit_material
+from addons.blocky_planet.runtime.npc.crowd import Crowd, System
+from blocky_planet.util.arrays import Floats
+from godot import ArrayMesh, BaseMaterial3D, Color, Mesh, MeshInstance3D, Node, PackedColorArray
+
+
+class DebugLines(System):
+    """Shows, until the next step, what the other systems have added in this one."""
+
+    ORDER = 100
+
+    def __init__(self, crowd: Crowd) -> None:
+        super().__init__(crowd)
+        self._points: list[Floats] = []
+        self._colors: list[Floats] = []
+        material = unlit_material(no_depth_test=True, transparency=BaseMaterial3D.TRANSPARENCY_ALPHA)
+        self._mesh, self._view = ArrayMesh(), MeshInstance3D()
+        self._view.mesh, self._view.material_override = self._mesh, material
+        self._view.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
+        crowd.add_child(self._view)
+
+    def add(self, starts: Floats, ends: Floats, color: Color) -> None:
+        """Takes rows of points in the source's space."""
+        self._points.append(points := np.stack(np.broadcast_arrays(starts, ends), axis=-2).reshape(-1, 3))
+        self._colors.append(np.tile((color.r, color.g, color.b, color.a), (len(points), 1)))
+
+    def add_ring(self, center: Floats, up: Floats, radius: float, color: Color) -> None:
+        east = np.cross(up, np.eye(3)[np.abs(up).argmin()])
+        east *= radius / np.linalg.norm(east)
+        angles = np.linspace(0, 2 * np.pi, 25)[:, None]
+        ring = center + east * np.cos(angles) + np.cross(up, east) * np.sin(angles)
+        self.add(ring[:-1], ring[1:], color)
+
+    def step(self, seconds: float) -> None:
+        self._mesh.clear_surfaces()
+        if sum(map(len, self._points)):
+            points, colors = np.concatenate(self._points), np.concatenate(self._colors)
+            add_surface(self._mesh, Mesh.PRIMITIVE_LINES, vertex=points, color=PackedColorArray(colors))
+            self._view.global_transform = self.crowd.global_from_source
+        self._points, self._colors = [], []

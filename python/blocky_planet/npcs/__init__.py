@@ -1,0 +1,1 @@
+"""The arithmetic of NPCs, for many at a time: steering, senses and squads."""
