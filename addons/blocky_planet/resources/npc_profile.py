@@ -6,6 +6,7 @@ from operator import attrgetter
 from addons.blocky_planet.runtime.common.export_options import bounded
 from blocky_planet import BlockyPlanetError
 from blocky_planet.tactics.body import ALL_LAYERS, HUMAN, LIMITS, Body, checked_body
+from blocky_planet.tactics.routing import Abilities
 from godot import PROPERTY_HINT_LAYERS_3D_NAVIGATION, Resource, export, exposed
 
 
@@ -24,6 +25,20 @@ class NpcProfile(Resource):
     )
     step_height = _length("step_height", "Walking", "The highest ledge that it climbs. A block is 1 m high.")
     max_drop = _length("max_drop", "Walking", "The deepest drop that it takes.")
+    can_swim = export(
+        bool,
+        True,
+        group="Walking",
+        doc="Whether an NpcNavigator may swim across a planet's water. Turn it off for a body that sinks.",
+    )
+    dig_cost = bounded(
+        0.0,
+        "Walking",
+        (0, 20),
+        "m",
+        "How far an NpcNavigator would rather walk than dig one point of a block's toughness. Dirt has 1 "
+        "and stone 3. With 0, it never digs.",
+    )
     navigation_layers = export(
         int,
         ALL_LAYERS,
@@ -47,3 +62,10 @@ def body_of(profile: NpcProfile | None) -> Body:
     if not isinstance(profile, NpcProfile):
         raise BlockyPlanetError(f"profile must be an NpcProfile, not {profile!r}")
     return _checked(_read_fields(profile))
+
+
+def abilities_of(profile: NpcProfile | None, measured_body: Body, *, floats: bool = True) -> Abilities:
+    """With no profile, an NPC has the size that was measured, swims if its body floats, and never digs."""
+    if profile is None:
+        return Abilities(measured_body, floats, 0.0)
+    return Abilities(body_of(profile), bool(profile.can_swim), float(profile.dig_cost))
