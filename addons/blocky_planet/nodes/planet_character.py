@@ -18,7 +18,7 @@ from blocky_planet import checks
 from blocky_planet.character import gravity, walking
 from blocky_planet.checks import Triple
 from blocky_planet.util.frame import Frame
-from blocky_planet.util.vec3 import dot, plus
+from blocky_planet.util.vec3 import dot, level, plus, unit
 from godot import (
     Basis,
     CharacterBody3D,
@@ -177,6 +177,8 @@ class PlanetCharacter(CharacterBody3D):
     def _exit_tree(self) -> None:
         if "runtime" in vars(self):
             self.runtime.platforms.forget()
+            if self.runtime.batch:
+                self.runtime.batch.remove(self.runtime.slot)
 
     def _physics_process(self, delta: float) -> None:
         if IN_EDITOR:
@@ -203,10 +205,19 @@ class PlanetCharacter(CharacterBody3D):
             frame = self._righted(frame, felt.up, felt.from_center, felt.turning, delta)
         if turn:
             frame = self._turned_with_floor(frame, turn)
-        wish, frame = self._wish_and_facing(frame, delta)
+        if drive := motor.drive if motor.driven_in == Engine.get_physics_frames() else None:
+            wish = unit(level(drive.velocity, frame.up), (0.0, 0.0, 0.0))
+            if any(drive.facing):
+                frame = frame.turned_right(
+                    frame.bearing_of(drive.facing) * -math.expm1(-_FACING_RATE * delta)
+                )
+        else:
+            wish, frame = self._wish_and_facing(frame, delta)
         self.global_basis, self.up_direction = basis_of(frame), Vector3(*frame.up)
         motor.step(
-            Situation(frame.up, wish, felt.pull, felt.from_center, delta, felt.up, felt.height_in_system)
+            Situation(
+                frame.up, wish, felt.pull, felt.from_center, delta, felt.up, felt.height_in_system, drive
+            )
         )
 
     def _righted(self, frame: Frame, up: Triple, from_center: float, haste: float, delta: float) -> Frame:

@@ -24,6 +24,14 @@ _SHORTEST_FALL_SECONDS = 0.1
 _NO_PULL = (0.0, 0.0, 0.0)
 
 
+class Drive(NamedTuple):
+    """What a driver wants of a character for one step, in place of its own controls."""
+
+    velocity: Triple
+    facing: Triple
+    crouches: bool
+
+
 class Situation(NamedTuple):
     """What the motor needs to know for one physics step."""
 
@@ -36,6 +44,7 @@ class Situation(NamedTuple):
     """Away from the planet that has it."""
     height_in_system: float | None = None
     """Above that planet's highest terrain, if it is one of a system."""
+    drive: Drive | None = None
 
 
 class Motor:
@@ -46,6 +55,9 @@ class Motor:
         self._body, self.shape, self.blocks = body, CharacterShape(body), NearbyBlocks(body)
         self.steps, self.platforms = Steps(body, self.shape), Platforms(body)
         self.is_swimming = False
+        self.batch: Any = None
+        self.drive: Drive | None = None
+        self.slot = self.driven_in = -1
         self.come_to_rest()
 
     def come_to_rest(self) -> None:
@@ -115,7 +127,8 @@ class Motor:
             and not (on_floor or self.is_swimming)
             and (self.is_weightless or body.descending or math.hypot(*velocity) <= body.run_speed)
         )
-        wants_down = body.crouching and not (self.is_swimming or self.is_flying or self.is_weightless)
+        crouches = now.drive.crouches if now.drive else body.crouching
+        wants_down = crouches and not (self.is_swimming or self.is_flying or self.is_weightless)
         if wants_down and not shape.is_crouched:
             shape.crouch(body.crouch_height)
         elif shape.is_crouched and not wants_down:
@@ -145,6 +158,9 @@ class Motor:
             return self._climb(now), _NO_PULL
         if self.is_swimming and not (stroke > 0 and self._under_floating() < _AFLOAT):
             speed = body.swim_speed * (_SPRINT_IN_WATER if body.running else 1.0)
+            if now.drive:
+                climb = dot(now.drive.velocity, now.up)
+                speed, stroke = math.hypot(*level(now.drive.velocity, now.up)), min(max(climb, -1.0), 1.0)
             rising = swimming.rising_speed(self._under_floating(), stroke, speed)
             return swimming.drag(
                 velocity, plus(scaled(now.wish, speed), now.up, rising), now.seconds
@@ -161,6 +177,8 @@ class Motor:
         # In flight nothing brakes, so that an orbit lasts.
         if any(now.wish) or not self.is_flying:
             speed = self._speed_limit(now) if self.is_flying else self._pace()
+            if now.drive and not self.is_flying:
+                speed = math.hypot(*level(now.drive.velocity, now.up))
             gait = walking.Gait(speed, body.acceleration if on_floor else body.air_acceleration)
             velocity = walking.steer(velocity, now.up, now.wish, gait, now.seconds)
         if body.thrusting:
