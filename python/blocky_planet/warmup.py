@@ -190,6 +190,19 @@ def _senses() -> None:
     place_bodies(Roster().bodies, 0, np.zeros((2, 3), np.float32), _POSITION, 1.0)
 
 
+def _shots() -> None:
+    import numpy as np
+
+    from blocky_planet.npcs.roster import Roster
+    from blocky_planet.npcs.shots import SHOT, new_shot, trace_shots
+    from blocky_planet.npcs.sparks import Sparks
+
+    shots, sparks = np.array([new_shot(_POSITION, (1.0, 0.0, 0.0), 1.0, 0)], SHOT), Sparks(8)
+    _small_level().run(trace_shots, Roster().bodies, shots)
+    sparks.add_shots(shots, np.zeros((2, 3)))
+    sparks.fly(1.0)
+
+
 def _edits() -> None:
     from blocky_planet.lighting import light_at
     from blocky_planet.structures.preview import preview_box
@@ -275,6 +288,7 @@ _STEPS: dict[str, Callable[[], None]] = {
     "far terrain": _far_terrain,
     "senses": _senses,
     "mass": _mass,
+    "shots": _shots,
     "orbits": _orbits,
     "impacts": _impacts,
     "the grid and rays": _grid,
