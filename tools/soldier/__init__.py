@@ -1,0 +1,1 @@
+"""Builds the addon's soldier: its skinned model, its animations and their state machine."""
