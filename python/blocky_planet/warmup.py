@@ -203,6 +203,26 @@ def _shots() -> None:
     sparks.fly(1.0)
 
 
+def _steering() -> None:
+    import numpy as np
+
+    from blocky_planet.npcs.roster import Roster
+    from blocky_planet.npcs.steering import Steering
+    from blocky_planet.npcs.steering.results import gather_drives
+    from blocky_planet.tactics.colliders import PropSet
+    from blocky_planet.tactics.navmesh import LevelGround, Navigation
+    from blocky_planet.tactics.routing import Abilities
+    from blocky_planet.tactics.routing.route import walked
+
+    roster, rows, vectors = Roster(), np.zeros(1, np.int64), np.eye(3)
+    with closing(Steering(roster, lambda row: Abilities())) as steering:
+        steering.add(row := roster.add())
+        roster.bodies["is_here"][row] = True
+        steering.waypoints.lay(steering.agents, roster.bodies, row, walked(vectors))
+        steering.step(LevelGround.of_map(Navigation(), (0, 1, 0), PropSet()), [(_POSITION, 1.0)], 1.0, 0.1)
+        gather_drives(steering.agents, roster.bodies, rows, rows, vectors, (rows, vectors, vectors, rows))
+
+
 def _edits() -> None:
     from blocky_planet.lighting import light_at
     from blocky_planet.structures.preview import preview_box
@@ -284,6 +304,7 @@ _STEPS: dict[str, Callable[[], None]] = {
     "terrain": _terrain,
     "meshes": _meshes,
     "levels": _levels,
+    "steering": _steering,
     "edits": _edits,
     "far terrain": _far_terrain,
     "senses": _senses,

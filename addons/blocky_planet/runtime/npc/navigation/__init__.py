@@ -1,0 +1,1 @@
+"""What an NpcNavigator does in play. The steering itself is in the core."""
