@@ -185,9 +185,25 @@ def _cover_places() -> None:
 def _senses() -> None:
     import numpy as np
 
+    from blocky_planet.npcs.peeking import blind_muzzle_height, choose_peek
     from blocky_planet.npcs.roster import Roster, place_bodies
+    from blocky_planet.npcs.senses.hearing import NOISE, hear
+    from blocky_planet.npcs.senses.knowledge import add_tables, settle, tell
+    from blocky_planet.npcs.senses.sight import look, new_room
+    from blocky_planet.npcs.turns import TURN, list_due
+    from blocky_planet.tactics.body import HUMAN
 
-    place_bodies(Roster().bodies, 0, np.zeros((2, 3), np.float32), _POSITION, 1.0)
+    roster, level, nobody = Roster(), _small_level(), np.zeros(0, np.int64)
+    minds, contacts = (table.rows for table in add_tables(roster))
+    tables = roster.bodies, minds, contacts
+    place_bodies(roster.bodies, 0, np.zeros((2, 3), np.float32), _POSITION, 1.0)
+    level.run(look, tables, nobody, 0.0, new_room(0))
+    for kernel in (choose_peek, blind_muzzle_height):
+        level.run(kernel, HUMAN, _POSITION, (_POSITION, 1.0, 0.0))
+    hear(*tables, np.zeros(0, NOISE), 0.0)
+    tell(roster.bodies, contacts, 0, 1, 0.0)
+    settle(*tables, (0.0, 0.0), nobody)
+    list_due(roster.bodies, roster.add_table(TURN).rows, 0.0, np.zeros((2, 0), np.int64))
 
 
 def _shots() -> None:

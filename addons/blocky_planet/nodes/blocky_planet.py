@@ -270,7 +270,9 @@ class BlockyPlanet(SavedNode):
         is_solid = library.solid[library.id_of(name)]
         if is_solid and self.is_occupied(position):
             return False
-        return bool(self._edit(False, "set_block", address, name))
+        if has_changed := bool(self._edit(False, "set_block", address, name)):
+            self._sound_digging(name, position, 0.0)
+        return has_changed
 
     def is_occupied(self, position: Vector3) -> bool:
         """Whether the block round a point is open, and a PlanetCharacter reaches into it."""
@@ -291,7 +293,12 @@ class BlockyPlanet(SavedNode):
 
     def fill_sphere(self, center: Vector3, radius: float, name: str, background: bool = False) -> int:
         """Sets every block whose centre is in a sphere. Returns how many changed, or 0 in the background."""
-        return self._edit(background, "fill_sphere", self.runtime.local_point("center", center), radius, name)
+        changed = self._edit(
+            background, "fill_sphere", self.runtime.local_point("center", center), radius, name
+        )
+        if changed or background:
+            self._sound_digging(name, center, radius)
+        return changed
 
     def fill_box(
         self, center: Vector3, size: Vector3, name: str, axes: Basis | None = None, background: bool = False
@@ -299,15 +306,18 @@ class BlockyPlanet(SavedNode):
         """Like fill_sphere, for a straight box. With no axes it stands upright."""
         local = None if axes is None else self.global_basis.inverse() * axes
         rows = None if local is None else [tuple(local.x), tuple(local.y), tuple(local.z)]
-        return self._edit(
-            background, "fill_box", self.runtime.local_point("center", center), tuple(size), name, rows
-        )
+        local_center = self.runtime.local_point("center", center)
+        changed = self._edit(background, "fill_box", local_center, tuple(size), name, rows)
+        if changed or background:
+            self._sound_digging(name, center, max(size) / 2)
+        return changed
 
     def blast(
         self, center: Vector3, radius: float, power: float = DEFAULT_POWER, background: bool = False
     ) -> int:
         """Like fill_sphere with air, but tough blocks stand up to it."""
         changed = self._edit(background, "blast", self.runtime.local_point("center", center), radius, power)
+        self._sound_digging("air", center, radius, is_blast=True)
         self.blasted.emit(Vector3(*center), float(radius))
         return changed
 
@@ -460,6 +470,10 @@ class BlockyPlanet(SavedNode):
     def _surface_changed(self) -> None:
         if (view := self.runtime.made_view) and not IN_EDITOR:
             view.colliders.set_surface(surface_of(self))
+
+    def _sound_digging(self, name: str, center: Vector3, radius: float, *, is_blast: bool = False) -> None:
+        for listener in self.runtime.dig_listeners if name == "air" else ():
+            listener(Vector3(*center), float(radius), is_blast)
 
     def _edit(self, background: bool, method: str, *arguments: Any) -> int:
         if background:

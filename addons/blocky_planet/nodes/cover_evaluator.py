@@ -83,12 +83,7 @@ class CoverEvaluator(Node3D):
         except BlockyPlanetError:
             runtime.answer_with_nothing()
             raise
-        runtime.requested_threats = threats
-        runtime.choose_map()
-        if runtime.ensure_claims():
-            runtime.map.runtime.requests.add(runtime)
-        else:
-            runtime.answer_with_nothing()
+        runtime.request(threats)
 
     def is_searching(self) -> bool:
         """Whether a request is waiting for its answer. Another in that time gets the same one."""

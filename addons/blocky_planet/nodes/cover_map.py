@@ -18,7 +18,8 @@ from addons.blocky_planet.runtime.cover.map_runtime import CoverMapRuntime
 from addons.blocky_planet.runtime.cover.points import describe
 from addons.blocky_planet.runtime.cover.source import check_source, is_planet
 from addons.blocky_planet.runtime.cover.source_space import SourceSpace
-from blocky_planet import BlockyPlanetError
+from addons.blocky_planet.runtime.npc.senses.system import Senses
+from blocky_planet import BlockyPlanetError, checks
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.generation import CoverSettings
 from blocky_planet.tactics.navmesh import LevelGround
@@ -42,6 +43,12 @@ def _setting(default: float, slider: tuple[float, float], unit: str, doc: str) -
 
 def _layers(default: int, doc: str) -> Any:
     return export(int, default, hint=PROPERTY_HINT_LAYERS_3D_PHYSICS, doc=doc, changed="runtime.reset")
+
+
+def _checked_node(name: str, node: Any) -> Node3D | None:
+    if not (node is None or isinstance(node, Node3D)):
+        raise BlockyPlanetError(f"{name} must be a Node3D or null, not {node!r}")
+    return node
 
 
 @exposed(tool=True, global_name=True, icon="../icons/cover_map.svg")
@@ -198,6 +205,21 @@ class CoverMap(Node3D):
         """The up direction at a global point."""
         ground, point = self.ground, np.array([self._local("position", position)])
         return self.global_from_source.basis * (Vector3(ground.up_at(point)[0]) if ground else Vector3.UP)
+
+    def make_noise(self, position: Vector3, radius: float, source: Node3D | None = None) -> None:
+        """NPCs within the radius hear it. A source that is their enemy, and is near it, is found out."""
+        point, radius = self._local("position", position), checks.number("radius", radius, 0, 1e9)
+        if crowd := self.runtime.crowd:
+            crowd.system(Senses).make_noise(
+                point, radius, crowd.bodies.row_of(_checked_node("source", source))
+            )
+
+    def report_shot(self, start: Vector3, end: Vector3, shooter: Node3D | None = None) -> None:
+        """For your own weapons. NPCs hear it within 40 m, and a near miss suppresses them."""
+        starts, ends = np.array([[self._local("start", start)], [self._local("end", end)]])
+        if crowd := self.runtime.crowd:
+            row = crowd.bodies.row_of(_checked_node("shooter", shooter))
+            crowd.system(Senses).report_shots(starts, ends, np.array([row]))
 
     def _enter_tree(self) -> None:
         self.add_to_group(COVER_MAP_GROUP)

@@ -19,7 +19,9 @@ BODY = np.dtype(
         ("velocity", np.float64, 3),  # how it really moved in the last step
         ("look", np.float64, 3),  # a point that it should face, if it `has_look`
         ("height", np.float64),  # as it is now, so a crouch counts
+        ("tallest", np.float64),
         ("radius", np.float64),
+        ("shell", np.float64),  # if it is one of the level's colliders, how far that reaches from its middle
         ("groups", np.int64),  # a bit for each group that somebody watches for
         ("is_here", np.bool_),  # false for a free row, and until the body's first reading
         ("is_solid", np.bool_),  # whether others must walk round it
@@ -45,13 +47,13 @@ class Table:
         self._blank = np.zeros(1, dtype)
         for name, value in defaults.items():
             self._blank[name] = value
-        self.rows: Rows = np.repeat(self._blank, capacity)
+        self.rows: Rows = np.repeat(self._blank, capacity, axis=0)
 
     def clear(self, row: int) -> None:
         self.rows[row] = self._blank[0]
 
     def grow(self, capacity: int) -> None:
-        self.rows = np.concatenate([self.rows, np.repeat(self._blank, capacity - len(self.rows))])
+        self.rows = np.concatenate([self.rows, np.repeat(self._blank, capacity - len(self.rows), axis=0)])
 
 
 class Roster:
@@ -110,4 +112,4 @@ def place_bodies(
         store(body.feet, feet)
         store(body.up, up)
         store(body.forward, unit(level(ahead, up), unit(level(_ASKEW, up), _ASKEW)))
-        body.is_here = True
+        body.tallest, body.is_here = max(body.tallest, body.height), True

@@ -26,9 +26,7 @@ async def take_orders(site):
     assert npc.get_desired_facing().dot(npc.get_desired_velocity().normalized()) > 0.99
     assert await finish(site, npc) < 4.5
     await play(site, 0.3)
-    assert (
-        miss(site, npc, 0.3, -5.2) < 0.02 and npc.is_target_reached() and npc.distance_to_target() < 0.1
-    )
+    assert miss(site, npc, 0.3, -5.2) < 0.02 and npc.is_target_reached() and npc.distance_to_target() < 0.1
     assert (len(finished), len(reached), len(paths)) == (1, 1, 1)
 
     npc.crouching = True

@@ -45,16 +45,18 @@ def eye_at(position: Vector3, shell: float = 0.0) -> GlobalThreat:
 
 def threats_of(given: Any) -> list[GlobalThreat]:
     """Takes a position or a node, or an array of those."""
-    several = isinstance(given, Iterable) and not isinstance(given, Vector3 | str)
+    several = isinstance(given, Iterable) and not isinstance(given, Vector3 | str | GlobalThreat)
     threats = list(given) if several else [given]
     if several and threats and isinstance(threats[0], Real):
         threats = [threats]
-    return [
-        _of_node(threat)
-        if threat is None or isinstance(threat, Object)
-        else GlobalThreat(checked_point("threat_position", threat))
-        for threat in threats
-    ]
+    return [_threat_of(threat) for threat in threats]
+
+
+def _threat_of(given: Any) -> GlobalThreat:
+    if isinstance(given, GlobalThreat):
+        return given
+    is_node = given is None or isinstance(given, Object)
+    return _of_node(given) if is_node else GlobalThreat(checked_point("threat_position", given))
 
 
 def _of_node(node: Object | None) -> GlobalThreat:

@@ -1,7 +1,7 @@
 """Joins a CoverEvaluator to a map, runs its queries and tracks its reserved point."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from addons.blocky_planet.runtime.cover.bodies import GlobalThreat, Measures, ca
 from addons.blocky_planet.runtime.cover.frame_claims import FrameClaims
 from addons.blocky_planet.runtime.cover.map_choice import default_map
 from addons.blocky_planet.runtime.cover.points import carried, describe_choice
-from addons.blocky_planet.runtime.cover.request import CoverRequest
+from addons.blocky_planet.runtime.cover.request import CoverRequest, Terms
 from blocky_planet.tactics.body import Body
 from blocky_planet.tactics.claims import Claim
 from blocky_planet.tactics.query import CoverSearch, Shield, Sight
@@ -38,10 +38,11 @@ class CoverEvaluatorRuntime:
         self.node = evaluator
         self.holder = evaluator.get_instance_id()
         self.map: Any = None
-        self.searches: list[tuple[CoverQuery, CoverSearch]] = []
+        self.searches: list[tuple[CoverQuery | None, CoverSearch]] = []
         self.winner: CoverSearch | None = None
         self.reserved: dict[str, Any] = {}
         self.requested_threats: list[GlobalThreat] = []
+        self.make_terms: Callable[[], Terms] | None = None
         self._measures: Measures | None = None
         self._carrier: CollisionObject3D | None = None
         self._is_fitted = False
@@ -149,6 +150,17 @@ class CoverEvaluatorRuntime:
             return None
         source_from_global = self.map.global_from_source.affine_inverse()
         return Sight(ground, [threat.within(source_from_global) for threat in threats])
+
+    def request(self, threats: list[GlobalThreat], make_terms: Callable[[], Terms] | None = None) -> None:
+        """Terms are made when the request's turn comes. One with terms replaces any that is under way."""
+        self.requested_threats, self.make_terms = threats, make_terms
+        self.choose_map()
+        if not self.ensure_claims():
+            self.answer_with_nothing()
+            return
+        if make_terms:
+            self.map.runtime.requests.cancel(self.holder)
+        self.map.runtime.requests.add(self)
 
     def new_request(self, threats: list[GlobalThreat], *, in_background: bool) -> CoverRequest | None:
         self.searches, self.winner = [], None

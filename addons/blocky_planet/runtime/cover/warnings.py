@@ -20,9 +20,14 @@ def evaluator_warnings(evaluator: Any) -> list[str]:
         warnings.append(f"The scene has {len(maps)} CoverMaps. Set Cover Map to the one that this NPC is on.")
     if evaluator.owner and not isinstance(evaluator.get_parent(), Node3D):
         warnings.append("It will not move with its NPC. Make it a child of the NPC's body, at the feet.")
-    if evaluator.query and not isinstance(evaluator.query, CoverQuery):
-        return [*warnings, "Query is not a CoverQuery. Choose one from addons/blocky_planet/queries."]
-    for query in with_fallbacks(evaluator.query):
+    return warnings + query_warnings(evaluator.query)
+
+
+def query_warnings(first: Any) -> list[str]:
+    if first and not isinstance(first, CoverQuery):
+        return ["Query is not a CoverQuery. Choose one from addons/blocky_planet/queries."]
+    warnings = []
+    for query in with_fallbacks(first):
         try:
             for_the_core(query)
         except BlockyPlanetError as error:

@@ -1,5 +1,6 @@
 """Keeps a roster in step with the scene's nodes."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +12,18 @@ from addons.blocky_planet.runtime.cover.tree_listener import listen
 from blocky_planet.checks import Triple
 from blocky_planet.npcs.roster import NOBODY, Roster, place_bodies
 from blocky_planet.tactics.body import HEIGHT, RADIUS
-from godot import CharacterBody3D, CollisionObject3D, Node, Node3D, PhysicsBody3D, Transform3D, Vector3, load
+from godot import (
+    CharacterBody3D,
+    CollisionObject3D,
+    Node,
+    Node3D,
+    PhysicsBody3D,
+    RigidBody3D,
+    StaticBody3D,
+    Transform3D,
+    Vector3,
+    load,
+)
 
 _READER = "res://addons/blocky_planet/runtime/npc/body_reader.gd"
 # Godot announces no change of shape.
@@ -22,17 +34,18 @@ _LEAST_SIZE = 0.05
 class Bodies:
     """Gives a row to every CharacterBody3D of a world, and to any other node while a system holds it."""
 
-    def __init__(self, place: Node3D, roster: Roster, forget: Callable[[int], None]) -> None:
+    def __init__(self, cover_map: Any, roster: Roster, forget: Callable[[int], None]) -> None:
         """`forget` is called with each row before it is freed."""
-        self._world, self._roster, self._forget = place.get_world_3d(), roster, forget
-        self._reader = load(_READER).new()
+        self._world, self._roster, self._forget = cover_map.get_world_3d(), roster, forget
+        self.reader = load(_READER).new()
         self._rows: dict[int, int] = {}
         self._holds: Counter[int] = Counter()
         self._to_measure: list[int] = []
-        self._space: tuple[Transform3D, Triple] = Transform3D(), (0.0, 1.0, 0.0)
+        self._map = cover_map
+        self._level_up: Triple = 0.0, 1.0, 0.0
         self.nodes: dict[int, Any] = {}
         """By row."""
-        tree = place.get_tree()
+        tree = cover_map.get_tree()
         for node in tree.root.find_children("*", "CharacterBody3D", True, False):
             self._notice(node)
         listen(tree, self._notice, self._drop)
@@ -47,7 +60,7 @@ class Bodies:
             self.nodes[row] = node
             self.measure(row)
             self._to_measure.append(row)  # It may get its shapes in _ready.
-            self._read(row, row + 1, 0.0)
+            self.read_now(row)
         self._holds[row] += 1
         return row
 
@@ -57,14 +70,17 @@ class Bodies:
             self._drop(self.nodes[row])
 
     def update(self, source_from_global: Transform3D, level_up: Triple, seconds: float) -> None:
-        self._space, bodies = (source_from_global, level_up), self._roster.bodies
+        self._level_up, bodies = level_up, self._roster.bodies
         if not self._to_measure:
             self._to_measure = np.flatnonzero(bodies["is_here"] & ~bodies["is_sized"]).tolist()
         for row in self._to_measure[-_MEASURED_IN_A_STEP:]:
             if row in self.nodes:
                 self.measure(row)
         del self._to_measure[-_MEASURED_IN_A_STEP:]
-        self._read(0, len(bodies), seconds)
+        self._read(source_from_global, 0, len(bodies), seconds)
+
+    def read_now(self, row: int) -> None:
+        self._read(self._map.global_from_source.affine_inverse(), row, row + 1, 0.0)
 
     def measure(self, row: int) -> None:
         """A node with no shapes counts as a person who stands at its origin."""
@@ -76,12 +92,13 @@ class Bodies:
             height, radius = max(size.y, _LEAST_SIZE), max(size.x, size.z, _LEAST_SIZE) / 2
             sole = bounds.get_center().replace(y=bounds.position.y)
         body["height"], body["radius"] = height, radius
+        body["shell"] = radius * math.sqrt(2) if isinstance(node, StaticBody3D | RigidBody3D) else 0.0
         body["is_solid"] = isinstance(node, PhysicsBody3D) and node.collision_layer != 0
-        self._reader.assign(row, node, sole)
+        self.reader.assign(row, node, sole)
 
-    def _read(self, first: int, end: int, seconds: float) -> None:
-        readings = np.asarray(self._reader.read(self._space[0], first, end))
-        place_bodies(self._roster.bodies, first, readings, self._space[1], seconds)
+    def _read(self, source_from_global: Transform3D, first: int, end: int, seconds: float) -> None:
+        readings = np.asarray(self.reader.read(source_from_global, first, end))
+        place_bodies(self._roster.bodies, first, readings, self._level_up, seconds)
 
     def _notice(self, node: Node) -> None:
         if isinstance(node, CharacterBody3D) and node.is_inside_tree() and node.get_world_3d() == self._world:
@@ -90,6 +107,6 @@ class Bodies:
     def _drop(self, node: Node) -> None:
         if (row := self._rows.pop(node.get_instance_id(), NOBODY)) != NOBODY:
             self._forget(row)
-            self._reader.assign(row, None, Vector3.ZERO)
+            self.reader.assign(row, None, Vector3.ZERO)
             self._roster.remove(row)
             del self.nodes[row], self._holds[row]

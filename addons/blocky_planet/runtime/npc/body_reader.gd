@@ -27,3 +27,10 @@ func read(source_from_global: Transform3D, first: int, end: int) -> PackedVector
 			readings[2 * (row - first)] = place * _soles[row]
 			readings[2 * (row - first) + 1] = -place.basis.z
 	return readings
+
+
+func ids_in_group(tree: SceneTree, group: StringName) -> PackedInt64Array:
+	var ids := PackedInt64Array()
+	for node in tree.get_nodes_in_group(group):
+		ids.append(node.get_instance_id())
+	return ids

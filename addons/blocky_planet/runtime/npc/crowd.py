@@ -81,6 +81,10 @@ class Crowd(Node):
             self._systems = dict(sorted(self._systems.items(), key=lambda item: item[0].ORDER))
         return cast(_System, self._systems[kind])
 
+    def is_stepping(self) -> bool:
+        """False before its first step, and while it is paused or has no ground."""
+        return self.has_ground and self.is_inside_tree() and self.can_process()
+
     def to_source(self, position: Vector3) -> Triple:
         return triple(self.map.global_from_source.affine_inverse() * position)
 

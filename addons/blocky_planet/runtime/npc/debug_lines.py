@@ -2,10 +2,20 @@
 
 import numpy as np
 
-from addons.blocky_planet.runtime.common.building import add_surface, unlit_material
+from addons.blocky_planet.runtime.common.building import add, add_surface, configured, unlit_material
 from addons.blocky_planet.runtime.npc.crowd import Crowd, System
 from blocky_planet.util.arrays import Floats
-from godot import ArrayMesh, BaseMaterial3D, Color, Mesh, MeshInstance3D, Node, PackedColorArray
+from godot import (
+    ArrayMesh,
+    BaseMaterial3D,
+    Color,
+    Label3D,
+    Mesh,
+    MeshInstance3D,
+    Node,
+    PackedColorArray,
+    Vector3,
+)
 
 
 class DebugLines(System):
@@ -17,6 +27,8 @@ class DebugLines(System):
         super().__init__(crowd)
         self._points: list[Floats] = []
         self._colors: list[Floats] = []
+        self._labels: list[Label3D] = []
+        self._labels_used = 0
         material = unlit_material(no_depth_test=True, transparency=BaseMaterial3D.TRANSPARENCY_ALPHA)
         self._mesh, self._view = ArrayMesh(), MeshInstance3D()
         self._view.mesh, self._view.material_override = self._mesh, material
@@ -35,10 +47,22 @@ class DebugLines(System):
         ring = center + east * np.cos(angles) + np.cross(up, east) * np.sin(angles)
         self.add(ring[:-1], ring[1:], color)
 
+    def add_text(self, position: Floats, text: str) -> None:
+        if self._labels_used == len(self._labels):
+            look = {"billboard": BaseMaterial3D.BILLBOARD_ENABLED, "no_depth_test": True, "fixed_size": True}
+            self._labels.append(add(self._view, Label3D(), pixel_size=0.0009, **look))
+        configured(
+            self._labels[self._labels_used], text=text, position=Vector3(*position.tolist()), visible=True
+        )
+        self._labels_used += 1
+
     def step(self, seconds: float) -> None:
+        for label in self._labels[self._labels_used :]:
+            label.hide()
+        self._labels_used = 0
+        self._view.global_transform = self.crowd.global_from_source
         self._mesh.clear_surfaces()
         if sum(map(len, self._points)):
             points, colors = np.concatenate(self._points), np.concatenate(self._colors)
             add_surface(self._mesh, Mesh.PRIMITIVE_LINES, vertex=points, color=PackedColorArray(colors))
-            self._view.global_transform = self.crowd.global_from_source
         self._points, self._colors = [], []

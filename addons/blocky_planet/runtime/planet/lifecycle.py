@@ -38,6 +38,8 @@ class PlanetRuntime:
         self.made_view: PlanetView | None = None
         self.failure: Exception | None = None
         self.system: Any = None
+        self.dig_listeners: list[Any] = []
+        """Each is called with the global centre and radius of a hole, and whether a blast made it."""
         self.added_viewers: list[Node3D] = []
         self.shader_parameters: dict[str, Any] = {}
         self._own_saver, self._source, self._step_hooks = Saver(node), PlanetDataSource(node), StepHooks(node)

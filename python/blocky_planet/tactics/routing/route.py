@@ -51,4 +51,6 @@ class Route(NamedTuple):
 
 def walked(points: Floats, reaches_goal: bool = True) -> Route:
     """The route that only walks a path."""
-    return Route(points, np.zeros(len(points), np.int64), reaches_goal, np.empty((0, 3)), np.empty(0, np.int64))
+    return Route(
+        points, np.zeros(len(points), np.int64), reaches_goal, np.empty((0, 3)), np.empty(0, np.int64)
+    )

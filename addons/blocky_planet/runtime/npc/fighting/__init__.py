@@ -1,0 +1,1 @@
+"""NpcCoverBehavior and NpcSquad in play."""

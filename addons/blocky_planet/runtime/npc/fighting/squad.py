@@ -1,0 +1,202 @@
+"""What a squad decides: who holds, who covers and who moves."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import Any
+
+from addons.blocky_planet.runtime.npc.crowd import Crowd
+from addons.blocky_planet.runtime.npc.fighting.areas import MarkedArea
+from addons.blocky_planet.runtime.npc.fighting.cover_terms import ADVANCE, DEFEND, FLANK, RETREAT
+from addons.blocky_planet.runtime.npc.fighting.tactics import LOST_AFTER, SEARCH
+from blocky_planet.checks import Triple
+from blocky_planet.npcs.roster import NOBODY
+from blocky_planet.tactics.claims import Claim
+from godot import Area3D
+
+
+class Order(IntEnum):
+    AUTOMATIC = 0
+    HOLD = 1
+    ADVANCE = 2
+    FLANK = 3
+    SEARCH = 4
+    RETREAT = 5
+
+
+_MANOEUVRES = {Order.ADVANCE: ADVANCE, Order.FLANK: FLANK, Order.RETREAT: RETREAT}
+_CALLS = {ADVANCE: "advancing", FLANK: "flanking", RETREAT: "retreating"}
+# Covering fire starts this long before a bound.
+_OPENING_SECONDS, _LONGEST_BOUND_SECONDS, _SECONDS_BETWEEN_BOUNDS = 0.8, 7.0, 1.0
+_SECONDS_BEFORE_MOVING, _SECONDS_BETWEEN_FLANKINGS = 3.0, 5.0
+_FIGHTING_RANGE, _NEAREST_ADVANCE = 22.0, 7.0
+_RETREAT_SECONDS = 8.0
+
+
+class Squad:
+    """One NpcSquad's members in one crowd. Each is the runtime of an NpcPerception."""
+
+    def __init__(self, node: Any, crowd: Crowd) -> None:
+        self.node, self._crowd = node, crowd
+        self.members: list[Any] = []
+        self.doing = Order.HOLD
+        self.movers: list[Any] = []
+        self._bound: Iterator[None] | None = None
+        self._strength = 0
+        self._engaged_at = self._beaten_at = math.inf
+        self._next_bound_at = 0.0
+        self._area: tuple[float, MarkedArea | None] = -1.0, None
+        self._last_area: Any = None
+        node.runtime.append(self)
+
+    def join_up(self) -> None:
+        """Makes the ring round which knowledge is passed."""
+        self._strength = max(self._strength, len(self.members))
+        for index, member in enumerate(self.members):
+            member.mind["next_mate"] = self.members[index - 1].row
+        if not self.members and self.node:
+            self.node.runtime.remove(self)
+        elif self.node and self not in self.node.runtime:
+            self.node.runtime.append(self)
+
+    def fighters(self) -> list[Any]:
+        """Those that take orders."""
+        return [
+            it for member in self.members if (it := member.fighter) and it.node.automatic and not it.step_name
+        ]
+
+    def area(self) -> MarkedArea | None:
+        """Where its members belong now."""
+        if self._area[0] != self._crowd.now:
+            node = self._area_node()
+            self._area = self._crowd.now, MarkedArea(node, self._crowd.source_from_global) if node else None
+        return self._area[1]
+
+    def lets_roam(self) -> bool:
+        order = self.node.order if self.node else Order.AUTOMATIC
+        return order not in (Order.HOLD, Order.RETREAT) and self.doing != Order.RETREAT
+
+    def rank_of(self, fighter: Any) -> tuple[int, int]:
+        return self.members.index(fighter.perceiver), len(self.members)
+
+    def place_for(self, fighter: Any) -> Triple:
+        x, y, z = area.place_for(*self.rank_of(fighter)).tolist() if (area := self.area()) else fighter.feet
+        return x, y, z
+
+    def claims_but(self, fighter: Any) -> list[Claim]:
+        others = (
+            it for member in self.members if (it := member.fighter) and it is not fighter and it.evaluator
+        )
+        return [claim for it in others if (claim := it.evaluator.runtime.held_claim())]
+
+    def think(self) -> None:
+        fighters = self.fighters()
+        engaged = [(it, threats[0]) for it in fighters if (threats := it.threats())]
+        doing, now = self._choose(engaged), self._crowd.now
+        self._focus_fire()
+        if doing != self.doing:
+            self.doing, self._next_bound_at, self._area = doing, 0.0, (-1.0, None)
+            self._end_bound()
+            self._begin(fighters)
+        if (area := self._area_node()) is not self._last_area:
+            self._last_area = area
+            for fighter in fighters:
+                fighter.follow(fighter.tactics.live(DEFEND if fighter.spot else ""))
+        if self._bound is None and doing in _MANOEUVRES and engaged and now >= self._next_bound_at:
+            self._bound = self._make_a_bound(_MANOEUVRES[doing], engaged)
+        if self._bound is not None and next(self._bound, True):
+            self._end_bound()
+
+    def _area_node(self) -> Area3D | None:
+        if not (node := self.node):
+            return None
+        area = node.retreat_area if self.doing == Order.RETREAT else node.area
+        return area if isinstance(area, Area3D) and area and area.is_inside_tree() else None
+
+    def _choose(self, engaged: list[tuple[Any, Any]]) -> Order:
+        now = self._crowd.now
+        if not engaged:
+            self._engaged_at, self._beaten_at, self._strength = math.inf, math.inf, len(self.members)
+        elif 1 - len(self.members) / self._strength >= self.node.retreat_losses:
+            self._beaten_at = min(self._beaten_at, now)
+        self._engaged_at = min(self._engaged_at, now) if engaged else math.inf
+        if self.node.order != Order.AUTOMATIC:
+            return Order(self.node.order)
+        if self._beaten_at <= now:
+            return (
+                Order.RETREAT
+                if self.node.retreat_area or now < self._beaten_at + _RETREAT_SECONDS
+                else Order.HOLD
+            )
+        if now < self._engaged_at + _SECONDS_BEFORE_MOVING:
+            return Order.HOLD
+        if min(age for _, (_, age) in engaged) > LOST_AFTER:
+            return Order.SEARCH
+        if self._bound is not None:
+            return self.doing
+        nearest = min(math.dist(fighter.feet, threat.position) for fighter, (threat, _) in engaged)
+        return Order.ADVANCE if nearest > _FIGHTING_RANGE else Order.FLANK
+
+    def _focus_fire(self) -> None:
+        targets = Counter(int(mind["target"]) for it in self.members if (mind := it.mind)["has_shot"])
+        favourite = targets.most_common(1)[0][0] if targets else NOBODY
+        for member in self.members:
+            member.mind["favourite"] = favourite
+
+    def _begin(self, fighters: list[Any]) -> None:
+        self.node.action_changed.emit(int(self.doing))
+        if self.doing == Order.SEARCH and fighters and self.node:
+            for fighter in self.fighters():
+                fighter.follow(fighter.tactics.live(SEARCH))
+            self._call(fighters[0], "searching")
+
+    def _make_a_bound(self, manoeuvre: str, engaged: list[tuple[Any, Any]]) -> Iterator[None]:
+        """Some open fire, and then the others move. Nobody moves while most are still looking for cover."""
+        placed = [
+            (math.dist(it.feet, threat.position), it) for it, (threat, _) in engaged if it.state != "moving"
+        ]
+        if 2 * len(placed) <= len(engaged):
+            return
+        placed.sort(key=lambda pair: pair[0], reverse=manoeuvre != RETREAT)
+        if manoeuvre == FLANK:
+            placed.sort(key=lambda pair: pair[1].tactics.fired_at)
+        count = max(len(placed) // (3 if manoeuvre == FLANK else 2), 1)
+        self.movers = [it for far, it in placed[:count] if manoeuvre != ADVANCE or far > _NEAREST_ADVANCE]
+        covering = [it for _, it in placed[count:]] if self.movers else []
+        for fighter in covering:
+            fighter.tactics.is_covering = True
+            fighter.wake()
+        if covering:
+            self._call(covering[0], "covering")
+            yield from self._wait(_OPENING_SECONDS)
+        self.movers = [it for it in self.movers if it in self.fighters()]
+        for fighter in self.movers:
+            fighter.follow(fighter.tactics.live(manoeuvre))
+            fighter.tactics.is_on_errand = True
+        has_called = False
+        for _ in self._wait(_LONGEST_BOUND_SECONDS):
+            if not has_called and (mover := next((it for it in self.movers if it.state == "moving"), None)):
+                has_called = True
+                self._call(mover, _CALLS[manoeuvre])
+            if not any(it.tactics.is_on_errand for it in self.movers):
+                break
+            yield
+        pause = (
+            _SECONDS_BETWEEN_FLANKINGS if manoeuvre == FLANK or not has_called else _SECONDS_BETWEEN_BOUNDS
+        )
+        self._next_bound_at = self._crowd.now + pause
+
+    def _wait(self, seconds: float) -> Iterator[None]:
+        end = self._crowd.now + seconds
+        while self._crowd.now < end:
+            yield
+
+    def _end_bound(self) -> None:
+        self._bound, self.movers = None, []
+        for fighter in self.fighters():
+            fighter.tactics.is_covering = False
+
+    def _call(self, fighter: Any, call: str) -> None:
+        fighter.say(self.node.member_called, fighter.body, call)
+        fighter.wake()

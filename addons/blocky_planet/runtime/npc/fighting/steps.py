@@ -1,0 +1,222 @@
+"""The things that a fighter can do. Each is a plan that returns whether it succeeded."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from addons.blocky_planet.runtime.cover.bodies import GlobalThreat
+from addons.blocky_planet.runtime.npc.fighting.cover_terms import DEFEND, terms_for
+from addons.blocky_planet.runtime.npc.fighting.spot import Spot
+from addons.blocky_planet.runtime.npc.fighting.stances import (
+    AIM,
+    BLIND_FIRE,
+    PEEK_LEFT,
+    PEEK_RIGHT,
+    READY,
+    RELOAD,
+)
+from blocky_planet.checks import Triple
+from blocky_planet.npcs.senses.sight import muzzle_height
+from blocky_planet.util.vec3 import plus
+
+if TYPE_CHECKING:
+    from addons.blocky_planet.runtime.npc.fighting.fighter import Fighter, Plan
+
+_ARRIVED, _IN_PLACE = 0.4, 0.06
+_LONGEST_SIDESTEP_SECONDS = 4.0
+_RISING_SECONDS = 0.15
+# These multiply a gun's own spread.
+_BLIND_SPREAD, _SPREAD_WHEN_SUPPRESSED = 3.0, 1.0
+_BLIND_SHOTS = 4
+_CHEST = 0.67
+_POSES = {"left": PEEK_LEFT, "right": PEEK_RIGHT}
+_muzzle_height = muzzle_height.py_func  # type: ignore[attr-defined]
+
+
+class Steps:
+    """A script may call each alone, and `Tactics` strings them together."""
+
+    def __init__(self, fighter: "Fighter") -> None:
+        self._fighter: Any = fighter
+        self._next_shot_at = 0.0
+        self._found: Spot | None = None
+        self._is_asking = False
+
+    def has_shot(self) -> bool:
+        return bool(self._fighter.perceiver.mind["has_shot"])
+
+    def wait(self, seconds: float, unless: Callable[[], Any] = bool) -> "Plan[bool]":
+        """Returns whether the time ran out. `unless` is asked whenever there is news."""
+        end = self._fighter.now + seconds
+        while not unless():
+            if (left := end - self._fighter.now) <= 0:
+                return True
+            yield left
+        return False
+
+    def take_cover(
+        self, manoeuvre: str = DEFEND, reason: str = "", *, is_last_try: bool = False
+    ) -> "Plan[bool]":
+        """If there is none to be had, it keeps the cover that it has. `reason` is why it would leave that."""
+        fighter = self._fighter
+        if not (threats := self._global_threats()[: 1 if is_last_try else None]):
+            return False
+        old, fighter.answer, self._found, self._is_asking = fighter.spot, None, None, True
+        terms = partial(terms_for, fighter, manoeuvre, is_last_try=is_last_try)
+        fighter.evaluator.runtime.request(threats, terms)
+        try:
+            yield from self.wait(math.inf, lambda: fighter.answer is not None)
+        finally:
+            self._is_asking = False
+        if not (spot := self._found):
+            return False
+        if old and math.dist(old.home, spot.home) > _ARRIVED:
+            fighter.say(fighter.node.cover_left, reason)
+        if math.dist(fighter.feet, spot.home) > _ARRIVED:
+            yield from self.run_to(spot.home, sheltered=True)
+        if math.dist(fighter.feet, spot.home) > _ARRIVED:
+            fighter.leave_cover("")
+            return False
+        fighter.navigator.holds_position = True
+        fighter.say(fighter.node.cover_reached, fighter.evaluator.get_reserved())
+        return (yield from self.tuck_in())
+
+    def take_answer(self) -> None:
+        fighter = self._fighter
+        if (
+            self._is_asking
+            and (search := fighter.evaluator.runtime.winner)
+            and fighter.evaluator.reserve(fighter.answer)
+        ):
+            self._found = fighter.spot = Spot(
+                fighter.evaluator.runtime.reserved, search.asker.body, search.query
+            )
+
+    def run_to(
+        self, place: Triple, *, sheltered: bool = False, runs: bool = True, unless: Callable[[], Any] = bool
+    ) -> "Plan[bool]":
+        """Returns whether it got as near as it could."""
+        fighter, navigator = self._fighter, self._fighter.navigator
+        navigator.running, navigator.crouching, navigator.holds_position = runs, False, False
+        fighter.pose, fighter.state = READY, "moving" if runs else fighter.state
+        fighter.face()
+        navigator.go_to(fighter.crowd.to_global(place), self._global_threats() if sheltered else ())
+        yield from self.wait(math.inf, lambda: navigator.is_navigation_finished() or unless())
+        if not (has_ended := bool(navigator.is_navigation_finished())):
+            navigator.stop()
+        return has_ended
+
+    def tuck_in(self) -> "Plan[bool]":
+        fighter = self._fighter
+        if not (spot := fighter.spot):
+            return False
+        fighter.state, fighter.pose = "hiding", READY
+        fighter.face(target=True)
+        yield from self._step_to(spot.home, crouches=spot.must_crouch)
+        return math.dist(fighter.feet, spot.home) < _ARRIVED
+
+    def peek(self) -> "Plan[bool]":
+        """Returns whether it has a shot from there. With no way to see its target's place, it stays in."""
+        fighter = self._fighter
+        if not ((spot := fighter.spot) and (threats := fighter.threats())):
+            return False
+        if not (way := spot.peek_at(fighter.crowd.ground, threats[0][0]) or spot.planned):
+            return False
+        fighter.state, fighter.pose = "peeking", READY if way.side == "open" else _POSES.get(way.side, AIM)
+        fighter.face(target=True)
+        yield from self._step_to(way.feet, crouches=way.is_crouched)
+        fighter.pose = _POSES.get(way.side, AIM)
+        yield from self.wait(_RISING_SECONDS)
+        yield from self.look_now()
+        return self.has_shot()
+
+    def look_now(self) -> "Plan[None]":
+        mind = self._fighter.perceiver.mind
+        mind["look_at"] = asked_at = self._fighter.now - 1
+        while self._fighter.perceiver.mind["look_at"] == asked_at and self._fighter.perceiver.mind["is_on"]:
+            yield 0.0
+
+    def fire(self, unless: Callable[[], Any] = bool) -> "Plan[bool]":
+        """Aims, and fires for as long as it has a shot and rounds. Returns whether it fired at all."""
+        fighter, before = self._fighter, self._fighter.rounds_fired
+        if not (fighter.rounds and fighter.threats()):
+            return False
+        fighter.pose = AIM if fighter.pose in (READY, RELOAD, BLIND_FIRE) else fighter.pose
+        fighter.face(target=True)
+        yield from self.wait(fighter.node.aim_time, unless)
+        while fighter.rounds and (yield from self._wait_for_gun(lambda: unless() or not self.has_shot())):
+            self._shoot(0.0, 1.0)
+        return bool(fighter.rounds_fired > before)
+
+    def suppress(self, unless: Callable[[], Any]) -> "Plan[None]":
+        """Fires slowly at where its target was, until that shows itself."""
+        fighter = self._fighter
+        while fighter.rounds and (yield from self._wait_for_gun(lambda: unless() or self.has_shot())):
+            if not self._shoot(0.0, 1.0):
+                return
+            self._next_shot_at += 2 * fighter.node.shot_interval
+
+    def fire_blind(self) -> "Plan[bool]":
+        fighter = self._fighter
+        if not ((spot := fighter.spot) and fighter.rounds and (threats := fighter.threats())):
+            return False
+        if not (height := spot.blind_muzzle_height(fighter.crowd.ground, threats[0][0])):
+            return False
+        yield from self.tuck_in()
+        fighter.state, fighter.pose = "firing_blind", BLIND_FIRE
+        yield from self.wait(fighter.node.aim_time)
+        for _ in range(min(fighter.rounds, _BLIND_SHOTS)):
+            yield from self._wait_for_gun(bool)
+            self._shoot(height, _BLIND_SPREAD)
+        yield from self.wait(fighter.node.shot_interval)
+        return (yield from self.tuck_in())
+
+    def reload(self) -> "Plan[bool]":
+        fighter = self._fighter
+        if not fighter.node.magazine_size:
+            return False
+        yield from self.tuck_in()
+        state, fighter.state, fighter.pose = fighter.state, "reloading", RELOAD
+        fighter.say(fighter.node.reload_started)
+        yield from self.wait(fighter.node.reload_time)
+        fighter.rounds_fired, fighter.state, fighter.pose = 0, state, READY
+        return True
+
+    def _wait_for_gun(self, unless: Callable[[], Any]) -> "Plan[bool]":
+        return self.wait(self._next_shot_at - self._fighter.now, unless)
+
+    def _shoot(self, muzzle_height: float, spread: float) -> bool:
+        """At what shows of a target in sight, and else at its last known place, as high as if it stood."""
+        fighter = self._fighter
+        mind, bodies = fighter.perceiver.mind, fighter.crowd.roster.bodies
+        contact = next((it for it in fighter.perceiver.contacts if it["who"] == mind["target"] >= 0), None)
+        if contact is None:
+            return False
+        body, other = bodies[fighter.row], bodies[contact["who"]]
+        height = muzzle_height or _muzzle_height(body["height"], body["tallest"])
+        aim = (
+            other["feet"] + contact["aim"]
+            if contact["is_seen"]
+            else contact["feet"] + other["up"] * (other["tallest"] * _CHEST)
+        )
+        muzzle, to_global = plus(body["feet"].tolist(), body["up"].tolist(), height), fighter.crowd.to_global
+        spread += _SPREAD_WHEN_SUPPRESSED * float(mind["suppression"])
+        fighter.say(fighter.node.fired, to_global(muzzle), to_global(aim.tolist()), spread)
+        fighter.rounds_fired += 1
+        self._next_shot_at = fighter.now + fighter.node.shot_interval
+        return True
+
+    def _step_to(self, place: Triple, *, crouches: bool) -> "Plan[None]":
+        fighter, navigator = self._fighter, self._fighter.navigator
+        distance = math.dist(fighter.feet, place)
+        navigator.running = distance > 2
+        navigator.crouching = crouches and not navigator.running
+        if distance > _IN_PLACE or not navigator.is_navigation_finished():
+            navigator.step_to(fighter.crowd.to_global(place))
+            yield from self.wait(_LONGEST_SIDESTEP_SECONDS, navigator.is_navigation_finished)
+        navigator.crouching = crouches
+
+    def _global_threats(self) -> list[GlobalThreat]:
+        to_global = self._fighter.crowd.to_global
+        return [GlobalThreat(to_global(threat.position), threat[1:]) for threat, _ in self._fighter.threats()]

@@ -1,0 +1,1 @@
+"""NpcPerception in play."""

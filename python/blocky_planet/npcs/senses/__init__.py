@@ -1,0 +1,1 @@
+"""What NPCs see, hear and remember."""
