@@ -41,6 +41,7 @@ class Bodies:
         self._rows: dict[int, int] = {}
         self._holds: Counter[int] = Counter()
         self._to_measure: list[int] = []
+        self._next_layer = 0
         self._map = cover_map
         self._level_up: Triple = 0.0, 1.0, 0.0
         self.nodes: dict[int, Any] = {}
@@ -77,6 +78,9 @@ class Bodies:
             if row in self.nodes:
                 self.measure(row)
         del self._to_measure[-_MEASURED_IN_A_STEP:]
+        self._next_layer = (self._next_layer + 1) % len(bodies)
+        if self._next_layer in self.nodes:
+            self.read_layer(self._next_layer)
         self._read(source_from_global, 0, len(bodies), seconds)
 
     def read_now(self, row: int) -> None:
@@ -93,8 +97,13 @@ class Bodies:
             sole = bounds.get_center().replace(y=bounds.position.y)
         body["height"], body["radius"] = height, radius
         body["shell"] = radius * math.sqrt(2) if isinstance(node, StaticBody3D | RigidBody3D) else 0.0
-        body["is_solid"] = isinstance(node, PhysicsBody3D) and node.collision_layer != 0
         self.reader.assign(row, node, sole)
+        self.read_layer(row)
+
+    def read_layer(self, row: int) -> None:
+        """A body on no layer, as the dead often are, stops neither others nor shots."""
+        node = self.nodes[row]
+        self._roster.bodies["is_solid"][row] = isinstance(node, PhysicsBody3D) and node.collision_layer != 0
 
     def _read(self, source_from_global: Transform3D, first: int, end: int, seconds: float) -> None:
         readings = np.asarray(self.reader.read(source_from_global, first, end))

@@ -8,7 +8,9 @@ import numpy as np
 
 from addons.blocky_planet.runtime.common.conversion import triple
 from addons.blocky_planet.runtime.npc.crowd import Crowd, System
+from addons.blocky_planet.runtime.npc.fighting.warnings import is_a
 from addons.blocky_planet.runtime.npc.member import Member
+from addons.blocky_planet.runtime.npc.senses.system import Senses
 from addons.blocky_planet.runtime.npc.shot_effects import ShotEffects
 from blocky_planet.checks import Triple
 from blocky_planet.npcs.roster import NOBODY, Rows
@@ -30,10 +32,7 @@ def body_of(gun: Node) -> Any:
 
 
 def _child_of_class(body: Node, name: str) -> Any:
-    """A runtime module cannot import the nodes' classes."""
-    return next(
-        (it for it in body.get_children() if name in (kind.__name__ for kind in type(it).__mro__)), None
-    )
+    return next((child for child in body.get_children() if is_a(child, name)), None)
 
 
 class GunRuntime(Member):
@@ -156,6 +155,7 @@ class Guns(System):
         if shown := [index for index, order in enumerate(orders) if order.look]:
             looks = np.array([orders[index].look for index in shown]).reshape(-1, 3)
             self._effects.add(shots if len(shown) == len(shots) else shots[shown], looks)
+        crowd.system(Senses).report_shots(shots["start"], shots["end"], shots["shooter"])
         self._announce(orders, shots)
 
     def restart(self) -> None:
