@@ -4,11 +4,12 @@ import math
 from typing import Any
 
 from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
+from addons.blocky_planet.nodes.npc_navigator import NpcNavigator
 from addons.blocky_planet.nodes.planet_character import PlanetCharacter
 from addons.blocky_planet.resources.cover_query import CoverQuery
-from godot import Resource, Vector2, Vector3
+from godot import Resource
 
-_START_METRES, _THREAT_METRES, _WAYPOINT_METRES = 3.0, 6.0, 0.25
+_START_METRES, _THREAT_METRES = 3.0, 6.0
 _START_DEGREES = (180, 135, 225, 90, 270)
 
 
@@ -24,11 +25,11 @@ class Seeker(PlanetCharacter):
         self.name = "SmokeTestNpc"
         self.trouble = "the hint gives no cover point"
         self._map, self._hint = cover_map, hint
-        self._waypoints: list[Vector3] = []
-        self.evaluator = CoverEvaluator()
+        self.evaluator, self._navigator = CoverEvaluator(), NpcNavigator()
         self.evaluator.cover_map, self.evaluator.query = cover_map, CoverQuery()
         self.evaluator.query.tests = [_IsHinted()]
         self.add_child(self.evaluator)
+        self.add_child(self._navigator)
 
     def _ready(self) -> None:
         self._map.ensure(self._hint.global_position, _THREAT_METRES)
@@ -46,19 +47,7 @@ class Seeker(PlanetCharacter):
             self.teleport(way_out[-1])
             chosen = self.evaluator.find_cover(goal + facing * _THREAT_METRES)
             if self.evaluator.reserve(chosen):
-                self._waypoints = list(self._map.find_path(self.global_position, chosen["position"]))
+                self._navigator.target_position = chosen["position"]
                 self.trouble = "it was stopped on its way"
                 return True
         return False
-
-    def _physics_process(self, delta: float) -> None:
-        self.move_input = Vector2.ZERO
-        if self._waypoints:
-            ahead = self.to_local(self._waypoints[0])
-            level = Vector2(ahead.x, -ahead.z)
-            if level.length() < _WAYPOINT_METRES:
-                del self._waypoints[0]
-            self.move_input = level.normalized() * 0.6
-            if self.is_on_wall():
-                self.jump()
-        super()._physics_process(delta)

@@ -1,9 +1,13 @@
 """Bodies with navigators, on the sites of cover's tests."""
 
+import numpy as np
+
 from addons.blocky_planet.nodes.npc_navigator import NpcNavigator
 from addons.blocky_planet.nodes.planet_character import PlanetCharacter
 from addons.blocky_planet.nodes.radial_gravity import RadialGravity
-from godot import OS, CapsuleShape3D, CollisionShape3D, Transform3D, Vector3
+from blocky_planet import Structure
+from godot import OS, Basis, CapsuleShape3D, CollisionShape3D, Transform3D, Vector3
+from scenes.skirmish import ruins
 
 from ..cover.inside_cover_acceptance import Globe, Level
 from ..cover.levels import made
@@ -21,6 +25,26 @@ def globe(stage, radius=300, **settings):
     return site
 
 
+def yard(stage):
+    """A level place on a planet. The frame's x and z count blocks, from the middle of one."""
+    site = globe(stage, radius=300, levelled=False)
+    planet = site.source
+    plot = ruins.site_at(planet.core, np.array([0.0, planet.get_terrain_top() + 5, 0.0]))
+    right, back, center = (Vector3(*it.tolist()) for it in (plot.right, plot.back, plot.center))
+    site.plot, site._reach = plot, 20
+    site.frame = planet.global_transform * Transform3D(Basis(right, center.normalized(), back), center)
+    set_blocks(site, (-16, 16), (-4, -1), (-16, 16))
+    return site
+
+
+def set_blocks(site, xs, ys, zs, name="stone"):
+    """Each pair is the first block and the last. The layer 0 lies on the floor."""
+    size = [last - first + 1 for first, last in (xs, ys, zs)]
+    core, floor = site.source.core, site.plot.place(xs[0], zs[0])
+    corner = core.grid.address_at(floor * (1 + (ys[0] + 0.5) / np.linalg.norm(floor)))
+    core.place(Structure(np.full(size, name, object), origin=(0, 0, 0)), corner, air=True)
+
+
 def point(site, x, z, y=0.0):
     return site.frame * Vector3(x, y, z)
 
@@ -32,7 +56,7 @@ def add_walker(site, x, z, body=None, y=0.05, **settings):
     elif hasattr(body, "collision_layer"):
         capsule = made(CapsuleShape3D, radius=0.28, height=1.8)
         body.add_child(made(CollisionShape3D, shape=capsule, position=Vector3.UP * 0.9))
-    body.transform = Transform3D(site.frame.basis, point(site, x, z, y))
+    body.transform = Transform3D(site.frame.basis.orthonormalized(), point(site, x, z, y))
     navigator = made(NpcNavigator, name="NpcNavigator", **settings)
     body.add_child(navigator)
     site.root.add_child(body)
@@ -49,6 +73,15 @@ def miss(site, navigator, x, z):
     return (navigator.get_parent().global_position - point(site, x, z)).slide(up).length()
 
 
+def unfinished(site):
+    names = "mode", "remaining", "stalled_for", "yields_to", "ticket", "is_off_path", "is_searching"
+    return "".join(
+        f"\n{it.row} at {place_of(site, it.node)} going {it.node.get_desired_velocity()}: {it.agent[list(names)]}"
+        for it in site.map.runtime.crowd.members
+        if hasattr(it, "agent") and not it.is_finished
+    )
+
+
 async def play(site, seconds, until=None):
     """Plays until a condition holds, which it must, or else for all of the time. Returns the time taken.
 
@@ -62,7 +95,7 @@ async def play(site, seconds, until=None):
         if navigator and navigator._system.steering.agents["is_searching"].any():
             OS.delay_msec(15)
         await site.stage.get_tree().physics_frame
-    assert not until or until(), f"still not so after {seconds} s"
+    assert not until or until(), f"still not so after {seconds} s: {unfinished(site)}"
     return seconds
 
 

@@ -14,6 +14,8 @@ _ASKEW = (0.36, 0.8011, 0.4782)
 _STRIDES = (0.35, 0.8, 1.3)
 # A floor may end just past the last place where it was felt.
 _FROM_AN_EDGE = 0.3
+# The floor is felt this share of its radius to each side, so that it cuts no corner of a pit.
+_STANCE = 0.7
 _LEAST_FLOOR_NORMAL = 0.6
 _OVER = 0.06
 _KEPT_METRES, _KEPT_SECONDS = 0.15, 0.5
@@ -43,10 +45,17 @@ def room_towards(scene: Scene, body: Any, direction: Triple, step: float, drop: 
         if ahead >= wall:
             break
         if drop < math.inf:
-            fall = trace(scene, SOLID, plus(above, direction, ahead), scaled(up, -1.0), step + drop + 0.2)
-            if not 0 < fall.distance < math.inf:
+            least = math.inf
+            for foot in -_STANCE, _STANCE:
+                origin = plus(plus(above, direction, ahead), cross(direction, up), foot * body.radius)
+                fall = trace(scene, SOLID, origin, scaled(up, -1.0), step + drop + 0.2).distance
+                if fall == math.inf:
+                    return min(room, last - _FROM_AN_EDGE)
+                # A foot in a wall slides along that.
+                least = min(least, fall) if fall > 0 else least
+            if least == math.inf:
                 return min(room, last - _FROM_AN_EDGE)
-            floor += step + _OVER - fall.distance
+            floor += step + _OVER - least
         last = ahead
     return room
 

@@ -26,9 +26,11 @@ from blocky_planet.tactics.walking import PlanetGround
 
 # A whole crowd may get its orders at once, and no frame should show it.
 _MOST_IN_A_STEP = 16
-_SAME_PLACE = 0.005
+_SAME_PLACE, _ONLY_MOVED = 0.005, 2.0
 _SECONDS_BETWEEN_SEARCHES, _SECONDS_BETWEEN_CHECKS, _SECONDS_BETWEEN_RETRIES = 0.25, 0.3, 1.5
 _MOST_SEARCHES_WITH_NO_FLOOR = 8
+# One that has got as near as it could sets out again to get this much nearer.
+_WORTH_A_WALK = 1.0
 # Setbacks add up where they are this near in place and time. Waiting in a queue counts for less.
 _SAME_SPOT, _SETBACK_SECONDS, _QUEUEING = 1.5, 90.0, 0.125
 _SETBACKS_TO_BE_STUCK, _SETBACKS_TO_GIVE_UP = 3.0, 7.0
@@ -88,7 +90,7 @@ class Steering:
         self.search_count = 0
         self._queue: RouteQueue | None = None
         self._answers: dict[int, Route | None] = {}
-        self._notices: list[tuple[int, Notice]] = []
+        self._notices: dict[tuple[int, Notice], None] = {}
         self._near = np.zeros(MOST_NEIGHBOURS, NEIGHBOUR)
         self._hash: tuple[Any, ...] = ()
         self._events = np.empty((0, 2), np.int64)
@@ -113,15 +115,11 @@ class Steering:
         order, agent = self.orders[row], self._table.rows[row]
         is_alike = not order.is_step and order.leader == NOBODY and bool(threats) == bool(order.threats)
         is_alike = is_alike and order.outcome is not Outcome.NONE
-        if is_alike and math.dist(goal, order.goal) < _SAME_PLACE:
-            order.threats = threats
-            if order.outcome is Outcome.UNDER_WAY:
-                return
-            if self._has_still_ended(row):
-                self._notices.append((row, Notice.FINISHED))
-                return
-        is_alike = is_alike and math.dist(goal, agent["planned_goal"].tolist()) < 2 + agent["remaining"] / 4
-        if not (is_alike and order.outcome is Outcome.UNDER_WAY):
+        is_alike = is_alike and math.dist(goal, order.goal) < _ONLY_MOVED + agent["remaining"] / 4
+        is_under_way = order.outcome is Outcome.UNDER_WAY
+        if is_alike and not is_under_way and self._would_end_here(row, goal):
+            self._notices[row, Notice.FINISHED] = None
+        elif not (is_alike and is_under_way):
             self._begin(row, WAITING)
             agent["wants_search"], agent["planned_goal"] = True, goal
             if not is_alike:
@@ -173,7 +171,7 @@ class Steering:
         count = settle(agents, bodies, waypoints, self._first_row, _MOST_IN_A_STEP, self._events)
         for row, events in self._events[:count].tolist():
             self._handle(queue, row, events)
-        notices, self._notices = self._notices, []
+        notices, self._notices = list(self._notices), {}
         return notices
 
     def _begin(self, row: int, mode: int) -> Order:
@@ -196,9 +194,11 @@ class Steering:
         x, y, z = self._roster.bodies["feet"][row].tolist()
         return x, y, z
 
-    def _has_still_ended(self, row: int) -> bool:
-        """Whether the same order again would end where the last did."""
+    def _would_end_here(self, row: int, goal: Triple) -> bool:
+        """Whether an order would end just as the last did, so that it needs no search."""
         order, agent = self.orders[row], self.agents[row]
+        if math.dist(goal, agent["planned_goal"].tolist()) > max(_SAME_PLACE, agent["stop_distance"] / 4):
+            return False
         place, time = order.ended
         if order.outcome in (Outcome.HALTED, Outcome.STUCK):
             return self._now < time + _SECONDS_BETWEEN_RETRIES
@@ -223,7 +223,10 @@ class Steering:
             goal = agent["goal"].tolist()
             gain = math.dist(self._feet_of(row), goal) - math.dist(route.points[-1].tolist(), goal)
             is_retry = order.outcome is not Outcome.UNDER_WAY
-            if is_retry and (route.is_provisional or not (route.reaches_goal or gain > 1)):
+            if is_retry and route.is_provisional:
+                return
+            if is_retry and not (route.reaches_goal or gain > _WORTH_A_WALK):
+                order.outcome, order.is_reachable, agent["retries"] = Outcome.UNREACHABLE, False, True
                 return
             order.outcome, order.is_reachable, agent["has_arrived"] = (
                 Outcome.UNDER_WAY,
@@ -232,7 +235,7 @@ class Steering:
             )
             # Another's breach may be nearer than its own.
             agent["retries"] = not route.reaches_goal or len(route.digs) > 0
-            self._notices.append((row, Notice.ROUTED))
+            self._notices[row, Notice.ROUTED] = None
         order.route, order.searches_with_no_floor = route, 0
         agent["reaches_goal"], agent["is_provisional"] = route.reaches_goal, route.is_provisional
         agent["is_aside"] = False
@@ -265,9 +268,9 @@ class Steering:
         elif events & flags.CHANGED:
             self._review(queue, row)
         if events & flags.STRIKE:
-            self._notices.append((row, Notice.STRIKE))
+            self._notices[row, Notice.STRIKE] = None
         if events & flags.LINK:
-            self._notices.append((row, Notice.LINK))
+            self._notices[row, Notice.LINK] = None
         if events & flags.DISPLACED and order.leader == NOBODY and not agent["is_searching"]:
             agent["mode"], agent["is_errand"], agent["is_fresh"], agent["wants_search"] = (
                 WAITING,
@@ -313,7 +316,7 @@ class Steering:
         weight = _QUEUEING if agent["is_queueing"] and not has_strayed else 1.0
         order.setbacks.append((feet, self._now, weight))
         if before < _SETBACKS_TO_BE_STUCK <= before + weight and not agent["is_errand"]:
-            self._notices.append((row, Notice.STUCK))
+            self._notices[row, Notice.STUCK] = None
         if before + weight >= _SETBACKS_TO_GIVE_UP:
             self._end(row, Outcome.STUCK)
         elif has_strayed:
@@ -332,4 +335,4 @@ class Steering:
         order.outcome, order.ended = outcome, (self._feet_of(row), self._now)
         agent["has_arrived"] = outcome is not Outcome.STUCK
         agent["retries"] = outcome in (Outcome.UNREACHABLE, Outcome.STUCK)
-        self._notices.append((row, Notice.FINISHED))
+        self._notices[row, Notice.FINISHED] = None

@@ -1,7 +1,7 @@
 """Turns the crowd's decisions into what its bodies and Python are told."""
 
 from blocky_planet.jit.decorators import kernel
-from blocky_planet.npcs.roster import Rows
+from blocky_planet.npcs.roster import NOBODY, Rows
 from blocky_planet.npcs.steering.agents import CHANGED, CROUCH, IDLE, JUMP, SEARCH, ZERO
 from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.util.vec3 import (
@@ -35,6 +35,9 @@ def settle(agents: Rows, bodies: Rows, waypoints: Rows, first: int, most_searche
         if not agent.is_active:
             continue
         velocity = load(agent.dodge) if agent.is_dodging else scaled(load(agent.preferred), agent.share)
+        if agent.is_dodging and agent.yields_to == NOBODY:
+            # It may have had to slow down since it decided.
+            velocity = scaled(velocity, min(length(load(agent.preferred)) / max(length(velocity), 1e-9), 1.0))
         feet, up, facing = load(body.feet), load(body.up), ZERO
         if body.has_look:
             facing = minus(load(body.look), feet)

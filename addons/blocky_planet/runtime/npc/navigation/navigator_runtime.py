@@ -7,7 +7,7 @@ from typing import Any
 
 from addons.blocky_planet.resources.npc_profile import abilities_of
 from addons.blocky_planet.runtime.common.conversion import triple
-from addons.blocky_planet.runtime.common.groups import CHARACTER_GROUP
+from addons.blocky_planet.runtime.common.groups import CHARACTER_GROUP, NPC_GROUP
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
 from addons.blocky_planet.runtime.cover.bodies import GlobalThreat, Measures, measure, threats_of
 from addons.blocky_planet.runtime.npc.crowd import Crowd
@@ -21,11 +21,13 @@ from blocky_planet.npcs.steering.agents import FOLLOWING
 from blocky_planet.tactics.query import Threat
 from blocky_planet.tactics.query.sight import check_threat_count
 from blocky_planet.tactics.routing import Abilities
-from godot import CharacterBody3D, RigidBody3D, Vector3
+from godot import CharacterBody3D, Node, RigidBody3D, Vector3
 
+_COMING_AND_GOING = Node.NOTIFICATION_ENTER_TREE, Node.NOTIFICATION_EXIT_TREE
 _SECONDS_BETWEEN_MEASURES = 5.0
 # What is taken of a body whose script is unknown, in m/s² and m.
 _BRAKING, _CLIMB = 8.0, 0.1
+_LEAST_BRAKING = 0.5
 
 
 class Kind(Enum):
@@ -34,6 +36,15 @@ class Kind(Enum):
     STEP = auto()
     FOLLOW = auto()
     PATROL = auto()
+
+
+def _evaluator_of(body: Node) -> Any:
+    return next((it for it in body.get_children() if it.has_method("find_cover")), None)
+
+
+def _braking_of(character: Any) -> float:
+    """Half of what it can do is kept in hand."""
+    return max(float(character.acceleration) / 2, _LEAST_BRAKING)
 
 
 class NavigatorRuntime(Member):
@@ -50,7 +61,7 @@ class NavigatorRuntime(Member):
         self._stop = -1
         self._is_character = self._is_drawn = False
         self._measures, self._measured_at = Measures(), -math.inf
-        self._abilities = Abilities()
+        self._evaluator: Any = None
 
     @property
     def agent(self) -> Any:
@@ -126,18 +137,15 @@ class NavigatorRuntime(Member):
     def abilities(self) -> Abilities:
         """Godot announces no change of shape, so the body is measured now and then, before a search."""
         assert self.crowd
+        agent = self.agent
         if self.crowd.now > self._measured_at + _SECONDS_BETWEEN_MEASURES:
             self._measured_at, self._measures = self.crowd.now, measure(self.node, self._measures)
-            body, agent = self.body, self.agent
-            siblings = (it.get("profile") for it in body.get_children() if it.has_method("find_cover"))
-            profile = self.node.profile or next(filter(None, siblings), None)
-            self._abilities = abilities_of(
-                profile, self._measures.body, floats=self._is_character or bool(agent["glides"])
-            )
+            self._evaluator = _evaluator_of(self.body)
             if self._is_character:
-                agent["braking"] = max(body.acceleration / 2, 0.5)
+                agent["braking"] = _braking_of(self.body)
                 self.crowd.roster.bodies["radius"][self.row] = self._measures.body.radius
-        return self._abilities
+        profile = self.node.profile or (self._evaluator.profile if self._evaluator else None)
+        return abilities_of(profile, self._measures.body, floats=self._is_character or bool(agent["glides"]))
 
     def goal(self) -> Vector3:
         """Where it should get to, as the planet has it now."""
@@ -159,6 +167,15 @@ class NavigatorRuntime(Member):
         given = self._system.steering.agents[name][self.row].tolist()
         return self.crowd.global_from_source.basis * Vector3(*given)
 
+    def notify(self, what: int) -> None:
+        """The group keeps the map from taking the NPC's own collider for an obstacle."""
+        super().notify(what)
+        if what in _COMING_AND_GOING and not IN_EDITOR and (body := self.body):
+            if what == Node.NOTIFICATION_ENTER_TREE:
+                body.add_to_group(NPC_GROUP)
+            elif not _evaluator_of(body):
+                body.remove_from_group(NPC_GROUP)
+
     def on_join(self, crowd: Crowd) -> None:
         system, body = crowd.system(Navigation), self.body
         if self.row in system.navigators:
@@ -169,7 +186,7 @@ class NavigatorRuntime(Member):
         system.add(self.row, self, body if self._is_character else None)
         agent = self.agent
         if self._is_character:
-            agent["braking"] = max(body.acceleration / 2, 0.5)
+            agent["braking"] = _braking_of(body)
         else:
             agent["glides"] = not isinstance(body, CharacterBody3D | RigidBody3D)
             agent["braking"], agent["climb"] = _BRAKING, math.inf if agent["glides"] else _CLIMB

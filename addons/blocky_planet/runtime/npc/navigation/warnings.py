@@ -4,17 +4,12 @@ from typing import Any
 
 from addons.blocky_planet.runtime.npc.member import placement_warnings
 from addons.blocky_planet.runtime.npc.navigation.patrol import stops_of
-from godot import StaticBody3D
 
 
 def navigator_warnings(node: Any) -> list[str]:
     warnings, body = placement_warnings(node), node.get_parent()
     if any(it != node and it.get_script() == node.get_script() for it in body.get_children()):
         warnings.append("A body can follow only one NpcNavigator. Remove the others.")
-    if type(body) is StaticBody3D:
-        warnings.append(
-            "A StaticBody3D counts as a wall. Make its parent a PlanetCharacter or a CharacterBody3D."
-        )
     if node.target and (node.target == body or body.is_ancestor_of(node.target)):
         warnings.append("The target is part of this NPC. Set Target to another node, or clear it.")
     if route := node.patrol_route:
