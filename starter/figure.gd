@@ -8,8 +8,6 @@ extends Node3D
 		if is_node_ready():
 			$Body.material_override.albedo_color = shirt
 
-var crouching := false
-
 var _stride := 0.0
 
 
@@ -30,4 +28,4 @@ func _physics_process(delta: float) -> void:
 	$RightLeg.rotation.x = -swing
 	$LeftArm.rotation.x = -swing
 	$RightArm.rotation.x = swing
-	scale.y = move_toward(scale.y, 0.55 if crouching else 1.0, 3.0 * delta)
+	scale.y = move_toward(scale.y, 0.55 if body.is_crouched() else 1.0, 3.0 * delta)

@@ -81,6 +81,15 @@ async def test_steering_a_character(stage):
     assert (npc.position - start).dot(-npc.basis.z) > 2
 
 
+async def test_sending_an_npc_to_a_place_and_after_the_player(stage):
+    main = stage.add(starter(stage, "npc-navigation")[0])
+    npc, navigator = main.get_node("Npc"), main.get_node("Npc/NpcNavigator")
+    await stage.until(lambda: navigator.target, pause_ms=5)
+    assert npc.position.replace(y=0).distance_to(Vector3(-6, 0, -4)) < 0.2
+    await stage.until(navigator.is_target_reached, pause_ms=5)
+    assert npc.position.distance_to(main.get_node("Player").position) < 1.2
+
+
 async def test_the_camera(stage):
     main = stage.add(starter(stage, "camera")[0])
     await stage.frames(40)
