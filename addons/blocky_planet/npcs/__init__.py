@@ -1,0 +1,1 @@
+"""Ready NPCs, as scenes to drop into a level."""
