@@ -1,20 +1,40 @@
 extends SceneTree
-## Prints the mean time of a whole frame of battle.py, in milliseconds.
+## Prints the mean time of a whole frame of battle.py, in milliseconds, and how much fighting there was.
+## The numbers of NPCs may follow `--` on the command line.
 
-const FRAMES_TO_SETTLE := 240
+const COUNTS := ["100", "1000"]
+const FRAMES_TO_SETTLE := 300
 const FRAMES := 900
+const FRAME_USEC := 16667
 
 
 func _initialize() -> void:
 	await process_frame
-	var battle: Node = load("res://benchmarks/in_engine/battle.py").new()
-	root.add_child(battle)
-	for _frame in FRAMES_TO_SETTLE:
-		await process_frame
-	var start := Time.get_ticks_usec()
-	for _frame in FRAMES:
-		await process_frame
-	var frame_ms := (Time.get_ticks_usec() - start) / 1000.0 / FRAMES
-	print("RESULT ", JSON.stringify({"frame_ms": frame_ms, "losses": battle.losses()}))
-	battle.free()
+	var results := {}
+	var asked := OS.get_cmdline_user_args()
+	for count: String in asked if asked else PackedStringArray(COUNTS):
+		var battle: Node = load("res://benchmarks/in_engine/battle.py").new(int(count))
+		root.add_child(battle)
+		await _play(FRAMES_TO_SETTLE)
+		var before: Dictionary = battle.tally()
+		var frame_ms := await _play(FRAMES)
+		var result: Dictionary = battle.tally()
+		for key: String in ["shots", "losses", "thread_ms"]:
+			result[key] -= before[key]
+		result.thread_ms /= FRAMES
+		results[count] = result.merged({"frame_ms": frame_ms, "seconds": FRAMES / 60.0})
+		battle.free()
+	print("RESULT ", JSON.stringify(results))
 	quit()
+
+
+## Waits out the rest of each frame, so that workers get the time that they would in play. That is not counted.
+func _play(frames: int) -> float:
+	var total := 0
+	for _frame in frames:
+		var start := Time.get_ticks_usec()
+		await process_frame
+		var spent := Time.get_ticks_usec() - start
+		total += spent
+		OS.delay_usec(maxi(FRAME_USEC - spent, 0))
+	return total / 1000.0 / frames

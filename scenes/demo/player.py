@@ -7,11 +7,13 @@ from godot import (
     Input,
     InputEvent,
     InputEventMouseMotion,
+    Node,
     Vector2,
     Vector3,
     export,
     exposed,
     load,
+    signal,
 )
 
 SPAWN_DIRECTION = Vector3(-0.5, -0.1, 1)
@@ -33,6 +35,8 @@ class Player(PlanetCharacter):
     camera = export(PhysicalCamera, doc="The camera that the player turns.")
     mouse_sensitivity = export(float, 0.14, range=(0.01, 1), unit="°/px", doc="Turn for each pixel moved.")
 
+    hurt = signal(amount=float, doc="A shot or a grenade has hit.")
+
     is_armed = is_firing = is_down = is_hovering = False
     assist: Callable[[float], None] | None = None
     """Called in each physics step, with its seconds, to overrule the controls before they act."""
@@ -41,6 +45,9 @@ class Player(PlanetCharacter):
     def _ready(self) -> None:
         self.reaches_orbit = True
         self.add_child(load("res://scenes/demo/flight_hud.tscn").instantiate())
+
+    def take_damage(self, amount: float, _attacker: Node | None) -> None:
+        self.hurt.emit(amount)
 
     def eye_position(self) -> Vector3:
         return self.global_position + self.up_direction * (self.get_height() - _EYES_UNDER_THE_CROWN)

@@ -12,11 +12,11 @@ from godot import (
 from scenes.demo.options import parse_options
 from scenes.demo.screenshots import save_and_quit
 from scenes.skirmish import photo
-from scenes.skirmish.rifles import DAMAGE
 from scenes.skirmish.skirmish import Skirmish
 
 _HEALTH = "cover_health"
-_BLAST_DAMAGE = 500.0
+_SHOT_DAMAGE, _BLAST_DAMAGE = 14.0, 500.0
+_BLAST_HEARD_WITHIN = 40.0
 _LOWEST_FALL = -20.0
 
 
@@ -62,16 +62,17 @@ class FlatSkirmish(Node3D):
     def _chip(self, position: Vector3, direction: Vector3) -> None:
         ray = PhysicsRayQueryParameters3D.create(position - direction * 0.1, position + direction * 0.1, 1)
         if hit := self.get_world_3d().direct_space_state.intersect_ray(ray):
-            _damage(hit["collider"], DAMAGE)
+            _damage(hit["collider"], _SHOT_DAMAGE)
 
     def _blast(self, position: Vector3, radius: float) -> None:
+        self.fight.map.make_noise(position, _BLAST_HEARD_WITHIN)
         for prop in self.get_node("Level").get_children():
             if prop.global_position.distance_to(position) < radius + 1:
                 _damage(prop, _BLAST_DAMAGE)
 
     async def _take_picture(self, path: str) -> None:
         self.get_node("Hud").hide()
-        await photo.catch_the_action(self.fight, self.get_node("Player"))
+        await photo.catch_the_action(self.fight, self.get_node("Gunner"), self.get_node("Player"))
         await save_and_quit(self, path)
 
 

@@ -56,16 +56,16 @@ class PlanetSkirmish(Node):
         except BlockyPlanetError as error:
             self._say(f"No fight: {error}.")
 
-    def _process(self, delta: float) -> None:
-        # Before the fight's own turn. An impact may have destroyed the planet.
+    def _physics_process(self, delta: float) -> None:
+        # Before the gunner's turn. An impact may have destroyed the planet.
         if not self.fight:
-            self.set_process(False)
+            self.set_physics_process(False)
         elif not (self._battlefield and self._battlefield.is_inside_tree()):
             self.end()
 
     async def pose_for_a_picture(self) -> None:
         assert self.fight and self.player
-        await photo.catch_the_action(self.fight, self.player)
+        await photo.catch_the_action(self.fight, self.gunner, self.player)
 
     def begin(self) -> None:
         planet, player = self.planet, self.player
@@ -73,23 +73,23 @@ class PlanetSkirmish(Node):
         self._site = _ruins_of(planet, player.global_position)
         self._cover_map, self.fight = CoverMap(), Skirmish()
         self._cover_map.source, self.fight.cover_map = planet, self._cover_map
-        self._gunner: Gunner = load("res://scenes/skirmish/gunner.tscn").instantiate()
-        for node in (self._cover_map, self.fight, self._gunner):
+        self.gunner: Gunner = load("res://scenes/skirmish/gunner.tscn").instantiate()
+        for node in (self._cover_map, self.fight, self.gunner):
             self.add_child(node)
         self._demolition = Demolition(planet, self.fight)
         self.fight.fired.connect(self._sound_shot)
         self._battlefield = planet
-        self.set_process(True)
+        self.set_physics_process(True)
         self._cover_map.ensure(self.place(0, 0), _ARENA_RADIUS)
         across = (np.arange(self.squad_size) + 0.5) / self.squad_size - 0.5
         squad = [self.place(share * _SQUAD_WIDTH, _SQUAD_LINE) for share in across]
-        self._gunner.begin(self.fight, player, self.place(*_PLAYER_START), squad)
+        self.gunner.begin(self.fight, player, self.place(*_PLAYER_START), squad)
         self._say("Left click shoots. Hold Ctrl to crouch behind a wall. G ends the fight.")
 
     def end(self) -> None:
         assert self.fight
-        self._gunner.end()
-        for node in (self._gunner, self.fight, self._cover_map):
+        self.gunner.end()
+        for node in (self.gunner, self.fight, self._cover_map):
             node.queue_free()
         self.fight = None
         self._say("The fight is over.")

@@ -8,7 +8,6 @@ import numpy as np
 from blocky_planet import BlockyPlanetError, Direction, Planet, Structure
 from blocky_planet.util.arrays import Floats
 from blocky_planet.util.vec3_rows import units_of
-from scenes.skirmish.fighters import crosses
 
 # A digit is a wall that many blocks high, c is a crate, and = is a lintel with room to walk under it.
 _PLAN = """
@@ -71,8 +70,8 @@ class Site(NamedTuple):
 def find_site(planet: Planet, near: Floats) -> Floats:
     """The flattest dry ground nearby that has no buildings. With only sea around, a point on its surface."""
     up, radius = units_of(near), planet.settings.radius
-    east = units_of(crosses(up, np.eye(3)[np.abs(up).argmin()]))
-    north = crosses(up, east)
+    east = units_of(np.cross(up, np.eye(3)[np.abs(up).argmin()]))
+    north = np.cross(up, east)
 
     def survey(ring: float, bearing: int) -> tuple[float, Floats]:
         angle = 2 * np.pi * bearing / _SEARCH_BEARINGS

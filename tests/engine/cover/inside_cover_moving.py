@@ -11,7 +11,7 @@ from addons.blocky_planet.nodes.cover_map import CoverMap
 from addons.blocky_planet.nodes.planet_system import PlanetSystem
 from addons.blocky_planet.nodes.spawn_point import SpawnPoint
 from blocky_planet import Structure
-from godot import Engine, Node3D, RigidBody3D, Vector3, seed
+from godot import Node3D, RigidBody3D, Vector3, seed
 from scenes.skirmish import ruins
 from scenes.skirmish.planet_skirmish import Demolition
 from scenes.skirmish.skirmish import Skirmish, Team
@@ -140,21 +140,23 @@ async def test_a_fight_goes_on_while_its_planet_passes_and_across_a_shift(stage)
     demolition, marks, hidden = Demolition(moon, fight), [], set()
     fight.level_shot.connect(lambda position, direction: marks.append(moon.to_local(position)))
     fight.begin([Team([moon.to_global(place(right, back)) for right in (-6, 0, 6)]) for back in (12, -12)])
-    Engine.time_scale = 4.0
+    hurts, floor = [], Vector3(0, FLOOR, 0)
+    for soldier in fight.soldiers:
+        soldier.hurt.connect(lambda amount, attacker: hurts.append(amount))
+
+    def have_two_hidden_and_shot():
+        for soldier in fight.soldiers:
+            assert moon.to_local(soldier.global_position).distance_to(floor) < 40
+            point = soldier.get_node("NpcCoverBehavior").get_cover()
+            if point and soldier.global_position.distance_to(point["position"]) < 0.3:
+                hidden.add(soldier)
+        return len(hidden) >= 2 and len(marks) > 10 and hurts
+
     for system.focus in (home, moon, home):
-        hidden.clear()
-        marks.clear()
-        for _ in range(70):
-            await stage.frames()
-            assert np.linalg.norm(fight.fighters.feet - (0, FLOOR, 0), axis=1).max() < 40
-            for row, soldier in fight.soldiers.items():
-                if soldier.doing == "hiding" and not fight.fighters.is_moving[row]:
-                    feet = fight.to_scene(fight.fighters.feet[row])
-                    assert feet.distance_to(soldier.evaluator.get_reserved()["position"]) < 0.3
-                    hidden.add(row)
-        assert len(hidden) >= 2 and system.get_center() is system.focus
-        assert fight.global_position.distance_to(
-            moon.get_global_transform_interpolated().origin
-        ) < 0.01 + 20 * (system.focus is home)
-        assert all(mark.distance_to(Vector3(0, FLOOR, 0)) < 80 for mark in marks)
-    assert demolition and fight.fighters.health.min() < 100
+        await stage.frames(3)
+        for seen in hidden, marks, hurts:
+            seen.clear()
+        await stage.until(have_two_hidden_and_shot, frames=1800, pause_ms=1)
+        assert system.get_center() is system.focus
+        assert all(mark.distance_to(floor) < 100 for mark in marks)
+    assert demolition

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from godot import AudioServer, Button, Control, Input, Vector2, Vector3
+from godot import AudioServer, Button, Control, Input, Vector2
 from scenes.demo.button_sounds import ButtonSounds
 
 from .controls import start_demo
@@ -99,7 +99,7 @@ async def test_each_event_starts_its_sound(stage):
     while planet.undo():  # Ruins are not built on a planet of planks.
         pass
     demo.skirmish().toggle()
-    demo.skirmish().fight.fire(np.array([0]), np.array([tuple(Vector3.UP)]))
+    demo.skirmish().gunner.shoot_at(player.global_position + player.up_direction * 9)
     assert "shot" in news()
     await hold(stage, "jump", 30)
     assert jetpack.playing
