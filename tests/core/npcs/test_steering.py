@@ -101,10 +101,21 @@ def test_they_take_turns_in_a_passage_one_body_wide(walkers, seed, count, length
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_nobody_is_steered_off_a_bridge(walkers, seed):
-    crowd = walkers(floors=[(-20, -20, -3, 20), (3, -20, 20, 20), (-3, -0.6, 3, 0.6)])
+    crowd = walkers(floors=[(-20, -20, -3, 20), (3, -20, 20, 20), (-3, -0.25, 3, 0.25)])
     send_both_ways(crowd, seed, 4, 6)
     crowd.run(60)
     assert set(crowd.outcomes()) == {Outcome.REACHED} and not crowd.has_fallen
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_two_small_rooms_swap_their_crowds(walkers, seed):
+    outer = [(-6, -6, 6, -5), (-6, 5, 6, 6), (-7, -6, -6, 6), (6, -6, 7, 6)]
+    crowd, random = walkers([*outer, (-1.5, 0.5, 1.5, 5), (-1.5, -5, 1.5, -0.5)]), np.random.default_rng(seed)
+    for side in 1, -1:
+        for start, goal in zip(spots(random, 8, 2, 5.5), spots(random, 8, 2, 5.5), strict=True):
+            crowd.add(start * (side, 0.9), goal * (-side, 0.9))
+    crowd.run(60)
+    assert set(crowd.outcomes()) == {Outcome.REACHED}
 
 
 def test_two_swap_places_in_a_bent_dead_end(walkers):

@@ -15,10 +15,14 @@ from blocky_planet.tactics.routing import Abilities
 SECONDS, RADIUS, ACCELERATION = 1 / 60, 0.28, 50.0
 
 
+# A navigation mesh keeps this far from a floor's edges.
+_RIM = np.array([-RADIUS, -RADIUS, RADIUS, RADIUS])
+
+
 def ground_of(walls, floors):
     """Both are rectangles: the least x and z, and then the greatest."""
     props, corners = [], []
-    for rectangles, height, middle in (walls, 3, 1.5), (floors, 1, -0.5):
+    for rectangles, height, middle in (walls, 3, 1.5), (floors + _RIM, 1, -0.5):
         for x, z, far_x, far_z in rectangles:
             box = shapes.box((far_x - x, height, far_z - z)) + np.array(
                 [(x + far_x) / 2, middle, (z + far_z) / 2]
@@ -90,8 +94,8 @@ class Walkers:
         self.places[:] = self._slide(before, self._speeds * SECONDS)
         self._speeds = (self.places - before) / SECONDS
         self.roster.bodies["velocity"][: self.count, ::2] = self._speeds
-        places, floors = self.places[:, None], self.floors
-        is_over = ((floors[:, :2] - 0.1 <= places) & (places <= floors[:, 2:] + 0.1)).all(axis=2)
+        places, floors = self.places[:, None], self.floors + _RIM
+        is_over = ((floors[:, :2] <= places) & (places <= floors[:, 2:])).all(axis=2)
         self.has_fallen |= not is_over.any(axis=1).all()
 
     def _slide(self, before, moves):

@@ -76,7 +76,7 @@ def miss(site, navigator, x, z):
 def unfinished(site):
     names = "mode", "remaining", "stalled_for", "yields_to", "ticket", "is_off_path", "is_searching"
     return "".join(
-        f"\n{it.row} at {place_of(site, it.node)} going {it.node.get_desired_velocity()}: {it.agent[list(names)]}"
+        f"\n{it.row} at {place_of(site, it.node)}: {it.agent[list(names)]}"
         for it in site.map.runtime.crowd.members
         if hasattr(it, "agent") and not it.is_finished
     )

@@ -36,6 +36,8 @@ _HORIZON, _CLOSE_HORIZON = 1.0, 0.15
 _SIDEWAYS_COST, _LEFT_COST, _CHANGE_COST, _COLLISION_COST, _PRESSING_COST = 0.15, 0.08, 0.15, 0.35, 6.0
 _MOST_IMPATIENCE = 0.5
 _WALLED_SECONDS = 0.6
+# It goes sideways no faster than it can stop in this distance.
+_SKID = 0.25
 
 
 @inline
@@ -113,6 +115,9 @@ def _choose(
     ahead = load(agent.wish)
     right = cross(ahead, load(body.up))
     fastest = speed_in(agent, _room_ahead(scene, agent, body, now)) / speed
+    swerve = math.sqrt(2 * agent.braking * _SKID) / speed
+    if now < agent.walled_until and agent.is_off_path:
+        fastest = min(fastest, swerve)
     if fastest >= 1 and _danger(near, count, speed, 0.0, speed) == 0:
         return scaled(ahead, speed), 1.0
     last_x, last_y = dot(load(agent.velocity), ahead) / speed, dot(load(agent.velocity), right) / speed
@@ -122,7 +127,7 @@ def _choose(
     for turn in range(1 if agent.is_committed else len(_TURNS)):
         cosine, sine = _TURNS[turn, 0], _TURNS[turn, 1]
         for pace in _SHARES:
-            share = min(pace, fastest) if turn == 0 else pace
+            share = min(pace, fastest if turn == 0 else swerve / abs(sine))
             x, y = cosine * share, sine * share
             cost = 1 - x + impatience * (1 - share) + _SIDEWAYS_COST * abs(y) + _LEFT_COST * max(-y, 0.0)
             cost += _CHANGE_COST * math.sqrt((x - last_x) ** 2 + (y - last_y) ** 2)
@@ -154,7 +159,7 @@ def avoid(
         agent, body = agents[row], bodies[row]
         if not agent.is_due:
             continue
-        count = find_neighbours(bodies, row, buffers, size, near) if agent.avoids else np.int64(0)
+        count = find_neighbours(bodies, row, buffers, size, near) if agent.avoids else 0
         end = load(waypoints[agent.last].position) if agent.mode == FOLLOWING else load(agent.goal)
         look_round(agents, bodies, row, near, count, end, now)
         velocity = give_way(scene, agents, bodies, row, near, count, now)

@@ -32,7 +32,7 @@ _MOST_SEARCHES_WITH_NO_FLOOR = 8
 # One that has got as near as it could sets out again to get this much nearer.
 _WORTH_A_WALK = 1.0
 # Setbacks add up where they are this near in place and time. Waiting in a queue counts for less.
-_SAME_SPOT, _SETBACK_SECONDS, _QUEUEING = 1.5, 90.0, 0.125
+_SAME_SPOT, _SETBACK_SECONDS, _QUEUEING = 1.5, 600.0, 0.125
 _SETBACKS_TO_BE_STUCK, _SETBACKS_TO_GIVE_UP = 3.0, 7.0
 
 
@@ -285,10 +285,10 @@ class Steering:
     def _search(self, queue: RouteQueue, row: int) -> None:
         order, agent = self.orders[row], self.agents[row]
         order.abilities = self._abilities_of(row)
+        goal, threats = agent["goal"], order.threats
         if agent["is_errand"]:
             goal, threats = agent["home"], ()
         else:
-            goal, threats = agent["goal"], order.threats
             agent["planned_goal"] = goal
         agent["wants_search"], agent["is_searching"], agent["is_suspect"] = False, True, False
         agent["travelled"], agent["step_height"] = 0.0, order.abilities.body.step_height

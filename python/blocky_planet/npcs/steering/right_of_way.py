@@ -42,12 +42,18 @@ TOUCHING = 0.25
 _SECONDS_TO_GATHER, _SECONDS_TO_PRESS = 0.25, 0.3
 _TICKET_SECONDS, _AWAKE_SECONDS = 1.0, 0.8
 _MOST_CORNERED, _MOST_WAITED = 2.0, 12.0
-# Tickets are times. A shared one differs by this, so that no two have the same.
-_HAIR = 1e-4
+# A ticket is a time, in units so short that those of one queue stay together.
+_UNITS_A_SECOND, _MOST_ROWS = 10_000, 1 << 16
 _LANE_LENGTH, _LANE_MARGIN, _WAITING_RANGE = 1.2, 0.12, 3.0
 # Ways out of a lane, the best first, as angles from its direction towards the side that one is on.
 _EXITS = tuple(math.radians(it) for it in (90, 60, 120, 35, 145, -90, -60, -35))
 _RETREATS = tuple(math.radians(it) for it in (0, 25, -25, 50, -50, 90, -90))
+
+
+@inline
+def _signed(ticket: float, row: int) -> float:
+    """Its fraction is its holder's row, since neither of two with the same ticket would give way."""
+    return math.floor(ticket) + row / _MOST_ROWS if ticket < math.inf else ticket
 
 
 @inline
@@ -94,7 +100,7 @@ def look_round(agents: Rows, bodies: Rows, row: int, near: Rows, count: int, end
             if is_crowded or (is_taken and agent.remaining < 2 * width + TOUCHING):
                 agent.events |= HALTED
     if is_blocked and agent.stalled_for > _SECONDS_TO_PRESS and not agent.is_errand:
-        agent.ticket = min(agent.ticket, now + row * _HAIR**2)
+        agent.ticket = min(agent.ticket, _signed(now * _UNITS_A_SECOND, row))
         agent.ticket_until = now + _TICKET_SECONDS
     elif now > agent.ticket_until:
         agent.ticket = math.inf
@@ -118,7 +124,7 @@ def _senior_of(agents: Rows, bodies: Rows, row: int, near: Rows, count: int) -> 
                 senior, rank = neighbour.row, other.rank
         elif accord > 0.5 and neighbour.gap < 4 * body.radius and other.yields_to == NOBODY:
             # The head of a queue goes first.
-            shared = other.ticket + (-_HAIR if is_pressed else 3 * _HAIR)
+            shared = _signed(other.ticket + (-1 if is_pressed else 3), row)
             if shared < agent.ticket and not agent.is_errand:
                 agent.ticket, agent.ticket_until = shared, max(agent.ticket_until, other.ticket_until)
     return senior if rank < agent.ticket else NOBODY
@@ -191,14 +197,14 @@ def give_way(
             senior = agent.yields_to
     is_fed_up = agent.cornered_for > _MOST_CORNERED + row % 5 * 0.2 or agent.waited_for > _MOST_WAITED
     if senior != NOBODY and is_fed_up and agent.mode == FOLLOWING and not agent.is_errand:
-        agent.ticket, agent.ticket_until = agents[senior].rank - 100 * _HAIR, now + _TICKET_SECONDS
+        agent.ticket, agent.ticket_until = _signed(agents[senior].rank - 100, row), now + _TICKET_SECONDS
         agent.cornered_for, agent.waited_for, senior = 0.0, 0.0, NOBODY
     agent.yields_to, wanted = senior, load(agent.preferred)
     if senior == NOBODY:
         agent.rank, agent.lane_length = agent.ticket, min(agent.aim_distance, _LANE_LENGTH + 2 * body.radius)
     else:
         agents[senior].ticket_until = now + _TICKET_SECONDS
-        agent.rank, wanted = agents[senior].rank + _HAIR, ZERO
+        agent.rank, wanted = _signed(agents[senior].rank + 1, row), ZERO
         agent.ticket_until, agent.awake_until = now + _TICKET_SECONDS, now + _AWAKE_SECONDS
         if agent.is_in_lane:
             speed = min(top_speed(agent), agent.walk_speed)

@@ -11,9 +11,9 @@ from blocky_planet.tactics.routing import Move
 from godot import Color
 
 _MOVES = {
-    Move.WALK: Color(0.2, 1.0, 0.4),
+    Move.WALK: Color(0.3, 1.0, 1.0),
     Move.CROUCH: Color(1.0, 0.9, 0.2),
-    Move.SWIM: Color(0.2, 0.7, 1.0),
+    Move.SWIM: Color(0.1, 0.2, 1.0),
     Move.DIG: Color(1.0, 0.5, 0.1),
     Move.LINK: Color(0.8, 0.4, 1.0),
 }

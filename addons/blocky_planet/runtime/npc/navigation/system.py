@@ -74,7 +74,7 @@ class Navigation(System):
         self._drive_characters()
         # A signal may free any NPC, or the map.
         for row, notice, navigator in [(*it, self.navigators.get(it[0])) for it in notices]:
-            if navigator and self.navigators.get(row) is navigator:
+            if navigator is not None and navigator is self.navigators.get(row):
                 if notice is Notice.STRIKE:
                     self._digging.strike(row, navigator.node)
                 else:
