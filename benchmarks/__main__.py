@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks import (
+    characters,
     chunks,
     cover_bake,
     cover_query,
@@ -37,6 +38,7 @@ _BENCHMARKS = {
     "cover_query": cover_query.measure,
     "cover_bake": cover_bake.measure,
     "hints": hints.measure,
+    "characters": characters.measure,
     "npcs": npcs.measure,
     "frames": frames.measure,
     "system": system.measure,

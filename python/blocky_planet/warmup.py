@@ -239,6 +239,29 @@ def _steering() -> None:
         gather_drives(steering.agents, roster.bodies, rows, rows, vectors, (rows, vectors, vectors, rows))
 
 
+def _characters() -> None:
+    import numpy as np
+
+    from blocky_planet.npcs.motion import driving, exchange
+    from blocky_planet.npcs.motion.characters import new_characters
+    from blocky_planet.npcs.motion.on_blocks import Site
+    from blocky_planet.npcs.motion.on_floors import step_on_floors
+    from blocky_planet.npcs.motion.stepper import BlockStepper
+
+    rows, spheres, vectors = new_characters(1), np.zeros((0, 4)), np.zeros((8, 3), np.float32)
+    slots = np.zeros(0, np.int64)
+    with closing(BlockStepper(_plain_planet(), (_POSITION,) * 3)) as stepper:
+        stepper.step(rows, Site(0, _POSITION, 1.0, 1.0, False, 1.0, 1.0, spheres), 0, 1.0)
+    step_on_floors(rows, 0, 1.0)
+    exchange.adopt(rows, spheres, 0)
+    exchange.list_looks(rows, 0, 1.0, vectors)
+    exchange.note_answers(rows, vectors, slots)
+    exchange.list_writes(rows, 0, spheres, vectors)
+    driving.drive(rows, slots, spheres, spheres, slots, 0)
+    driving.read(rows, slots, np.zeros(0, driving.READING))
+    driving.catch_up(rows, slots, np.eye(4, 3), vectors)
+
+
 def _edits() -> None:
     from blocky_planet.lighting import light_at
     from blocky_planet.structures.preview import preview_box
@@ -318,6 +341,7 @@ _STEPS: dict[str, Callable[[], None]] = {
     "paths": _paths,
     "cover": _cover_places,
     "terrain": _terrain,
+    "characters": _characters,
     "meshes": _meshes,
     "levels": _levels,
     "steering": _steering,

@@ -9,7 +9,7 @@ from godot._binding.api import INDEX
 from godot._binding.classes import engine_class, singleton
 from godot._binding.enums import make_enum
 from godot._binding.methods import BOXES
-from godot._scripting import declare, importer
+from godot._scripting import declare, importer, instances
 
 _OWN = {
     "exposed": declare.exposed,
@@ -18,6 +18,7 @@ _OWN = {
     "signal": declare.signal,
     "start": coroutines.start,
     "import_script": importer.import_script,
+    "set_callback_enabled": instances.set_callback_enabled,
     "load": utilities.load,
     "is_instance_valid": utilities.is_instance_valid,
     "instance_from_id": utilities.instance_from_id,

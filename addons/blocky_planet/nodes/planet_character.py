@@ -1,12 +1,15 @@
 """The character node."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from addons.blocky_planet.runtime.character import gravity_sample
-from addons.blocky_planet.runtime.character.motor import Motor, Situation
+from addons.blocky_planet.runtime.character.batch import CharacterBatch
+from addons.blocky_planet.runtime.character.batch_step import SHORTEST_STEP
+from addons.blocky_planet.runtime.character.motor import Drive, Motor, Situation
 from addons.blocky_planet.runtime.character.nearby_blocks import out_of_the_ground
+from addons.blocky_planet.runtime.character.seat import Batching, Seat
 from addons.blocky_planet.runtime.common import lookup
 from addons.blocky_planet.runtime.common.conversion import basis_of, checked_point, frame_of, triple
 from addons.blocky_planet.runtime.common.export_options import bounded
@@ -33,14 +36,28 @@ from godot import (
 )
 
 _GROUND_NEEDED_RADIUS = 10.0
-_FACING_RATE = 14.0
-# In seconds. With Engine.time_scale at or near 0, speeds would be rounding divided by next to nothing.
-_SHORTEST_STEP = 1e-6
 # Areas learn this late that a kinematic body has moved into them.
 _STEPS_TO_BE_FOUND = 2
 _BLOCKS_TO_RISE_ON_ARRIVAL, _BLOCKS_TO_RISE_WHEN_BURIED = 8, 128
 # Walking round even the smallest planet leaves it less tilted than this.
 _COSINE_OF_A_TUMBLE = math.cos(math.radians(15))
+_setting = partial(bounded, changed="_note_settings")
+
+
+def _switch(name: str, doc: str) -> Any:
+    """A control that is on or off. The character's batch keeps a copy."""
+    stored = f"_is_{name}"
+
+    def read(self: "PlanetCharacter") -> bool:
+        return bool(self.__dict__.get(stored))
+
+    def write(self: "PlanetCharacter", value: bool) -> None:
+        if bool(value) != self.__dict__.get(stored, False):
+            self.__dict__[stored] = bool(value)
+            if seat := self._seat():
+                seat.row[name] = bool(value)
+
+    return property(read, write, doc=doc)
 
 
 @exposed(tool=True, global_name=True, icon="../icons/planet_character.svg")
@@ -51,47 +68,56 @@ class PlanetCharacter(CharacterBody3D):
     collision shape of its own it gets a capsule 1.8 m tall.
     """
 
+    Batching = Batching
+
     view = export(
-        Node3D, doc="move_input is relative to this node. Default: the current camera, if that follows us."
+        Node3D,
+        doc="move_input is relative to this node. Default: the current camera, if that follows us.",
+        changed="_note_settings",
     )
-    walk_speed = bounded(4.5, "Walking", (0, 20), "m/s", "Speed on the ground.")
-    run_speed = bounded(8.0, "Walking", (0, 30), "m/s", "Speed while running is set.")
-    crouch_speed = bounded(2.25, "Walking", (0, 10), "m/s", "Speed while crouched.")
-    swim_speed = bounded(3.0, "Walking", (0, 20), "m/s", "Speed in water. Running adds half.")
-    acceleration = bounded(50.0, "Walking", (0, 200), "m/s²", "Starting and stopping.")
-    jump_height = bounded(1.3, "Walking", (0, 10), "m", "Whatever the gravity.")
-    jump_grace = bounded(
+    batching = export(
+        Batching,
+        doc="Whether it is stepped together with others, which is much faster. Automatic does so once an "
+        "NpcNavigator steers it or its world has 8 characters. One with a view or a camera is never batched.",
+        changed="_note_settings",
+    )
+    walk_speed = _setting(4.5, "Walking", (0, 20), "m/s", "Speed on the ground.")
+    run_speed = _setting(8.0, "Walking", (0, 30), "m/s", "Speed while running is set.")
+    crouch_speed = _setting(2.25, "Walking", (0, 10), "m/s", "Speed while crouched.")
+    swim_speed = _setting(3.0, "Walking", (0, 20), "m/s", "Speed in water. Running adds half.")
+    acceleration = _setting(50.0, "Walking", (0, 200), "m/s²", "Starting and stopping.")
+    jump_height = _setting(1.3, "Walking", (0, 10), "m", "Whatever the gravity.")
+    jump_grace = _setting(
         0.12, "Walking", (0, 0.5), "s", "A jump counts this long after an edge or before landing."
     )
-    step_height = bounded(
+    step_height = _setting(
         1.05, "Walking", (0, 2), "m", "The highest step that it walks up and down. 0 is none."
     )
-    crouch_height = bounded(
+    crouch_height = _setting(
         0.95, "Walking", (0.2, 2), "m", "Its height while crouched. Under 1 m fits under a block."
     )
-    air_acceleration = bounded(20.0, "Air", (0, 100), "m/s²", "Steering and braking in the air.")
-    thrust = bounded(14.0, "Air", (0, 100), "m/s²", "Climb, on top of cancelling gravity.")
-    max_speed = bounded(80.0, "Air", (1, 200), "m/s", "Limit for flying and falling.")
+    air_acceleration = _setting(20.0, "Air", (0, 100), "m/s²", "Steering and braking in the air.")
+    thrust = _setting(14.0, "Air", (0, 100), "m/s²", "Climb, on top of cancelling gravity.")
+    max_speed = _setting(80.0, "Air", (1, 200), "m/s", "Limit for flying and falling.")
     reaches_orbit = export(
         bool,
         False,
         group="Air",
         doc="High above the terrain, lets flight pass max_speed as far as an orbit needs.",
     )
-    righting_speed = bounded(200.0, "Air", (1, 720), "°/s", "The fastest that its up turns.")
+    righting_speed = _setting(200.0, "Air", (1, 720), "°/s", "The fastest that its up turns.")
     teleported = signal(doc="Emitted after teleport(), so that cameras can follow at once.")
     jumped = signal(doc="Emitted as a jump leaves the ground.")
     landed = signal(speed=float, doc="Emitted on touching down, with the downward speed in m/s.")
     entered_water = signal(speed=float, doc="Emitted as it starts to swim, with its speed in m/s.")
 
-    running = False
-    """Whether it sprints."""
-    crouching = False
-    """Whether it wants to crouch. Crouched, it does not walk off edges."""
-    thrusting = False
-    """Whether it climbs, and flies until it lands. In water, it swims up."""
-    descending = False
-    """Whether it dives, or in flight brakes and comes down softly. With thrusting too, it hovers."""
+    running = _switch("running", "Whether it sprints.")
+    crouching = _switch("crouching", "Whether it wants to crouch. Crouched, it does not walk off edges.")
+    thrusting = _switch("thrusting", "Whether it climbs, and flies until it lands. In water, it swims up.")
+    descending = _switch(
+        "descending",
+        "Whether it dives, or in flight brakes and comes down softly. With thrusting too, it hovers.",
+    )
     faces_view = False
     """Whether it strafes, facing where its view does instead of where it goes."""
     _move_input = Vector2.ZERO
@@ -109,7 +135,11 @@ class PlanetCharacter(CharacterBody3D):
 
     @move_input.setter
     def move_input(self, value: Vector2) -> None:
-        self._move_input = Vector2(*checks.pair("move_input", value))
+        if type(value) is not Vector2 or value != self._move_input:
+            pair = checks.pair("move_input", value)
+            self._move_input = Vector2(*pair)
+            if seat := self._seat():
+                seat.row["move_input"] = pair
 
     @property
     def thrust_direction(self) -> Vector3:
@@ -122,7 +152,10 @@ class PlanetCharacter(CharacterBody3D):
 
     def jump(self) -> None:
         """Jumps if it is on the ground or afloat, or was or will be within jump_grace."""
-        self.runtime.ask_to_jump()
+        if (seat := self._seat()) and seat.is_batched:
+            seat.row["jump_asked_ago"] = 0.0
+        else:
+            self.runtime.ask_to_jump()
 
     def is_crouched(self) -> bool:
         """Under a low roof, it stays so after crouching ends."""
@@ -130,7 +163,8 @@ class PlanetCharacter(CharacterBody3D):
 
     def is_swimming(self) -> bool:
         """Whether it is in water too deep to wade."""
-        return self.runtime.is_swimming
+        seat = self._seat()
+        return bool(seat.row["is_swimming"]) if seat and seat.is_batched else self.runtime.is_swimming
 
     def is_flying(self) -> bool:
         """Whether it has thrusted since it last stood or swam, or drifts at a planet's centre."""
@@ -142,13 +176,18 @@ class PlanetCharacter(CharacterBody3D):
 
     def get_step_offset(self) -> float:
         """Metres along its up to add to whatever shows it, so that steps look smooth."""
-        steps = self.runtime.steps
-        if steps.offset == steps.last_offset or Engine.is_in_physics_frame():
-            return steps.offset
+        motor = self.runtime
+        if (seat := motor.seat) and seat.is_batched:
+            row = seat.row
+            offset, last_offset = float(row["offset"]), float(row["last_offset"])
+        else:
+            offset, last_offset, _ = motor.steps.easing
+        if offset == last_offset or Engine.is_in_physics_frame():
+            return offset
         share = (
             Engine.get_physics_interpolation_fraction() if self.is_physics_interpolated_and_enabled() else 1.0
         )
-        return steps.last_offset + (steps.offset - steps.last_offset) * share
+        return last_offset + (offset - last_offset) * share
 
     def teleport(self, position: Vector3) -> None:
         """Puts its feet at a global point, upright and at rest. It ducks, or rises out of blocks."""
@@ -171,29 +210,55 @@ class PlanetCharacter(CharacterBody3D):
         if not IN_EDITOR:
             self.floor_snap_length = max(self.floor_snap_length, 0.2)
             self.add_to_group(CHARACTER_GROUP)
+            CharacterBatch.of(self).slot_of(self)
         elif not self.get_shape_owners():
             self.create_shape_owner(self)  # stops Godot's warning of a missing shape
 
     def _exit_tree(self) -> None:
         if "runtime" in vars(self):
             self.runtime.platforms.forget()
-            if self.runtime.batch:
-                self.runtime.batch.remove(self.runtime.slot)
 
     def _physics_process(self, delta: float) -> None:
         if IN_EDITOR:
             watch_warnings(self)
             return
-        motor = self.runtime
+        motor, step = self.runtime, Engine.get_physics_frames()
+        if not motor.seat:
+            CharacterBatch.of(self).slot_of(self)
+        seat: Seat = motor.seat
+        if seat.is_batched or seat.stepped_in == step:
+            seat.row["called_in"] = step
+            return
         if not self._has_shape:
             self._has_shape = True
             motor.shape.provide()
         if not self._has_arrived:
             self._arrive_at(self.global_position, _BLOCKS_TO_RISE_ON_ARRIVAL)
+        drive = seat.take_drive(step)
+        if seat.decide(step):
+            return
+        self._step_itself(drive, delta)
+        # A signal may have taken it out of the tree.
+        if motor.seat is seat:
+            seat.note_state()
+            seat.offer(step)
+
+    def _seat(self) -> Seat | None:
+        motor: Motor | None = self.__dict__.get("runtime")
+        return motor.seat if motor else None
+
+    def _note_settings(self) -> None:
+        if seat := self._seat():
+            seat.note_settings()
+
+    def _step_itself(self, drive: Drive | None, delta: float) -> None:
+        motor = self.runtime
         if motor.blocks.look(self.global_position, motor.shape.height):
             aside = motor.blocks.out_aside(self.global_position, motor.shape.height, motor.shape.radius)
             self._teleport(aside, _BLOCKS_TO_RISE_WHEN_BURIED)
-        if delta < _SHORTEST_STEP:
+            if not motor.seat or motor.seat.decide(Engine.get_physics_frames()):
+                return
+        if delta < SHORTEST_STEP:
             motor.pause()
             return
         motor.platforms.before_moving()
@@ -205,12 +270,10 @@ class PlanetCharacter(CharacterBody3D):
             frame = self._righted(frame, felt.up, felt.from_center, felt.turning, delta)
         if turn:
             frame = self._turned_with_floor(frame, turn)
-        if drive := motor.drive if motor.driven_in == Engine.get_physics_frames() else None:
+        if drive:
             wish = unit(level(drive.velocity, frame.up), (0.0, 0.0, 0.0))
             if any(drive.facing):
-                frame = frame.turned_right(
-                    frame.bearing_of(drive.facing) * -math.expm1(-_FACING_RATE * delta)
-                )
+                frame = frame.turned_right(frame.bearing_of(drive.facing) * walking.share_of_turn(delta))
         else:
             wish, frame = self._wish_and_facing(frame, delta)
         self.global_basis, self.up_direction = basis_of(frame), Vector3(*frame.up)
@@ -245,7 +308,7 @@ class PlanetCharacter(CharacterBody3D):
         seen_from = frame.facing(triple(Vector3(*frame.up).cross(view.global_basis.x)))
         wish = walking.wish_direction(seen_from, *self._move_input)
         facing = seen_from.forward if self.faces_view else wish
-        turn = frame.bearing_of(facing) * -math.expm1(-_FACING_RATE * delta) if any(facing) else 0.0
+        turn = frame.bearing_of(facing) * walking.share_of_turn(delta) if any(facing) else 0.0
         if self.runtime.is_weightless:
             # Forward is where the view looks, up and down as well.
             tilt = plus(triple(-view.global_basis.z.normalized()), seen_from.forward, -1)
@@ -270,13 +333,16 @@ class PlanetCharacter(CharacterBody3D):
             shape.crouch(self.crouch_height)
 
     def _arrive_at(self, position: Vector3, most_blocks: int) -> None:
+        if seat := self._seat():
+            seat.start_over()
         frame = frame_of(self.global_basis)
         frame = frame.tilted_towards(gravity_sample.felt_at(self, position).up or frame.up)
         for planet in lookup.members_of(PLANET_GROUP, self):
             if most_blocks == _BLOCKS_TO_RISE_ON_ARRIVAL:
                 self._duck_under_roof(planet, position, Vector3(*frame.up))
             position = out_of_the_ground(planet, position, Vector3(*frame.up), self.get_height(), most_blocks)
-            planet.prepare_ground(position, _GROUND_NEEDED_RADIUS)
+            if not seat or seat.needs_colliders:
+                planet.prepare_ground(position, _GROUND_NEEDED_RADIUS)
         self.global_transform = Transform3D(basis_of(frame), position)
         self.up_direction = Vector3(*frame.up)
         self.reset_physics_interpolation()

@@ -13,11 +13,11 @@ _CALM_RADIUS, WEIGHTLESS_RADIUS = 1.5, 8.0
 _SLOWING_IN_SPACE = 0.5
 
 
-def share_of_pull(distance: float, radius: float, *, inverse_square: bool = False) -> float:
+def share_of_pull(distance: float, radius: float, inverse_square: bool = False) -> float:
     """Returns the share of the surface's gravity. It falls to 0 at the centre, as in a uniform ball."""
     if distance < radius:
         return distance / radius
-    return (radius / distance) ** 2 if inverse_square and radius else 1.0
+    return (radius / distance) ** 2 if inverse_square and radius > 0 else 1.0
 
 
 def acceleration(

@@ -55,6 +55,21 @@ def set_member(self: Any, name: str, value: Any) -> Any:
     return True
 
 
+def set_callback_enabled(instance: Any, name: str, enabled: bool) -> None:
+    """Hides one of a script's methods from the engine for one object, or shows it again.
+
+    The engine then spends no time in Python on it, and Python can still call it.
+    """
+    described = describe_class(type(instance))
+    if name not in described.methods:
+        raise ValueError(f"{type(instance).__name__} has no method {name!r} of its own")
+    hidden = vars(instance).get("__hidden_methods__", frozenset())
+    hidden = vars(instance)["__hidden_methods__"] = hidden - {name} if enabled else hidden | {name}
+    host.rebind_instance(
+        host.id_of(instance), type(instance), described.methods_but(hidden), described.members
+    )
+
+
 def _ask(self: Any, method: str, *arguments: Any) -> Any:
     function = describe_class(type(self)).functions.get(method)
     return function(self, *arguments) if function else None

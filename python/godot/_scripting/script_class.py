@@ -28,6 +28,7 @@ class ScriptClass:
         self.path: str = getattr(module, "__resource_path__", "") if "__exposure__" in vars(cls) else ""
         self.stands_for = self
         self._narrowed: dict[type, type] = {}
+        self._fewer_methods: dict[frozenset[str], dict[str, Any]] = {}
         self.members: dict[str, Any] = {}
         for base in reversed(cls.__mro__):
             if not is_engine_class(base) and base not in ObjectBase.__mro__:
@@ -45,6 +46,13 @@ class ScriptClass:
 
     def _members_of(self, kind: Any) -> dict[str, Any]:
         return {name: member for name, member in self.members.items() if isinstance(member, kind)}
+
+    def methods_but(self, hidden: frozenset[str]) -> dict[str, Any]:
+        if hidden not in self._fewer_methods:
+            self._fewer_methods[hidden] = {
+                name: it for name, it in self.methods.items() if name not in hidden
+            }
+        return self._fewer_methods[hidden]
 
     def class_for(self, owner: Any) -> Any:
         """A script for Node3D may sit on a Camera3D, and then has the camera's members too."""

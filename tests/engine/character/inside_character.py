@@ -9,7 +9,19 @@ import pytest
 from godot import CapsuleShape3D, CollisionShape3D, Engine, Vector2, Vector3
 
 from ..planet.props import up_at
-from .props import FORWARD, add_box, add_character, add_world, face, heard, make_smooth, put, record, ticks
+from .props import (
+    FORWARD,
+    Yard,
+    add_box,
+    add_character,
+    add_world,
+    face,
+    heard,
+    make_smooth,
+    put,
+    record,
+    ticks,
+)
 
 
 def greatest_jolt(heights):
@@ -127,31 +139,6 @@ async def test_it_rests_in_corners(stage):
         character.running = True
         rest = [moment.shown for moment in await record(stage, character, 60, Vector2(0.1, 1))][-20:]
         assert max(place.distance_to(rest[0]) for place in rest) < 0.003, half_angle
-
-
-class Yard:
-    """Blocks by their place from the middle of a sector: columns right, layers up and columns ahead."""
-
-    def __init__(self, planet, layer):
-        self.planet, self.grid, self.layer = planet, planet.core.grid, layer
-        self.origin = self.grid.cell_of(self.grid.address_at((0.1, layer - 0.5, 0.1)))
-
-    def center(self, right, up, ahead):
-        sector, shell, x, _, z = self.origin
-        address = self.grid.address_of((sector, shell, x + right, self.layer + up, z - ahead))
-        return self.planet.to_global(Vector3(*self.grid.center(address).tolist()))
-
-    def fill(self, name, rights, ups, aheads):
-        for place in itertools.product(rights, ups, aheads):
-            self.planet.set_block(self.center(*place), name)
-
-    def height(self, position):
-        return position.distance_to(self.planet.global_position) - self.layer
-
-    async def put(self, stage, character, right, up, ahead):
-        center = self.center(right, up, ahead)
-        feet = center - up_at(self.planet, center) * 0.5
-        return await put(stage, character, feet, self.center(right, up, ahead + 1) - center)
 
 
 def on_a_planet(stage):

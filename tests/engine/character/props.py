@@ -1,5 +1,6 @@
 """Courses for the character's tests, and a recorder of how it takes them."""
 
+import itertools
 from typing import NamedTuple
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
@@ -7,7 +8,7 @@ from addons.blocky_planet.nodes.planet_character import PlanetCharacter
 from addons.blocky_planet.nodes.radial_gravity import RadialGravity
 from godot import BoxShape3D, CollisionShape3D, StaticBody3D, Vector2, Vector3
 
-from ..planet.props import ASKEW
+from ..planet.props import ASKEW, up_at
 
 FORWARD = Vector2(0, 1)
 
@@ -81,3 +82,28 @@ def heard(signal):
     calls = []
     signal.connect(lambda *arguments: calls.append(arguments))
     return calls
+
+
+class Yard:
+    """Blocks by their place from the middle of a sector: columns right, layers up and columns ahead."""
+
+    def __init__(self, planet, layer):
+        self.planet, self.grid, self.layer = planet, planet.core.grid, layer
+        self.origin = self.grid.cell_of(self.grid.address_at((0.1, layer - 0.5, 0.1)))
+
+    def center(self, right, up, ahead):
+        sector, shell, x, _, z = self.origin
+        address = self.grid.address_of((sector, shell, x + right, self.layer + up, z - ahead))
+        return self.planet.to_global(Vector3(*self.grid.center(address).tolist()))
+
+    def fill(self, name, rights, ups, aheads):
+        for place in itertools.product(rights, ups, aheads):
+            self.planet.set_block(self.center(*place), name)
+
+    def height(self, position):
+        return position.distance_to(self.planet.global_position) - self.layer
+
+    async def put(self, stage, character, right, up, ahead):
+        center = self.center(right, up, ahead)
+        feet = center - up_at(self.planet, center) * 0.5
+        return await put(stage, character, feet, self.center(right, up, ahead + 1) - center)

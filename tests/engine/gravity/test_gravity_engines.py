@@ -1,10 +1,16 @@
-"""The tests of gravity, platforms and the ground's colliders, under the other physics engine."""
+"""The tests of gravity, platforms, batches and the ground's colliders, under the other physics engine."""
 
 import pytest
 
 from engine.harness import run_inside_tests
 
-MODULES = "inside_falling", "inside_character_platforms", "inside_planet_bodies", "inside_planet_queries"
+MODULES = (
+    "inside_falling",
+    "inside_character_platforms",
+    "inside_character_batch",
+    "inside_planet_bodies",
+    "inside_planet_queries",
+)
 
 
 @pytest.mark.parametrize("module", MODULES)

@@ -10,17 +10,12 @@ from addons.blocky_planet.runtime.character.steps import Steps
 from addons.blocky_planet.runtime.common.conversion import triple
 from blocky_planet.character import flight, swimming, walking
 from blocky_planet.character.gravity import WEIGHTLESS_RADIUS
+from blocky_planet.character.swimming import AFLOAT
+from blocky_planet.character.walking import CROUCHED_STEP
 from blocky_planet.checks import Triple
 from blocky_planet.util.vec3 import dot, level, move_towards, plus, scaled
 from godot import Vector3
 
-# A crouched character takes stairs, but neither climbs its cover nor drops off a block.
-_CROUCHED_STEP = 0.45
-_SPRINT_IN_WATER = 1.5
-_CLIMBING_SPEED = 4.0
-# A character that is within this of its floating depth is at the surface.
-_AFLOAT = 0.3
-_SHORTEST_FALL_SECONDS = 0.1
 _NO_PULL = (0.0, 0.0, 0.0)
 
 
@@ -55,9 +50,8 @@ class Motor:
         self._body, self.shape, self.blocks = body, CharacterShape(body), NearbyBlocks(body)
         self.steps, self.platforms = Steps(body, self.shape), Platforms(body)
         self.is_swimming = False
-        self.batch: Any = None
-        self.drive: Drive | None = None
-        self.slot = self.driven_in = -1
+        self.seat: Any = None
+        """Its place in its world's batch, while it is in the tree."""
         self.come_to_rest()
 
     def come_to_rest(self) -> None:
@@ -70,12 +64,37 @@ class Motor:
     def capsule(self) -> tuple[Vector3, Vector3, float]:
         """The character's feet, the top of its head and its radius, for a planet's is_occupied."""
         shape, up = self.shape, self._body.global_basis.y
-        shape.measure()
+        if not (self.seat and self.seat.is_batched):
+            shape.measure()
         feet = self._body.global_position + up * shape.sole
         return feet, feet + up * shape.height, shape.radius
 
     def ask_to_jump(self) -> None:
         self._jump_asked_ago = 0.0
+
+    def can_walk_plainly(self) -> bool:
+        """Whether it stands on a dry floor, with nothing to do but walk."""
+        body = self._body
+        is_busy = self.blocks.water_depth or self._jump_asked_ago <= body.jump_grace or body.is_on_wall()
+        is_creeping = self.shape.is_crouched and not body.velocity.is_zero_approx()
+        return bool(self._has_moved_here and body.is_on_floor() and not (is_busy or is_creeping))
+
+    def save_to(self, row: Any) -> None:
+        """Hands its state to a batch."""
+        row["is_on_floor"], row["can_jump"] = (
+            self._body.is_on_floor() and self._has_moved_here,
+            self._can_jump,
+        )
+        row["jump_asked_ago"], row["seconds_aloft"] = self._jump_asked_ago, self._seconds_aloft
+        row["left_to_climb"] = self._left_to_climb
+        row["offset"], row["last_offset"], row["offset_speed"] = self.steps.easing
+
+    def load_from(self, row: Any) -> None:
+        self._has_moved_here = bool(row["is_on_floor"])
+        self.is_swimming, self._can_jump = bool(row["is_swimming"]), bool(row["can_jump"])
+        self._jump_asked_ago, self._seconds_aloft = float(row["jump_asked_ago"]), float(row["seconds_aloft"])
+        self._left_to_climb = float(row["left_to_climb"])
+        self.steps.easing = float(row["offset"]), float(row["last_offset"]), float(row["offset_speed"])
 
     def pause(self) -> None:
         """Is called in place of `step` when no time passes."""
@@ -93,7 +112,8 @@ class Motor:
         velocity, pull = self._controlled(now, velocity, on_floor)
         if jumps:
             velocity, pull = walking.jump(velocity, now.up, now.pull, body.jump_height), now.pull
-        is_walking = on_floor and not (jumps or body.thrusting or self.is_swimming or was_climbing)
+        is_lifted = jumps or body.thrusting or was_climbing or dot(velocity, now.up) > walking.THROWN
+        is_walking = on_floor and not (is_lifted or self.is_swimming)
         if is_walking and self.shape.is_crouched:
             velocity = self._kept_from_edges(now, velocity)
 
@@ -104,18 +124,28 @@ class Motor:
         body.move_and_slide()
         if was_climbing:
             body.velocity = body.velocity.slide(body.up_direction)
+        self._end_step(now, start, velocity, half_step, is_walking=is_walking)
+        if jumps:
+            body.jumped.emit()
+
+    def finish_walk(self, now: Situation, start: Vector3, velocity: Triple) -> None:
+        """Does the rest of a step in which a batch has had the engine move it over a floor."""
+        self._end_step(now, start, velocity, Vector3.ZERO, is_walking=True)
+
+    def _end_step(
+        self, now: Situation, start: Vector3, velocity: Triple, half_step: Vector3, *, is_walking: bool
+    ) -> None:
+        body = self._body
         self._take_steps(now, start, level(velocity, now.up), is_walking)
         self.platforms.after_moving()
         if not body.is_on_floor():
             body.velocity += half_step
             self._seconds_aloft += now.seconds
         else:
-            has_fallen, self._seconds_aloft = self._seconds_aloft > _SHORTEST_FALL_SECONDS, 0.0
+            has_fallen, self._seconds_aloft = self._seconds_aloft > walking.SHORTEST_FALL_SECONDS, 0.0
             self.is_flying = False
             if has_fallen and not self.is_swimming:
                 body.landed.emit(max(-dot(velocity, now.up), 0.0))
-        if jumps:
-            body.jumped.emit()
 
     def _choose_state(self, now: Situation, velocity: Triple, on_floor: bool) -> None:
         body, shape, was_swimming = self._body, self.shape, self.is_swimming
@@ -138,7 +168,7 @@ class Motor:
 
     def _takes_off(self, on_floor: bool, seconds: float) -> bool:
         if self.is_swimming:
-            self._can_jump, self._seconds_aloft = self._under_floating() < _AFLOAT, 0.0
+            self._can_jump, self._seconds_aloft = self._under_floating() < AFLOAT, 0.0
         elif on_floor or self.is_flying:
             self._can_jump = on_floor
         asked_ago, self._jump_asked_ago = self._jump_asked_ago, self._jump_asked_ago + seconds
@@ -156,14 +186,14 @@ class Motor:
         stroke = float(bool(body.thrusting)) - bool(body.descending)
         if self._left_to_climb:
             return self._climb(now), _NO_PULL
-        if self.is_swimming and not (stroke > 0 and self._under_floating() < _AFLOAT):
-            speed = body.swim_speed * (_SPRINT_IN_WATER if body.running else 1.0)
+        if self.is_swimming and not (stroke > 0 and self._under_floating() < AFLOAT):
+            pace = speed = body.swim_speed * (swimming.SPRINT if body.running else 1.0)
             if now.drive:
-                climb = dot(now.drive.velocity, now.up)
-                speed, stroke = math.hypot(*level(now.drive.velocity, now.up)), min(max(climb, -1.0), 1.0)
+                pace, speed = math.hypot(*level(now.drive.velocity, now.up)), body.swim_speed
+                stroke = swimming.stroke_for(dot(now.drive.velocity, now.up), self._under_floating(), speed)
             rising = swimming.rising_speed(self._under_floating(), stroke, speed)
             return swimming.drag(
-                velocity, plus(scaled(now.wish, speed), now.up, rising), now.seconds
+                velocity, plus(scaled(now.wish, pace), now.up, rising), now.seconds
             ), _NO_PULL
         if self.is_weightless:
             goal = scaled(plus(now.wish, now.up, stroke), self._pace())
@@ -202,23 +232,25 @@ class Motor:
 
     def _climb(self, now: Situation) -> Triple:
         """Returns the velocity that climbs a bank out of the water, for as long as the character pushes."""
-        rise = min(_CLIMBING_SPEED * now.seconds, self._left_to_climb) if any(now.wish) else 0.0
+        rise = min(walking.CLIMBING_SPEED * now.seconds, self._left_to_climb) if any(now.wish) else 0.0
         self._left_to_climb = self._left_to_climb - rise if rise else 0.0
         return plus(scaled(now.wish, self._body.swim_speed), now.up, rise / now.seconds)
 
     def _take_steps(self, now: Situation, start: Vector3, along_ground: Triple, is_walking: bool) -> None:
         body, steps, depth = self._body, self.steps, self.blocks.water_depth
-        most = min(body.step_height, _CROUCHED_STEP) if self.shape.is_crouched else body.step_height
+        most = min(body.step_height, CROUCHED_STEP) if self.shape.is_crouched else body.step_height
         place = None
         if (is_walking or depth) and any(now.wish) and body.is_on_wall():
             push, up = Vector3(*now.wish), body.up_direction
             unspent = Vector3(*along_ground) * now.seconds - (body.global_position - start).slide(up)
             place = steps.ledge(push, unspent, most) if is_walking else None
-            is_afloat = depth and self._under_floating() < _AFLOAT
+            is_afloat = depth and self._under_floating() < AFLOAT
             if place is None and is_afloat and not (self._left_to_climb or body.descending):
                 bank = steps.ledge(push, unspent, depth + most)
                 if bank is not None:
-                    self._left_to_climb = (bank - body.global_position).dot(up) + self.shape.radius / 4
+                    self._left_to_climb = (bank - body.global_position).dot(
+                        up
+                    ) + walking.CLIMB_OVER * self.shape.radius
         if place is None and is_walking and most and any(along_ground) and not body.is_on_floor():
             place = steps.floor_below(most)
         if place is not None:
@@ -231,7 +263,7 @@ class Motor:
         stride = Vector3(*level(velocity, now.up)) * now.seconds
         if stride.is_zero_approx():
             return velocity
-        return triple(self.steps.short_of_the_edge(stride, _CROUCHED_STEP) / now.seconds)
+        return triple(self.steps.short_of_the_edge(stride, CROUCHED_STEP) / now.seconds)
 
     def _under_floating(self) -> float:
         return self.blocks.water_depth - self.shape.standing_height * swimming.FLOATING_DEPTH

@@ -11,13 +11,12 @@ from addons.blocky_planet.runtime.common.groups import PLANET_GROUP
 from addons.blocky_planet.runtime.common.lookup import members_of
 from blocky_planet import Planet
 from blocky_planet.blocks import FULL_WATER, WATER_LEVELS
+from blocky_planet.character.swimming import SHINS
 from blocky_planet.world.changes import StaleChunks
 from blocky_planet.world.inside import way_out
 from godot import CharacterBody3D, Transform3D, Vector3
 
 _METRES_BETWEEN_LOOKS, _STEPS_BETWEEN_LOOKS = 0.3, 30
-# Near the centre a block's flat collider lies this far under its curved top.
-_SHINS = 0.45
 _WADING = 2.0
 _SLICES, _UPRIGHT = 3, 0.7
 
@@ -57,19 +56,23 @@ class NearbyBlocks:
         self.water_depth = self._depth_at(feet, height + 2)
         if not (was_edited and self._body.collision_mask & self.planet.collision_layer):
             return False
-        up, shins = self._body.global_basis.y, min(_SHINS, height / 2)
+        up, shins = self._body.global_basis.y, min(SHINS, height / 2)
         return bool(self.planet.raycast(feet + up * shins, up, max(height - shins - 0.1, 0.0)))
 
     def out_aside(self, feet: Vector3, height: float, radius: float) -> Vector3:
         """Returns a free place beside a buried character, if that is much nearer than the one above."""
         planet, basis = self.planet, self._body.global_basis
-        heights = np.linspace(min(_SHINS, height / 2), height - radius, _SLICES).tolist()
+        heights = np.linspace(min(SHINS, height / 2), height - radius, _SLICES).tolist()
         to_planet = planet.global_transform.affine_inverse()
         slices = [Transform3D(basis * radius, feet + basis.y * above) for above in heights]
         boxes = np.array([pose_of(to_planet * it) for it in slices])
         move = planet.global_basis * Vector3(*way_out(planet.core, boxes[:, 3].copy(), boxes[:, :3]).tolist())
         # Downwards would put it through its floor, into whatever cave is there.
         return feet if abs(move.normalized().dot(basis.y)) > _UPRIGHT else feet + move
+
+    def stop_watching(self) -> None:
+        """Every edit is told to every watcher. The next look starts afresh, as after an edit."""
+        self._core, self._edits, self._steps_left, self.water_depth = None, StaleChunks(), 0, 0.0
 
     def choose_planet(self, feet: Vector3) -> None:
         self._steps_left, self._looked_from = _STEPS_BETWEEN_LOOKS, Vector3.INF
@@ -83,13 +86,13 @@ class NearbyBlocks:
         """Returns the distance to the ground or the sea. It needs no collider."""
         if not (planet := self.planet):
             return most
-        clearance: float = planet.raycast(feet - down * _SHINS, down, most + _SHINS).get("distance", math.inf)
+        clearance: float = planet.raycast(feet - down * SHINS, down, most + SHINS).get("distance", math.inf)
         above_sea: float = planet.global_position.distance_to(feet) - planet.radius
         if -_WADING < above_sea < min(clearance, most) and planet.is_in_water(
             feet + down * (above_sea + 0.5)
         ):
             return max(above_sea, 0.0)
-        return min(clearance - _SHINS, most)
+        return min(clearance - SHINS, most)
 
     def _watch(self) -> None:
         self._core = weakref.ref(self.planet.core)
@@ -98,7 +101,7 @@ class NearbyBlocks:
     def _depth_at(self, feet: Vector3, most: float) -> float:
         from_center: Vector3 = feet - self.planet.global_position
         radius, outwards = from_center.length(), from_center.normalized()
-        layer, surface = math.floor(radius + _SHINS), radius
+        layer, surface = math.floor(radius + SHINS), radius
         while layer < radius + most:
             block = self.planet.get_block(feet + outwards * (layer + 0.5 - radius))
             if not (level := WATER_LEVELS.get(block)):

@@ -36,6 +36,12 @@ class Platforms:
         self._was_paused = False
         self._layers: tuple[int, int] | None = None
 
+    def is_idle(self) -> bool:
+        """Whether the character is on nothing that moves or is loose."""
+        body = self._body
+        is_riding = any(body.get_platform_velocity()) or any(body.get_platform_angular_velocity())
+        return not (self._underfoot or self._spared or self._was_paused or is_riding)
+
     def note_pause(self) -> None:
         self._was_paused = True
 

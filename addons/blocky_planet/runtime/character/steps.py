@@ -5,6 +5,7 @@ import math
 from addons.blocky_planet.runtime.character.shape import CharacterShape
 from addons.blocky_planet.runtime.common.kinematic import leap
 from blocky_planet.character import walking
+from blocky_planet.character.walking import LEAST_PUSH, MOST_OVERHANG, STEP_GAP, STEP_ONTO
 from godot import (
     Basis,
     CharacterBody3D,
@@ -14,12 +15,8 @@ from godot import (
     Vector3,
 )
 
-# A push that meets a wall at a shallower angle than this sine slides along it.
-_LEAST_PUSH = 0.25
-# As shares of its radius. A round foot stands on an edge only while its middle is near enough.
-_STEP_ONTO, _MOST_OVERHANG = 0.5, 0.4
-_GAP = 0.02
 _CONTACTS = 4
+_NUDGES = 2
 _LEAST_SNAP = 0.05
 # A turn may press it this far into a wall, which then pushes it back out.
 _DEEPEST_TURN = 0.08
@@ -34,12 +31,19 @@ class Steps:
         self._ray.exclude = [body.get_rid()]
         self.offset = self.last_offset = self._offset_speed = 0.0
 
+    @property
+    def easing(self) -> tuple[float, float, float]:
+        """The offset, what it was a step ago, and its speed."""
+        return self.offset, self.last_offset, self._offset_speed
+
+    @easing.setter
+    def easing(self, state: tuple[float, float, float]) -> None:
+        self.offset, self.last_offset, self._offset_speed = state
+
     def settle(self, seconds: float) -> None:
         self.last_offset = self.offset
         if self.offset:
             self.offset, self._offset_speed = walking.settle(self.offset, self._offset_speed, seconds)
-            if abs(self.offset) < 1e-4:
-                self.offset = self._offset_speed = 0.0
 
     def forget(self) -> None:
         self.offset = self.last_offset = self._offset_speed = 0.0
@@ -69,10 +73,10 @@ class Steps:
         """Returns the place on top of the wall that the character has just met, if it is low and has room."""
         body, up = self._body, self._body.up_direction
         start, into_wall = body.global_position, -body.get_wall_normal().slide(up).normalized()
-        if most <= 0 or push.normalized().dot(into_wall) < _LEAST_PUSH:
+        if most <= 0 or push.normalized().dot(into_wall) < LEAST_PUSH:
             return None
-        raised, _ = self._cast(start, up * (most + _GAP))
-        least = self._shape.radius * _STEP_ONTO
+        raised, _ = self._cast(start, up * (most + STEP_GAP))
+        least = self._shape.radius * STEP_ONTO
         over, _ = self._cast(raised, unspent + into_wall * max(least - unspent.dot(into_wall), 0.0))
         if (over - raised).dot(into_wall) < least / 2:
             return None
@@ -81,17 +85,20 @@ class Steps:
             return None
         height = (self._hit.get_position() - start).dot(up) - self._shape.sole
         is_somebody = isinstance(self._hit.get_collider(), CharacterBody3D)
-        return top if height <= most + _GAP and not is_somebody else None
+        return top if height <= most + STEP_GAP and not is_somebody else None
 
     def floor_below(self, most: float) -> Vector3 | None:
         """Returns where the character would stand at the foot of the step that it has just left."""
         start, up = self._body.global_position, self._body.up_direction
         foot, has_hit = self._cast(start, -up * most)
-        if has_hit and not self._hit_a_floor():
-            # Its round foot is still over the edge.
+        for _ in range(_NUDGES):
+            if not has_hit or self._hit_a_floor():
+                break
+            # Its round foot is still over the edge, or the step's side leans out.
             outwards = self._hit.get_normal().slide(up)
-            nudge = outwards.normalized() * (self._shape.radius * (1 - outwards.length()) + _GAP)
-            foot, has_hit = self._cast(self._cast(start, nudge)[0], -up * most)
+            nudge = outwards.normalized() * (self._shape.radius * (1 - outwards.length()) + STEP_GAP)
+            start = self._cast(start, nudge)[0]
+            foot, has_hit = self._cast(start, -up * most)
         return foot if has_hit and self._hit_a_floor() else None
 
     def short_of_the_edge(self, stride: Vector3, drop: float) -> Vector3:
@@ -104,7 +111,7 @@ class Steps:
         if not has_hit:
             return Vector3.ZERO
         overhang = (goal - self._hit.get_position()).slide(up)
-        excess = overhang - overhang.limit_length(self._shape.radius * _MOST_OVERHANG)
+        excess = overhang - overhang.limit_length(self._shape.radius * MOST_OVERHANG)
         return (stride - excess).limit_length(stride.length())
 
     def free_distance(self, origin: Vector3, way: Vector3, most: float) -> float:
@@ -117,7 +124,7 @@ class Steps:
         place = Transform3D(basis, self._body.global_position)
         if not self._body.test_move(place, Vector3.ZERO, self._hit, self._body.safe_margin, True):
             return True
-        return self._hit.get_depth() < _GAP and self._hit.get_travel().length() < _DEEPEST_TURN
+        return self._hit.get_depth() < STEP_GAP and self._hit.get_travel().length() < _DEEPEST_TURN
 
     def _cast(self, start: Vector3, motion: Vector3) -> tuple[Vector3, bool]:
         place = Transform3D(self._body.global_basis, start)

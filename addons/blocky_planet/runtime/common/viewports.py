@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
-from godot import Camera3D, Engine, Node, SceneTree
+from godot import Camera3D, Engine, Node, SceneTree, World3D
 
 # The engine keeps every viewport in this group.
 _VIEWPORT_GROUP = "_viewports"
@@ -36,6 +36,11 @@ def camera_following(node: Node) -> Camera3D | None:
         if camera and camera.is_inside_tree() and camera.current and camera.get("target") == node
         else None
     )
+
+
+def cameras_of(tree: SceneTree, world: World3D) -> list[Camera3D]:
+    """The current cameras of all the viewports that show a world."""
+    return [camera for camera in _all_cameras(tree) if camera.get_world_3d() == world]
 
 
 def _all_cameras(tree: SceneTree) -> list[Camera3D]:

@@ -57,12 +57,14 @@ class GravityAreas:
     Attributes:
         holding: The ids of the areas that hold each body, by the body's id.
         zones: The game's own gravity areas, by id.
+        zone_entries: How often a body has entered one of those.
     """
 
     def __init__(self, world: World3D) -> None:
         self._world = world
         self.holding: dict[int, list[int]] = {}
         self.zones: dict[int, Area3D] = {}
+        self.zone_entries = 0
         self._followed: dict[int, tuple[Area3D, Callable, Callable]] = {}
         self._new: dict[int, Area3D] = {}
         self._in_turn: OrderedDict[int, Area3D] = OrderedDict()
@@ -137,6 +139,7 @@ class GravityAreas:
     def _enter(self, area_id: int, body: Node3D) -> None:
         if not isinstance(body, StaticBody3D):
             self.holding.setdefault(body.get_instance_id(), []).append(area_id)
+            self.zone_entries += area_id in self.zones
 
     def _exit(self, area_id: int, body: Node3D) -> None:
         identity = body.get_instance_id()

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from addons.blocky_planet.runtime.character.batch import CharacterBatch
+from addons.blocky_planet.runtime.common.groups import CHARACTER_GROUP
 from addons.blocky_planet.runtime.common.shape_bounds import shape_bounds
 from addons.blocky_planet.runtime.cover.tree_listener import listen
 from blocky_planet.checks import Triple
@@ -43,6 +45,8 @@ class Bodies:
         self._to_measure: list[int] = []
         self._next_layer = 0
         self._map = cover_map
+        self._batch: CharacterBatch | None = None
+        self._slots = roster.add_table(np.dtype([("slot", np.int64)]), slot=NOBODY)
         self._level_up: Triple = 0.0, 1.0, 0.0
         self.nodes: dict[int, Any] = {}
         """By row."""
@@ -59,6 +63,9 @@ class Bodies:
         if (row := self.row_of(node)) == NOBODY:
             row = self._rows[node.get_instance_id()] = self._roster.add()
             self.nodes[row] = node
+            if node.is_in_group(CHARACTER_GROUP):
+                self._batch = CharacterBatch.of(node)
+                self._slots.rows["slot"][row] = self._batch.slot_of(node)
             self.measure(row)
             self._to_measure.append(row)  # It may get its shapes in _ready.
             self.read_now(row)
@@ -107,6 +114,9 @@ class Bodies:
 
     def _read(self, source_from_global: Transform3D, first: int, end: int, seconds: float) -> None:
         readings = np.asarray(self.reader.read(source_from_global, first, end))
+        # A node that is read by itself may have just been moved.
+        if self._batch and seconds:
+            self._batch.catch_up(self._slots.rows["slot"][first:end], source_from_global, readings)
         place_bodies(self._roster.bodies, first, readings, self._level_up, seconds)
 
     def _notice(self, node: Node) -> None:

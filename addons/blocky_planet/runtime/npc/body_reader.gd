@@ -23,7 +23,7 @@ func read(source_from_global: Transform3D, first: int, end: int) -> PackedVector
 	for row in range(first, end):
 		var node := _nodes[row]
 		if node:
-			var place := source_from_global * node.global_transform
+			var place := source_from_global * node.get_global_transform()
 			readings[2 * (row - first)] = place * _soles[row]
 			readings[2 * (row - first) + 1] = -place.basis.z
 	return readings

@@ -136,7 +136,7 @@ class CarriedBodies:
         by_body, anchor = self._members.by_body, self._members.anchor
         if self._field:
             self._field.find_ragdolls()
-        for identity, carried in list(self._by_id.items()):
+        for identity, carried in [item for item in self._by_id.items() if not item[1].is_batched]:
             if not (carried.node and carried.node.is_inside_tree()):
                 self.drop(identity)
                 continue
@@ -154,6 +154,8 @@ class CarriedBodies:
         """Moves the bodies with their planets. Call it after the planets have moved."""
         for carried in self:
             if carried.body in before:
+                if carried.is_batched:
+                    carried.board(carried.body, before[carried.body])
                 carried.carry(before[carried.body], self._members.by_body[carried.body].placed)
         self._platforms.carry(self._members.by_body, before)
 
@@ -173,7 +175,7 @@ class CarriedBodies:
         if self._steps % _STEPS_BETWEEN_LOOKS == 0:
             self._platforms.tidy()
         by_body = self._members.by_body
-        on_planets = [carried for carried in self if carried.body in by_body]
+        on_planets = [carried for carried in self if carried.body in by_body and not carried.is_batched]
         # Near the ground there is nothing to feel but the planet, so a crowd costs little.
         self._feel(
             [

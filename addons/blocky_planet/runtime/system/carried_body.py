@@ -30,12 +30,14 @@ class CarriedBody:
     Attributes:
         body: That planet in the orrery, or -1 until one is chosen.
         outside: All that it feels but that planet's pull.
+        is_batched: Whether it is a character that a kernel steps on the planet that stands still. Then it
+            needs nothing, unless that planet moves.
     """
 
     def __init__(self, node: Node3D, loose: PulledBody | None = None) -> None:
         self.node, self.loose = node, loose
         self.local = self._seen = Transform3D.IDENTITY
-        self._was_asleep = False
+        self._was_asleep = self.is_batched = False
         self._mode_before_parking: int | None = None
         self.forget()
 

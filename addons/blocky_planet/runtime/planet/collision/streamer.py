@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Collection
 from itertools import zip_longest
 
-from addons.blocky_planet.runtime.common.groups import GRAVITY_GROUP
+from addons.blocky_planet.runtime.common.groups import CHARACTER_GROUP, GRAVITY_GROUP
 from addons.blocky_planet.runtime.common.lookup import IS_JOLT
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
 from addons.blocky_planet.runtime.planet.collision.burial import Plugs, buried_groups, push_out
@@ -99,6 +99,7 @@ class ColliderStreamer:
         self._looking_ahead: set[Tracked] = set()
         self._built_over: set[Tracked] = set()
         self._prepared_until: dict[int, int] = {}
+        self._expected: list[int] = []
         self._lately_used: deque[set[int]] = deque(maxlen=_KEEP_AFTER_USE // _TIDY_EVERY)
         self._steps = 1
         self._background_until = -1
@@ -118,8 +119,13 @@ class ColliderStreamer:
             self._newcomers[identity] = tracked
         return identity in self._stepped and len(self._newcomers) == 1
 
+    def take_on(self, character: Node) -> None:
+        """Tracks a PlanetCharacter that a kernel no longer steps, and builds its ground at once."""
+        if tracked := self._track(character):
+            self._secure([tracked])
+
     def forget(self, node: Node) -> None:
-        """Stops tracking a node that leaves the tree."""
+        """Stops tracking a node that leaves the tree, or a PlanetCharacter that a kernel steps."""
         if not (tracked := self._all.pop(identity := node.get_instance_id(), None)):
             return
         for table in (self._scripted, self._stepped, self._soft, self._newcomers):
@@ -143,6 +149,12 @@ class ColliderStreamer:
         self._colliders.ensure(keys)
         self._prepared_until |= dict.fromkeys(keys, self._steps + _KEEP_PREPARED)
 
+    def expect(self, center: Triple, radius: float) -> None:
+        """Like `prepare`, but the colliders are built as the steps' budgets allow."""
+        keys = self._grid.chunks_near(center, radius).tolist()
+        self._expected = self._colliders.lacking(self._expected + keys)
+        self._prepared_until |= dict.fromkeys(keys, self._steps + _KEEP_PREPARED)
+
     def expect_background_edits(self) -> None:
         """Lets colliders lag as meshes do. Call it in each step while a background edit runs."""
         self._background_until = self._steps + 2
@@ -160,7 +172,7 @@ class ColliderStreamer:
         self._newcomers.clear()
         self._measure_some()
         self._secure(self._scripted.values())
-        return bool(self._stepped or self._looking_ahead or self._colliders.has_any())
+        return bool(self._stepped or self._looking_ahead or self._expected or self._colliders.has_any())
 
     def secure_newcomers(self) -> None:
         """Builds the ground for nodes that entered the tree after `before_step`."""
@@ -176,14 +188,14 @@ class ColliderStreamer:
         if self._soft or not self._soft_blocks.is_empty():
             self._soft_blocks.update(self._step(), [it for it in self._soft.values() if it.needed])
         outdated = self._colliders.outdated(math.ceil(budget_seconds * _OUTDATED_PER_SECOND))
-        if outdated or self._looking_ahead:
-            share = min(
-                max(_SHARE_PER_BODY * len(self._looking_ahead), _SHARE_AFTER_EDITS * bool(outdated)), 1.0
-            )
+        if outdated or self._looking_ahead or self._expected:
+            bodies = len(self._looking_ahead) + bool(self._expected)
+            share = min(max(_SHARE_PER_BODY * bodies, _SHARE_AFTER_EDITS * bool(outdated)), 1.0)
             # The bodies take turns, so that each gets its nearest chunks first.
             turns = zip_longest(*(it.needed + it.ahead for it in self._looking_ahead))
-            wanted = [key for turn in turns for key in turn if key is not None]
+            wanted = [key for turn in turns for key in turn if key is not None] + self._expected
             lacking = set(self._colliders.work_ahead(wanted + outdated, start + budget_seconds * share))
+            self._expected = [key for key in self._expected if key in lacking and key in self._prepared_until]
             self._looking_ahead = {
                 it for it in self._looking_ahead if not lacking.isdisjoint(it.needed + it.ahead)
             }
@@ -212,6 +224,9 @@ class ColliderStreamer:
         if not (isinstance(node, _TRACKED) and node.is_inside_tree()) or node.is_in_group(GRAVITY_GROUP):
             return None
         if node.get_world_3d() != self._parent.get_world_3d():
+            return None
+        seat = node.is_in_group(CHARACTER_GROUP) and node.runtime.seat  # type: ignore[attr-defined]
+        if seat and not seat.needs_colliders:
             return None
         _, kind, is_scripted, is_stepped = next(row for row in _KINDS if isinstance(node, row[0]))
         identity = node.get_instance_id()

@@ -102,7 +102,11 @@ class TrackedBody(Tracked):
 class TrackedCharacter(TrackedBody):
     """Tracks a CharacterBody3D, and prepares the ground for a camera that follows it."""
 
-    _further = _CAMERA_REACH
+    def _find_needs(self, step: Step) -> None:
+        # No camera follows one of a crowd.
+        seat = self.node.is_in_group(CHARACTER_GROUP) and self.node.runtime.seat
+        self._further = 0.0 if seat and seat.wants_batching() else _CAMERA_REACH
+        super()._find_needs(step)
 
     def is_covered(self, planet_from_world: Transform3D, seconds: float) -> bool:
         node = self.node
