@@ -1,7 +1,7 @@
 extends SceneTree
-## Prints the mean time of a whole frame with 100 navigating characters, and with 100 plain bodies, in ms.
+## Prints the mean frame time in ms with 100 navigating characters, and with 100 plain bodies.
 ##
-## There is no camera, so every character counts as near. The two kinds take turns, and the best turn counts.
+## With no camera, every character counts as near. The kinds take turns, and the best turn counts.
 
 const SIDE := 10
 const SPACING := 3.0

@@ -14,14 +14,15 @@ from godot import (
     AnimatableBody3D,
     Area3D,
     Camera3D,
+    CapsuleShape3D,
     CharacterBody3D,
+    CollisionShape3D,
     Engine,
     Node,
     PhysicsRayQueryParameters3D,
     StaticBody3D,
     Vector2,
     Vector3,
-    exposed,
 )
 
 from ..gravity.props import with_box
@@ -145,7 +146,6 @@ async def test_scripts_may_push_move_turn_and_stop_it(stage):
     await stage.until(lambda: not character, frames=3)
 
 
-@exposed
 class Runner(PlanetCharacter):
     is_frozen = False
 
@@ -172,12 +172,13 @@ async def test_a_crowd_is_batched_and_rays_areas_and_the_player_meet_it(stage):
     assert {mode_of(it) for it in crowd} == {ON_ITS_OWN}
     player = await add_walker(stage, yard, 0, 0, 0, batching=0)
     stage.add(PhysicalCamera(), target=player, current=True)
-    area = stage.add(with_box(Area3D(), (1, 1, 1)), position=yard.center(6, 1, 6))
+    area = stage.add(with_box(Area3D(), (3, 3, 3)), position=yard.center(6, 1, 7))
     entries = heard(area.body_entered)
     await ticks(stage, 10)
     assert {mode_of(it) for it in crowd} == {ON_BLOCKS} and mode_of(player) == ON_ITS_OWN
-    await record(stage, crowd[3], 45)
-    assert (crowd[3],) in entries
+    await record(stage, crowd[3], 55)
+    await ticks(stage, 10)
+    assert entries.count((crowd[3],)) == 1 and area.overlaps_body(crowd[3])
     ray = PhysicsRayQueryParameters3D.create(yard.center(3, 1, 3), yard.center(5, 1, 3))
     assert stage.get_world_3d().direct_space_state.intersect_ray(ray)["collider"] == crowd[2]
     for mover, still in itertools.permutations((crowd[0], player)):
@@ -239,6 +240,12 @@ async def test_far_ones_are_written_less_often_and_end_in_the_same_place(stage):
         assert sum(a != b for a, b in itertools.pairwise(places)) == writes
         ends.append((await drive(stage, character, 15, Vector3.ZERO))[-1])
     assert ends[0].distance_to(ends[1]) < 1e-3
+    character.reparent(yard.planet)
+    camera.fov, way = 75, -(await yard.put(stage, character, 0, 0, 0)).global_basis.z
+    for _ in range(41):
+        character.look_at(yard.center(5, 0, 0), character.up_direction)
+        await drive(stage, character, 1, way * 4)
+    assert (await drive(stage, character, 15, Vector3.ZERO))[-1].distance_to(ends[0]) < 0.02
 
 
 async def test_a_driver_steers_it_on_a_flat_level(stage):
@@ -319,3 +326,24 @@ async def test_it_keeps_its_feet_down_a_step_wherever_its_stride_falls(stage):
         await ticks(stage)
         assert [index for index, it in enumerate(walkers) if not it.is_on_floor()] == []
     assert max(it.position.y for it in walkers) < 0.01
+
+
+class Stroller(PlanetCharacter):
+    walk_speed = 2.0
+
+
+async def test_it_notices_a_new_size_a_lost_shape_and_a_subclasses_own_setting(stage):
+    yard, capsule = new_yard(stage), CapsuleShape3D()
+    yard.fill("stone", range(-1, 2), range(3), [3])
+    character = stage.add(Stroller(), batching=ALWAYS, position=yard.center(0, 0, 0))
+    collider = stage.add(CollisionShape3D(), character, shape=capsule, position=Vector3.UP)
+    await yard.put(stage, character, 0, 0, 0)
+    character.walk_speed = 3.0
+    await record(stage, character, 10)
+    assert character.velocity.length() == pytest.approx(3, abs=0.01)
+    wide = (await record(stage, character, 60))[-1].position
+    capsule.radius = 0.3
+    narrow = (await record(stage, character, 90))[-1].position
+    assert narrow.distance_to(wide) == pytest.approx(0.2, abs=0.02) and mode_of(character) == ON_BLOCKS
+    collider.disabled = True
+    await stage.until(lambda: yard.height(character.global_position) < -1, frames=60)

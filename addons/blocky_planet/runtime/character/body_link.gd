@@ -1,5 +1,5 @@
 extends RefCounted
-## Moves data between many characters and packed arrays, which Python would take four times as long over.
+## Moves data between many characters and packed arrays, several times faster than Python could.
 ##
 ## The layouts and the bits are those of blocky_planet/npcs/motion/exchange.py. It calls getters and
 ## setters, since the engine would first offer each property to the body's Python script.
@@ -37,7 +37,7 @@ func _init(space: RID) -> void:
 	_pads = ContactPads.new(space)
 
 
-## The next read reports all about the body. A null body frees the slot. On a flat level, the id is 0.
+## The next read reports all about the body. A null body frees the slot. Id 0 is a flat level.
 func assign(slot: int, body: CharacterBody3D, planet_id: int) -> void:
 	if slot >= _bodies.size():
 		_bodies.resize(slot + 1)

@@ -1,8 +1,8 @@
 extends RefCounted
 ## Makes is_on_floor, is_on_wall and their kin true of a character that the engine does not move.
 ##
-## Only move_and_slide sets those. So the character makes one move against pads that stand for what it touches,
-## and meets nothing else. The pads are on no layer before or after.
+## Only move_and_slide sets those. So the character makes one move against pads that stand for what
+## it touches, and meets nothing else. The pads are on no layer before or after.
 
 const LAYER := 1 << 31
 const HALF_SIZE := Vector3(8, 0.5, 8)

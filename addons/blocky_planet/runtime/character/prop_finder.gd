@@ -1,7 +1,7 @@
 extends RefCounted
-## Asks the engine what is near characters, apart from planets and from the characters that a kernel knows.
+## Asks the engine what is near characters, apart from planets and round characters.
 ##
-## No layer tells those from props, so it learns their RIDs as it meets them, and leaves them out from then on.
+## No layer tells a planet's colliders from props, so it learns their RIDs as it meets them.
 ## The layouts and the bits are those of blocky_planet/npcs/motion/exchange.py.
 
 enum { PROPS_NEAR = 1, PROPS_AHEAD = 2, MOVERS_NEAR = 4 }

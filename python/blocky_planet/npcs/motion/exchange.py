@@ -34,6 +34,8 @@ _TELLS_CONTACTS, _SLIDES = 8, 16
 
 # In metres. The engine's own rounding moves a character that stands by less than this.
 _JITTER = 1e-4
+# As a share of a position.
+_ROUNDING = 1e-6
 _LOOK_SLACK, _HYSTERESIS = 0.5, 0.5
 # With nothing ahead, it may go this much further before it looks again.
 _CLEAR_WAY = 1.5
@@ -44,6 +46,20 @@ _FLOOR_TURN, _WALL_TURN = math.cos(math.radians(2)), math.cos(math.radians(10))
 _SPEED_CHANGE, _DRIVEN_SPEED_CHANGE = 0.25, 2.0
 # From this far, a driven character is written in every other step, and from twice as far in every fourth.
 _FAR, _MOST_LAG = 40.0, 0.5
+
+
+@inner
+def _adopt_position(me: Character, position: Triple) -> None:
+    # Under a parent, a script that only turns a node rounds its position anew.
+    is_rounding = distance_between(position, load(me.written_at)) < _JITTER + _ROUNDING * length(position)
+    if not is_rounding:
+        # A script may have called move_and_slide itself.
+        me.told_contacts = UNKNOWN
+    elif me.mode == ON_BLOCKS and me.is_unwritten:
+        return
+    me.is_stirred |= not distance_between(position, load(me.position)) < _JITTER
+    store(me.position, position)
+    store(me.written_at, position)
 
 
 @kernel
@@ -58,11 +74,7 @@ def adopt(rows: Characters, changes: Floats, step: int) -> None:
             me.events |= LEAVES
         me.layer, me.mask = int(change[2]), int(change[3])
         if bits & _MOVED:
-            position = change[4], change[5], change[6]
-            me.is_stirred |= not distance_between(position, load(me.position)) < _JITTER
-            # A script may have called move_and_slide itself.
-            me.told_contacts = UNKNOWN
-            store(me.position, position)
+            _adopt_position(me, (change[4], change[5], change[6]))
         if bits & _TURNED:
             store(me.forward, (change[7], change[8], change[9]))
         if bits & _PUSHED:
