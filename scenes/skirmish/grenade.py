@@ -8,6 +8,7 @@ from godot import Basis, Node, Quaternion, RigidBody3D, Vector3, exposed, signal
 CRATER_RADIUS = 2.0
 _HURT_RADIUS, _DAMAGE = 4.0, 90.0
 _FLIGHT_SECONDS, _HAND_HEIGHT = 1.6, 2.0
+_NEAREST_THROW, _FURTHEST_THROW = 7.0, 28.0
 _DAMPING_ON_THE_GROUND = 8.0
 
 
@@ -21,8 +22,7 @@ class Grenade(RigidBody3D):
         self._up: Vector3 = thrower.up_direction
         self.global_position = thrower.global_position + self._up * _HAND_HEIGHT
         self.reset_physics_interpolation()
-        way = (mark - self.global_position) / _FLIGHT_SECONDS
-        self.linear_velocity = way - thrower.get_gravity() * (_FLIGHT_SECONDS / 2)
+        self.linear_velocity = _velocity(thrower, self.global_position, mark)
 
     def _on_body_entered(self, _body: Node) -> None:
         self.linear_damp = _DAMPING_ON_THE_GROUND
@@ -33,6 +33,23 @@ class Grenade(RigidBody3D):
         fireball = self.get_node("Fireball")
         fireball.global_basis, fireball.emitting = Basis(Quaternion(Vector3.UP, self._up)), True
         self.burst.emit(self.global_position)
+
+
+def mark_for(soldier: Any) -> Vector3 | None:
+    """Where its target was last known to be, if it hides within a throw of that and has room to throw."""
+    if soldier.get_node("NpcCoverBehavior").get_state() != "hiding":
+        return None
+    mark: Vector3 = soldier.get_node("NpcPerception").get_last_known_position()
+    hand = soldier.global_position + soldier.up_direction * _HAND_HEIGHT
+    if not _NEAREST_THROW < mark.distance_to(hand) < _FURTHEST_THROW:
+        return None
+    hit = soldier.get_node("NpcGun").intersect_shot(hand, hand + _velocity(soldier, hand, mark))
+    return None if hit and hit["position"].distance_to(hand) < _NEAREST_THROW else mark
+
+
+def _velocity(thrower: Any, start: Vector3, mark: Vector3) -> Vector3:
+    velocity: Vector3 = (mark - start) / _FLIGHT_SECONDS - thrower.get_gravity() * (_FLIGHT_SECONDS / 2)
+    return velocity
 
 
 def damage_at(body: Any, burst: Vector3, cover_map: CoverMap) -> float:

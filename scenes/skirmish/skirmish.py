@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import count
 from random import Random
 from typing import Any, NamedTuple
 
@@ -25,13 +24,12 @@ from godot import (
     signal,
 )
 from scenes.skirmish.calls import Calls
-from scenes.skirmish.grenade import CRATER_RADIUS, Grenade, damage_at
+from scenes.skirmish.grenade import CRATER_RADIUS, Grenade, damage_at, mark_for
 
 PLAYER_GROUP = "player"
 TRACER_COLORS = Color(0.45, 0.9, 1.0), Color(1.0, 0.8, 0.2)
 _COLORS = Color("2f74e8"), Color("e0382e")
 _SQUAD_SIZE = 5
-_NEAREST_THROW, _FURTHEST_THROW = 7.0, 28.0
 
 
 class Team(NamedTuple):
@@ -117,7 +115,7 @@ class Skirmish(Node3D):
 
     def _raise_team(self, side: int, team: Team) -> None:
         scene = load("res://addons/blocky_planet/npcs/soldier.tscn")
-        for index, route in zip(count(), self._routes[side]):
+        for index, route in enumerate(self._routes[side]):
             if index % _SQUAD_SIZE == 0:
                 squad = add(self._parts, NpcSquad(), cover_map=self.map)
                 squad.member_called.connect(self.calls.on_squad_call)
@@ -152,22 +150,14 @@ class Skirmish(Node3D):
         self.put_at_start(self.teams[side][index], side, index)
 
     def _throw_grenade(self, side: int) -> None:
-        """One who hides throws it at where its target was last known to be."""
         for soldier in self._random.sample(self.teams[side], len(self.teams[side])):
-            perception = soldier.get_node("NpcPerception")
-            if soldier.get_node("NpcCoverBehavior").get_state() == "hiding" and (
-                target := perception.get_target()
-            ):
-                mark = perception.get_last_known_position(target)
-                if _NEAREST_THROW < mark.distance_to(soldier.global_position) < _FURTHEST_THROW:
-                    self.calls.say(soldier, "Grenade!")
-                    grenade: Grenade = add(
-                        self._parts, load("res://scenes/skirmish/grenade.tscn").instantiate()
-                    )
-                    grenade.burst.connect(self._explode)
-                    grenade.throw(soldier, mark + Vector3(*(self._random.gauss() for _ in range(3))))
-                    self._after(self.grenade_seconds, partial(self._throw_grenade, side))
-                    return
+            if (mark := mark_for(soldier)) is not None:
+                self.calls.say(soldier, "Grenade!")
+                grenade: Grenade = add(self._parts, load("res://scenes/skirmish/grenade.tscn").instantiate())
+                grenade.burst.connect(self._explode)
+                grenade.throw(soldier, mark + Vector3(*(self._random.gauss() for _ in range(3))))
+                self._after(self.grenade_seconds, partial(self._throw_grenade, side))
+                return
         self._after(0.5, partial(self._throw_grenade, side))
 
     def _explode(self, position: Vector3) -> None:
