@@ -4,11 +4,24 @@ import pytest
 
 from addons.blocky_planet.nodes.cover_hint import CoverHint
 from addons.blocky_planet.nodes.cover_map import CoverMap
+from addons.blocky_planet.nodes.npc_gun import NpcGun
 from addons.blocky_planet.nodes.planet_character import PlanetCharacter
 from blocky_planet import BlockyPlanetError
-from godot import Color, Marker3D, Node3D, PackedStringArray, Transform3D, Vector3, load
+from godot import (
+    MOUSE_BUTTON_LEFT,
+    Camera3D,
+    Color,
+    Marker3D,
+    Node3D,
+    PackedStringArray,
+    Transform3D,
+    Vector3,
+    load,
+)
 
 from ..cover.levels import add_box, add_region, at, bake_navigation
+from ..demo.controls import mouse_button, tap
+from ..inside_recipes import recipe
 
 
 def flat_level(stage):
@@ -144,3 +157,14 @@ async def test_each_has_its_own_colour_and_its_model_takes_steps_smoothly(stage)
     await stage.until(is_up, pause_ms=1)
     await stage.frames(60)
     assert min(offsets) < -0.05 and red.get_node("Figure").position == Vector3.ZERO
+
+
+async def test_the_guide_s_gun_for_a_player_fells_it(stage):
+    flat_level(stage)
+    soldier, player = add_soldier(stage, 0, -10, max_health=10.0), stage.add(PlanetCharacter())
+    stage.add(NpcGun(), player, name="NpcGun", position=Vector3(0.3, 1.5, 0), spread=0.0)
+    stage.add(stage.gdscript(recipe("enemy")).new(), player)
+    stage.add(Camera3D(), position=Vector3(0, 1.5, 3), current=True)
+    await stage.frames(2)
+    await tap(stage, mouse_button, MOUSE_BUTTON_LEFT)
+    await stage.until(lambda: not soldier.is_alive(), frames=5)
