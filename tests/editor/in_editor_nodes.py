@@ -8,6 +8,7 @@ from godot import (
     EditorInspectorPlugin,
     EditorNode3DGizmoPlugin,
     Label,
+    PackedScene,
     ProjectSettings,
     Vector2,
     Vector3,
@@ -229,3 +230,24 @@ async def test_create_node_and_help_describe_every_node(editor):
         "move_input",
     ):
         assert part in text, part
+
+
+async def test_the_ready_soldier_says_what_its_level_lacks_and_saves_nothing_of_its_own(editor):
+    planet = ("Planet", "Node3D", "blocky_planet", ".", "radius = 16")
+    level = await editor.open_text(
+        scene_of(planet, ("Gravity", "Area3D", "radial_gravity", "Planet", ""), HERO)
+    )
+    soldier = load("res://addons/blocky_planet/npcs/soldier.tscn").instantiate(
+        PackedScene.GEN_EDIT_STATE_INSTANCE
+    )
+    cover_map = load(f"{NODES}cover_map.py").new()
+    level.add_child(soldier)
+    soldier.owner, soldier.position = level, Vector3(0, 20, 0)
+    await editor.frames(3)
+    await warns(editor, soldier, "no CoverMap")
+    level.get_node("Planet").add_child(cover_map)
+    await warns(editor, soldier, "in the group player")
+    level.get_node("Hero").add_to_group("player", True)
+    await warns(editor, soldier, "")
+    saved = (await editor.save()).partition('[node name="Soldier"')[2]
+    assert re.findall(r"^(\w+) = ", saved, re.MULTILINE) == ["transform"] and "enemies" not in saved

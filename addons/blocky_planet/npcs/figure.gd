@@ -7,17 +7,23 @@ const FLASH_SECONDS := 0.08
 static var _tinted := {}
 static var _flash: StandardMaterial3D
 
+# Godot logs an error if a mesh is freed with the last reference to its material.
+var _paints: Array[Material] = []
+
 @onready var _meshes := find_children("*", "MeshInstance3D", true, false)
 @onready var _tree: AnimationTree = get_node_or_null("AnimationTree")
 
 
 ## Soldiers of one colour share a material.
 func paint(color: Color) -> void:
+	var paints: Array[Material] = []
 	for instance: MeshInstance3D in _meshes:
 		for surface in instance.get_surface_override_material_count():
 			var material := instance.mesh.surface_get_material(surface) as BaseMaterial3D
 			if material and material.resource_name == "Uniform":
-				instance.set_surface_override_material(surface, _tint(material, color))
+				paints.append(_tint(material, color))
+				instance.set_surface_override_material(surface, paints[-1])
+	_paints = paints
 
 
 func flash() -> void:
