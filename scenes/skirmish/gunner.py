@@ -48,7 +48,7 @@ class Gunner(CanvasLayer):
         player = self._player
         muzzle = Vector3.UP * (MUZZLE_CROUCHED if player.is_crouched() else MUZZLE_STANDING)
         self._since_shot, self.gun.position = 0.0, muzzle + _BARREL
-        if ahead := (mark - player.global_position).slide(player.up_direction):
+        if (ahead := (mark - player.global_position).slide(player.up_direction)).length() > _BARREL.length():
             player.look_at(player.global_position + ahead, player.up_direction)
         self.gun.shoot(player.to_global(muzzle), mark)
 

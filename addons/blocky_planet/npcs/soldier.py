@@ -3,8 +3,9 @@
 from typing import Any
 
 from addons.blocky_planet.nodes.planet_character import PlanetCharacter
+from addons.blocky_planet.runtime.character.step_offsets import StepOffsets
 from addons.blocky_planet.runtime.common.export_options import bounded
-from addons.blocky_planet.runtime.common.warnings import watched
+from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watched
 from blocky_planet import checks
 from godot import Color, Node, Node3D, PackedStringArray, export, exposed, signal
 
@@ -68,7 +69,14 @@ class Soldier(PlanetCharacter):
             self.collision_layer = self._living_layer
             self._set_alive(True)
 
+    def _enter_tree(self) -> None:
+        super()._enter_tree()
+        if not IN_EDITOR and (figure := self.get_node_or_null("Figure")) and figure.get_child_count():
+            StepOffsets.follow(self, figure)
+
     def _ready(self) -> None:
+        if not all(map(self.has_node, (*_MIND, "Figure"))):
+            return
         self._is_set_up = True
         self.patrol_route = self.patrol_route or self.get_node("NpcNavigator").patrol_route
         self._paint()
