@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 from addons.blocky_planet.runtime.common.export_options import bounded
-from addons.blocky_planet.runtime.common.groups import SQUAD_GROUP
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watch_warnings, watched
 from addons.blocky_planet.runtime.npc.fighting import squad
 from addons.blocky_planet.runtime.npc.fighting.warnings import squad_warnings
@@ -78,8 +77,10 @@ class NpcSquad(Node3D):
         if self.runtime and enemy and enemy.is_inside_tree():
             self.notice(enemy)
 
-    def _enter_tree(self) -> None:
-        self.add_to_group(SQUAD_GROUP)
+    def _notification(self, what: int) -> None:
+        if what == self.NOTIFICATION_PREDELETE:
+            for member in [member for part in self.runtime for member in part.members]:
+                member.leave_squad()
 
     def _ready(self) -> None:
         self.set_process(IN_EDITOR)

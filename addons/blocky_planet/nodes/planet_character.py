@@ -94,7 +94,7 @@ class PlanetCharacter(CharacterBody3D):
         1.05, "Walking", (0, 2), "m", "The highest step that it walks up and down. 0 is none."
     )
     crouch_height = _setting(
-        0.95, "Walking", (0.2, 2), "m", "Its height while crouched. Under 1 m fits under a block."
+        0.85, "Walking", (0.2, 2), "m", "Its height while crouched. Under 0.9 m, one block hides it."
     )
     air_acceleration = _setting(20.0, "Air", (0, 100), "m/s²", "Steering and braking in the air.")
     thrust = _setting(14.0, "Air", (0, 100), "m/s²", "Climb, on top of cancelling gravity.")

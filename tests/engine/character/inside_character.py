@@ -86,7 +86,7 @@ async def test_it_crouches_under_a_roof_until_there_is_room(stage):
         )
         body.crouching = False
         await ticks(stage, 10)
-        assert body.is_crouched() and body.get_height() == 0.95 and abs(body.global_position.y) < 0.01
+        assert body.is_crouched() and body.get_height() == 0.85 and abs(body.global_position.y) < 0.01
         assert shared.height == 2.0 and twin.get_height() == 2.0 and twin.global_position.z > -1
         await record(stage, body, 50)
         assert not body.is_crouched() and body.get_height() == height

@@ -16,6 +16,7 @@ from godot import (
 )
 
 from ..cover.levels import made
+from ..inside_recipes import recipe
 from .yards import SOURCES, Yard, for_each, heard, play
 
 
@@ -73,7 +74,7 @@ async def test_it_hides_peeks_fires_and_reloads_by_turns(stage, source, height):
 
 @for_each(*SOURCES)
 async def test_it_peeks_on_the_side_that_its_target_is_now(stage, source):
-    yard, npc, player, _ = await in_cover(stage, source, (0, 0, 1.6, 3), automatic=False)
+    yard, npc, player, _ = await in_cover(stage, source, (0.5, 0, 0.9, 3), automatic=False)
     for x, side in (2.5, "peek_right"), (-2.5, "peek_left"):
         home = yard.local(npc.behavior.get_cover()["position"])
         player.global_position = yard.at(home.x + x, -14)
@@ -102,7 +103,8 @@ async def test_it_moves_when_flanked_suppressed_or_blown_out_of_cover(stage, sou
     assert reasons == ["suppressed"] and any(spread >= 3 for _, _, spread in spreads)
     assert await play(stage, 8, lambda: reached)
     home = yard.local(reached[0]["position"])
-    removers[min(range(len(walls)), key=lambda it: abs(walls[it][0] - home.x) + abs(walls[it][1] - home.z))]()
+    for wall in sorted(range(4), key=lambda it: abs(walls[it][0] - home.x) + abs(walls[it][1] - home.z))[:-1]:
+        removers[wall]()
     assert await play(stage, 8, lambda: len(reached) == 2)
     assert reasons[1] in ("destroyed", "flanked")
     await stage.frames(20)
@@ -233,3 +235,18 @@ async def test_alone_on_a_body_it_says_what_is_missing(stage):
     await stage.frames(5)
     assert ended == [("take_cover", False)]
     assert len(behavior._get_configuration_warnings()) == 2
+
+
+async def test_the_guide_s_state_machine(stage):
+    yard = Yard(stage, "planet")
+    yard.wall(0, 0, 4, 1)
+    npc, player = yard.open().fighter(3, 6), yard.dummy(0, -14)
+    npc.behavior.name, npc.perception.name = "NpcCoverBehavior", "NpcPerception"
+    ended, shots = heard(npc.behavior.step_finished), heard(npc.behavior.fired)
+    stage.add(stage.gdscript(recipe("npcs")).new(), npc)
+    assert await play(stage, 15, lambda: len(ended) == 7)
+    assert ended == [(it, True) for it in ("take_cover", *("peek", "fire", "reload") * 2)]
+    assert len(shots) == 16 and is_hidden(yard, npc, player)
+    player.free()
+    await play(stage, 3)
+    assert not npc.behavior.is_busy()

@@ -59,7 +59,7 @@ async def test_it_spreads_out_holds_and_then_advances_by_bounds_under_covering_f
     for _ in range(150):
         await play(stage, 0.1)
         most_moving = max(most_moving, moving())
-    assert most_moving == 2 and depth_of(yard, members) < start - 12 and sum(covering_shots) >= 10
+    assert most_moving == 2 and depth_of(yard, members) < start - 8 and sum(covering_shots) >= 10
     assert [call for _, call in calls][:4] == ["covering", "advancing"] * 2
 
 
@@ -130,3 +130,14 @@ async def test_a_designer_directs_it_with_an_area_and_tagged_hints(stage, source
     assert await play(stage, 8, all_in_cover(members))
     assert any("nest" in it.behavior.get_cover()["tags"] for it in members)
     assert not await play(stage, 10, lambda: not are_inside())
+
+
+async def test_members_that_name_a_squad_fight_on_when_it_is_freed(stage):
+    yard, squad = rows_of_walls(stage, "level").open(), stage.add(NpcSquad(), order=Order.ADVANCE)
+    members = [yard.fighter(x, 20, squad=squad) for x in (-1, 1)]
+    yard.dummy(0, -9)
+    calls, shots = heard(squad.member_called), heard(members[0].behavior.fired)
+    assert await play(stage, 8, lambda: calls) and squad.get_members() == members
+    squad.free()
+    shots.clear()
+    assert await play(stage, 8, lambda: shots)

@@ -8,8 +8,8 @@ import numpy as np
 
 from addons.blocky_planet.runtime.common.conversion import triple
 from addons.blocky_planet.runtime.npc.crowd import Crowd, System
-from addons.blocky_planet.runtime.npc.fighting.warnings import is_a
 from addons.blocky_planet.runtime.npc.member import Member
+from addons.blocky_planet.runtime.npc.parts import part_of
 from addons.blocky_planet.runtime.npc.senses.system import Senses
 from addons.blocky_planet.runtime.npc.shot_effects import ShotEffects
 from blocky_planet.checks import Triple
@@ -25,14 +25,10 @@ def body_of(gun: Node) -> Any:
     """The nearest ancestor that is a physics body or has NPC nodes, or else the parent. It may be None."""
     parent = node = gun.get_parent()
     while isinstance(node, Node3D):
-        if isinstance(node, CollisionObject3D) or _child_of_class(node, "NpcPerception"):
+        if isinstance(node, CollisionObject3D) or part_of(node, "NpcPerception"):
             return node
         node = node.get_parent()
     return parent if isinstance(parent, Node3D) else None
-
-
-def _child_of_class(body: Node, name: str) -> Any:
-    return next((child for child in body.get_children() if is_a(child, name)), None)
 
 
 class GunRuntime(Member):
@@ -96,8 +92,8 @@ class GunRuntime(Member):
         return not any(body.is_in_group(group) for group in self._perception.enemy_groups)
 
     def _find_parts(self) -> None:
-        self._perception = _child_of_class(self._body, "NpcPerception")
-        self._listen_to(_child_of_class(self._body, "NpcCoverBehavior"))
+        self._perception = part_of(self._body, "NpcPerception")
+        self._listen_to(part_of(self._body, "NpcCoverBehavior"))
 
     def _listen_to(self, behavior: Any) -> None:
         if behavior is not self._behavior:

@@ -15,7 +15,7 @@ MANOEUVRES = "defend", "advance", "flank", "retreat", "shift"
 """A shift is a move to other cover close by."""
 DEFEND, ADVANCE, FLANK, RETREAT, SHIFT = MANOEUVRES
 
-_FRIENDS_WITHIN = 40.0
+_FRIENDS_WITHIN, _WITHIN_SIGHT = 40.0, 0.95
 # A bound is short, or the covering fire would run out.
 _LONGEST_BOUND = 16.0
 
@@ -47,8 +47,19 @@ def terms_for(fighter: Any, manoeuvre: str, *, is_last_try: bool) -> Terms:
             name: getattr(usual, name)
             for name in ("required_tags", "excluded_tags", "shield", "max_exposure")
         }
-        reach = {"max_distance": _LONGEST_BOUND, "max_walk": 2 * _LONGEST_BOUND} if manoeuvre != FLANK else {}
-        chain = [(resource, _varied(_ready_made(manoeuvre), **kept, **reach))]
+        bound = {"max_distance": _LONGEST_BOUND, "max_walk": 2 * _LONGEST_BOUND} if manoeuvre != FLANK else {}
+        chain = [(resource, _varied(_ready_made(manoeuvre), **kept, **bound))]
+    # A line of fire is no use from beyond its sight.
+    reach = float(fighter.perceiver.mind["sight_range"]) * _WITHIN_SIGHT
+    chain = [
+        (
+            resource,
+            _varied(it, max_threat_distance=reach)
+            if it.line_of_fire and not it.max_threat_distance and reach > it.min_threat_distance
+            else it,
+        )
+        for resource, it in chain
+    ]
     area, tags = (squad.area(), tuple(squad.node.cover_tags)) if squad else (None, ())
     if area:
         chain = [(resource, _varied(query, improvise=False)) for resource, query in chain]

@@ -13,8 +13,9 @@ from addons.blocky_planet.runtime.npc.fighting.stances import READY, play, stanc
 from addons.blocky_planet.runtime.npc.fighting.steps import Steps
 from addons.blocky_planet.runtime.npc.fighting.system import Fighters
 from addons.blocky_planet.runtime.npc.fighting.tactics import Tactics
-from addons.blocky_planet.runtime.npc.fighting.warnings import missing_siblings, sibling_of
+from addons.blocky_planet.runtime.npc.fighting.warnings import missing_siblings
 from addons.blocky_planet.runtime.npc.member import Member
+from addons.blocky_planet.runtime.npc.parts import part_of
 from blocky_planet.checks import Triple
 from blocky_planet.tactics.query import Threat
 from godot import Node, load, push_error, push_warning
@@ -37,6 +38,7 @@ class Fighter(Member):
     navigator: Any = None
     perceiver: Any = None
     evaluator: Any = None
+    _own_evaluator: Any = None
 
     def __init__(self, node: Any) -> None:
         super().__init__(node)
@@ -246,17 +248,15 @@ class Fighter(Member):
                 self._has_warned_of_siblings = True
                 push_warning(f"The NpcCoverBehavior '{self.node.name}' does nothing. {missing[0]}")
             return False
-        perceiver = sibling_of(self.node, "NpcPerception").runtime
+        perceiver = part_of(self.body, "NpcPerception").runtime
         if perceiver.join() is not self.crowd:
             return False
         self.navigator, self.perceiver, perceiver.fighter = (
-            sibling_of(self.node, "NpcNavigator"),
+            part_of(self.body, "NpcNavigator"),
             perceiver,
             self,
         )
-        self.evaluator = sibling_of(self.node, "CoverEvaluator") or self._new_evaluator()
-        if self.evaluator.get_index(True) >= self.body.get_child_count():
-            self.evaluator.cover_map, self.evaluator.profile = self.crowd.map, self.navigator.profile
+        self.evaluator = part_of(self.body, "CoverEvaluator") or self._new_evaluator(self.crowd.map)
         for signal, method in self._connections():
             signal.connect(method)
         perceiver.choose_squad()
@@ -270,7 +270,9 @@ class Fighter(Member):
             for signal, method in self._connections():
                 signal.disconnect(method)
             self.perceiver.fighter = None
-        self.navigator = self.perceiver = self.evaluator = self.squad = None
+        if self._own_evaluator:
+            self._own_evaluator.queue_free()
+        self.navigator = self.perceiver = self.evaluator = self._own_evaluator = self.squad = None
 
     def _connections(self) -> list[tuple[Any, Any]]:
         navigator, evaluator = self.navigator, self.evaluator
@@ -283,9 +285,10 @@ class Fighter(Member):
             ]
         return found
 
-    def _new_evaluator(self) -> Any:
+    def _new_evaluator(self, cover_map: Node) -> Any:
         evaluator = load(_EVALUATOR).new()
-        evaluator.name = "CoverEvaluator"
+        evaluator.cover_map, evaluator.profile = cover_map, self.navigator.profile
+        evaluator.name, self._own_evaluator = "CoverEvaluator", evaluator
         self.body.add_child(evaluator, False, Node.INTERNAL_MODE_BACK)
         return evaluator
 

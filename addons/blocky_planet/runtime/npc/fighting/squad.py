@@ -27,11 +27,11 @@ class Order(IntEnum):
 
 _MANOEUVRES = {Order.ADVANCE: ADVANCE, Order.FLANK: FLANK, Order.RETREAT: RETREAT}
 _CALLS = {ADVANCE: "advancing", FLANK: "flanking", RETREAT: "retreating"}
-# Covering fire starts this long before a bound.
-_OPENING_SECONDS, _LONGEST_BOUND_SECONDS, _SECONDS_BETWEEN_BOUNDS = 0.8, 7.0, 1.0
+# A bound waits for its covering fire, but not for ever.
+_LONGEST_OPENING_SECONDS, _LONGEST_BOUND_SECONDS, _SECONDS_BETWEEN_BOUNDS = 2.5, 7.0, 1.0
 _SECONDS_BEFORE_MOVING, _SECONDS_BETWEEN_FLANKINGS = 3.0, 5.0
 _FIGHTING_RANGE, _NEAREST_ADVANCE = 22.0, 7.0
-_RETREAT_SECONDS = 8.0
+_RETREAT_SECONDS, _VOLLEY_SECONDS = 8.0, 3.5
 
 
 class Squad:
@@ -95,6 +95,7 @@ class Squad:
         engaged = [(it, threats[0]) for it in fighters if (threats := it.threats())]
         doing, now = self._choose(engaged), self._crowd.now
         self._focus_fire()
+        self._call_a_volley([fighter for fighter, _ in engaged])
         if doing != self.doing:
             self.doing, self._next_bound_at, self._area = doing, 0.0, (-1.0, None)
             self._end_bound()
@@ -144,6 +145,16 @@ class Squad:
         for member in self.members:
             member.mind["favourite"] = favourite
 
+    def _call_a_volley(self, fighters: list[Any]) -> None:
+        """Those who rise together outnumber whoever looks out alone. One with a shot calls up the rest."""
+        ready = [it for it in fighters if it.tactics.is_ready]
+        placed = sum(it.spot is not None and it.state != "moving" for it in fighters)
+        is_on = any(it.state == "peeking" or it.steps.has_shot() for it in fighters)
+        if is_on or 2 * len(ready) > placed:
+            for fighter in ready:
+                fighter.tactics.volley_until = self._crowd.now + _VOLLEY_SECONDS
+                fighter.wake()
+
     def _begin(self, fighters: list[Any]) -> None:
         self.node.action_changed.emit(int(self.doing))
         if self.doing == Order.SEARCH and fighters and self.node:
@@ -169,7 +180,10 @@ class Squad:
             fighter.wake()
         if covering:
             self._call(covering[0], "covering")
-            yield from self._wait(_OPENING_SECONDS)
+            for _ in self._wait(_LONGEST_OPENING_SECONDS):
+                yield
+                if any(it.state == "peeking" and 2 * it.rounds > it.node.magazine_size for it in covering):
+                    break
         self.movers = [it for it in self.movers if it in self.fighters()]
         for fighter in self.movers:
             fighter.follow(fighter.tactics.live(manoeuvre))

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from addons.blocky_planet.runtime.common.groups import SQUAD_GROUP
-from addons.blocky_planet.runtime.common.lookup import nearest_in
 from addons.blocky_planet.runtime.npc.crowd import Crowd, System
 from addons.blocky_planet.runtime.npc.fighting.squad import Squad
+from addons.blocky_planet.runtime.npc.parts import is_a
 from blocky_planet.npcs.roster import NOBODY
-from godot import Node
 
 _SECONDS_BETWEEN_THOUGHTS = 0.25
 
@@ -25,11 +23,14 @@ class Squads(System):
         self._allowance = 0.0
 
     @staticmethod
-    def squad_of(body: Node) -> Any:
+    def squad_of(body: Any) -> Any:
         """The NpcSquad that any of a body's nodes names, or else the one that it is under."""
-        named = (it.get("squad") for it in body.get_children())
-        found = (it for it in named if isinstance(it, Node) and it and it.is_in_group(SQUAD_GROUP))
-        return next(found, None) or nearest_in(SQUAD_GROUP, body)
+        for child in body.get_children():
+            if is_a(named := child.get("squad"), "NpcSquad"):
+                return named
+        while body and not is_a(body, "NpcSquad"):
+            body = body.get_parent()
+        return body
 
     def squad_with(self, perceiver: Any) -> Squad | None:
         return self._squad_with.get(perceiver)
@@ -63,10 +64,7 @@ class Squads(System):
         self._allowance %= 1
 
     def _tend(self, squad: Squad) -> None:
-        if not (squad.node and squad.node.is_inside_tree()):
-            for perceiver in list(squad.members):
-                self.place(perceiver, None)
         if not squad.members:
             self.squads = {key: it for key, it in self.squads.items() if it is not squad}
-        elif squad.node.can_process():
+        elif squad.node.is_inside_tree() and squad.node.can_process():
             squad.think()

@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 
 _ARRIVED, _IN_PLACE = 0.4, 0.06
 _LONGEST_SIDESTEP_SECONDS = 4.0
-_RISING_SECONDS = 0.15
+_RISING_SECONDS, _PATIENCE_SECONDS = 0.15, 0.5
 # These multiply a gun's own spread.
 _BLIND_SPREAD, _SPREAD_WHEN_SUPPRESSED = 3.0, 1.0
-_BLIND_SHOTS = 4
+_BLIND_SHOTS, _COVERING_PACE = 4, 2
 _CHEST = 0.67
 _POSES = {"left": PEEK_LEFT, "right": PEEK_RIGHT}
 _muzzle_height = muzzle_height.py_func  # type: ignore[attr-defined]
@@ -66,7 +66,10 @@ class Steps:
         terms = partial(terms_for, fighter, manoeuvre, is_last_try=is_last_try)
         fighter.evaluator.runtime.request(threats, terms)
         try:
-            yield from self.wait(math.inf, lambda: fighter.answer is not None)
+            # In a crowd the answer may take long, and one who stands in the open must not just wait.
+            while (yield from self.wait(_PATIENCE_SECONDS, lambda: fighter.answer is not None)):
+                if not old and self.has_shot():
+                    yield from self.fire(lambda: fighter.answer is not None)
         finally:
             self._is_asking = False
         if not (spot := self._found):
@@ -155,7 +158,6 @@ class Steps:
         while fighter.rounds and (yield from self._wait_for_gun(lambda: unless() or self.has_shot())):
             if not self._shoot(0.0, 1.0):
                 return
-            self._next_shot_at += 2 * fighter.node.shot_interval
 
     def fire_blind(self) -> "Plan[bool]":
         fighter = self._fighter
@@ -204,7 +206,10 @@ class Steps:
         spread += _SPREAD_WHEN_SUPPRESSED * float(mind["suppression"])
         fighter.say(fighter.node.fired, to_global(muzzle), to_global(aim.tolist()), spread)
         fighter.rounds_fired += 1
-        self._next_shot_at = fighter.now + fighter.node.shot_interval
+        # Covering fire must last for the length of a bound.
+        self._next_shot_at = fighter.now + fighter.node.shot_interval * (
+            _COVERING_PACE if fighter.tactics.is_covering else 1
+        )
         return True
 
     def _step_to(self, place: Triple, *, crouches: bool) -> "Plan[None]":

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 SEARCH = "search"
 LOST_AFTER = 8.0
 """The seconds without a sign of its target after which it goes to look."""
-_HIDING_SECONDS, _WATCHING_SECONDS = (0.5, 1.3), (0.8, 1.6)
+_SHORTEST_HIDING_SECONDS, _LONGEST_LULL, _LONGEST_WAIT_FOR_A_VOLLEY = 0.5, 0.8, 2.5
+_WATCHING_SECONDS = 0.8, 1.6
 # How suppressed it is when it ducks, and when it no longer dares to look out.
 _DUCKS_AT, _PINNED_AT = 0.65, 0.4
 _PINNED_SECONDS_TO_MOVE = 4.0
@@ -38,7 +39,9 @@ class Tactics:
 
     def start_afresh(self) -> None:
         self.has_heard = self.is_on_errand = self.is_covering = False
-        self.fired_at = -math.inf
+        self.fired_at = self.volley_until = -math.inf
+        self.is_ready = False
+        """Whether it is tucked in and loaded, and waits for its squad's next volley."""
         self._post: tuple[Any, Triple, Triple | None] | None = None
         """Whom it was following, where it was or was going, and what it faced, when it was disturbed."""
 
@@ -112,15 +115,16 @@ class Tactics:
             if not (yield from steps.tuck_in()):
                 fighter.leave_cover("destroyed")
                 return
-            seconds = fighter.random.uniform(*_HIDING_SECONDS)
-            yield from steps.wait(seconds, lambda: self.is_covering or fighter.is_flanked())
+            yield from steps.wait(_SHORTEST_HIDING_SECONDS, fighter.is_flanked)
             if fighter.is_flanked():
                 yield from self._get_away()
                 return
             if not fighter.node.magazine_size:
                 continue
-            if fighter.rounds <= fighter.node.magazine_size // 3:
+            if fighter.rounds <= fighter.node.magazine_size // 2:
                 yield from steps.reload()
+            if not (yield from self._wait_for_its_turn()):
+                continue
             if fighter.perceiver.mind["suppression"] > _PINNED_AT:
                 pinned_since = min(pinned_since, fighter.now)
                 if fighter.now - pinned_since > _PINNED_SECONDS_TO_MOVE:
@@ -136,6 +140,22 @@ class Tactics:
                 return
             yield 0.0
 
+    def _wait_for_its_turn(self) -> "Plan[bool]":
+        """Alone, it looks out when it likes. In a squad it rises with the others. False if it is flanked."""
+        fighter = self._fighter
+        has_mates = fighter.squad and len(fighter.squad.members) > 1
+        seconds = _LONGEST_WAIT_FOR_A_VOLLEY if has_mates else fighter.random.uniform(0, _LONGEST_LULL)
+        self.is_ready = True
+        try:
+            if fighter.perceiver.mind["suppression"] <= _PINNED_AT:
+                yield from self._steps.wait(seconds, lambda: self._is_called_up() or fighter.is_flanked())
+        finally:
+            self.is_ready = False
+        return not fighter.is_flanked()
+
+    def _is_called_up(self) -> bool:
+        return bool(self.is_covering or self._fighter.now < self.volley_until)
+
     def _look_out(self) -> "Plan[bool]":
         """Returns whether it had anybody to fire at."""
         fighter, steps, began, has_fired = self._fighter, self._steps, self._fighter.now, False
@@ -146,7 +166,7 @@ class Tactics:
         yield from steps.peek()
         if fighter.state != "peeking":
             yield from steps.wait(0.3)
-        end = fighter.now + fighter.random.uniform(*_WATCHING_SECONDS)
+        end = max(fighter.now + fighter.random.uniform(*_WATCHING_SECONDS), self.volley_until)
         while fighter.state == "peeking" and fighter.rounds and self._has_target() and not ducks():
             if steps.has_shot():
                 has_fired |= yield from steps.fire(ducks)

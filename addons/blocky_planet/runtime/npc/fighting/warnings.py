@@ -2,22 +2,12 @@
 
 from typing import Any
 
-from addons.blocky_planet.runtime.common.groups import SQUAD_GROUP
 from addons.blocky_planet.runtime.common.shape_bounds import active_owners
 from addons.blocky_planet.runtime.cover.warnings import query_warnings
 from addons.blocky_planet.runtime.npc.fighting.stances import state_machine_of
 from addons.blocky_planet.runtime.npc.member import placement_warnings
+from addons.blocky_planet.runtime.npc.parts import is_a, part_of
 from godot import Area3D, Node
-
-
-def is_a(node: Node, class_name: str) -> bool:
-    """The nodes' classes are a layer above this, so they are known by name."""
-    return any(kind.__name__ == class_name for kind in type(node).__mro__)
-
-
-def sibling_of(node: Node, class_name: str) -> Any:
-    siblings = node.get_parent().get_children(True)
-    return next((it for it in siblings if is_a(it, class_name) and not it.is_queued_for_deletion()), None)
 
 
 def missing_siblings(behavior: Node) -> list[str]:
@@ -25,7 +15,7 @@ def missing_siblings(behavior: Node) -> list[str]:
     return [
         f"It needs an {name} {purpose}. Add one to the NPC's body, beside this node."
         for name, purpose in needs.items()
-        if not sibling_of(behavior, name)
+        if not part_of(behavior.get_parent(), name)
     ]
 
 
@@ -80,6 +70,6 @@ def squad_warnings(squad: Any) -> list[str]:
 
 
 def _squad_warnings(node: Any) -> list[str]:
-    if node.squad and not node.squad.is_in_group(SQUAD_GROUP):
+    if node.squad and not is_a(node.squad, "NpcSquad"):
         return [f"{node.squad.name} is not an NpcSquad. Set Squad to one, or clear it."]
     return []

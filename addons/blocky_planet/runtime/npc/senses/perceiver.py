@@ -53,7 +53,7 @@ class Perceiver(Member):
             self.notice(enemy)
 
     def on_leave(self, crowd: Crowd) -> None:
-        crowd.system(Squads).place(self, None)
+        self.leave_squad()
         self.senses.perceivers.pop(self.row, None)
         self.senses.minds.clear(self.row)
         self.senses.contacts.clear(self.row)
@@ -85,6 +85,10 @@ class Perceiver(Member):
         if self.crowd:
             is_active = self.node.can_process() or self.node.get_tree().paused
             self.crowd.system(Squads).place(self, Squads.squad_of(self.body) if is_active else None)
+
+    def leave_squad(self) -> None:
+        if self.crowd:
+            self.crowd.system(Squads).place(self, None)
 
     def contact_with(self, enemy: Node3D | None) -> Any:
         """None unless it has noticed that node."""
