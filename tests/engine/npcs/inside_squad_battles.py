@@ -20,18 +20,11 @@ SEED, ROUNDS = int(os.environ.get("BATTLE_SEED", "0")), int(os.environ.get("BATT
 SIDE, FIGHTS, SECONDS, APART = 4, 10, 60, 95
 
 
-
-
-
 class Trooper(PlanetCharacter):
     health = 100.0
 
     def take_damage(self, amount, shooter):
         self.health -= amount
-            isinstance(self.get_parent(), NpcSquad),
-            self.behavior.get_state(),
-            shooter and shooter.behavior.get_state(),
-        ] += 1
         self.behavior.take_hit(shooter)
         if self.health <= 0:
             self.queue_free()
