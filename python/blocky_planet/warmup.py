@@ -98,10 +98,8 @@ def _paths() -> None:
 
     from blocky_planet.tactics.body import Body
     from blocky_planet.tactics.colliders import Prop, PropSet, shapes
-    from blocky_planet.tactics.walking import PlanetGround, search
+    from blocky_planet.tactics.walking import PlanetGround
 
-    # Python calls it only after a search has failed.
-    search.forget(search.new_search(1))
     planet = _plain_planet()
     ground = PlanetGround(planet)
     x, y, z = planet.spawn_point(_POSITION)
@@ -117,6 +115,27 @@ def _paths() -> None:
     ground.props = PropSet([Prop(shapes.box((0.2, 2, 0.2)) + feet, convex=True)])
     ground.is_clear(feet)
     ground.path((x, y, z), (x, y, z))
+
+
+def _routes() -> None:
+    import numpy as np
+
+    from blocky_planet.tactics.routing import Abilities, RouteQueue
+    from blocky_planet.tactics.routing.graph import RouteGraph, gaits_of
+    from blocky_planet.tactics.routing.regions import mark_ways_in
+    from blocky_planet.tactics.walking import PlanetGround
+
+    planet, digger = _plain_planet(), Abilities(can_swim=True, dig_cost=0.1)
+    ground, (x, y, z) = PlanetGround(planet), planet.spawn_point(_POSITION)
+    # So small a planet has no search that is long enough to need it.
+    graph = RouteGraph(ground, gaits_of(digger))
+    mark_ways_in(graph.graph, graph.regions, np.zeros(0, np.int64), np.zeros(0, np.bool_))
+    planet.fill_sphere((x, y - 4.5, z), 1.5, "air")
+    for level, start, goal in (ground, (x, y + 9, z), (x, y - 5, z)), (_small_level(), (3, 0, 0), (9, 0, 0)):
+        with closing(RouteQueue(level)) as queue:
+            queue.request(0, start, goal, digger)
+            queue.wait()
+            queue.poll()
 
 
 def _small_level() -> "LevelGround":
@@ -228,13 +247,13 @@ def _steering() -> None:
     from blocky_planet.tactics.colliders import PropSet
     from blocky_planet.tactics.navmesh import LevelGround, Navigation
     from blocky_planet.tactics.routing import Abilities
-    from blocky_planet.tactics.routing.route import walked
+    from blocky_planet.tactics.routing.route import route_along
 
     roster, rows, vectors = Roster(), np.zeros(1, np.int64), np.eye(3)
     with closing(Steering(roster, lambda row: Abilities())) as steering:
         steering.add(row := roster.add())
         roster.bodies["is_here"][row] = True
-        steering.waypoints.lay(steering.agents, roster.bodies, row, walked(vectors))
+        steering.waypoints.lay(steering.agents, roster.bodies, row, route_along(vectors))
         steering.step(LevelGround.of_map(Navigation(), (0, 1, 0), PropSet()), [(_POSITION, 1.0)], 1.0, 0.1)
         gather_drives(steering.agents, roster.bodies, rows, rows, vectors, (rows, vectors, vectors, rows))
 
@@ -339,6 +358,7 @@ def _grid() -> None:
 _STEPS: dict[str, Callable[[], None]] = {
     "cover queries": _cover_queries,
     "paths": _paths,
+    "routes": _routes,
     "cover": _cover_places,
     "terrain": _terrain,
     "characters": _characters,

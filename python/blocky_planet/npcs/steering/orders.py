@@ -225,7 +225,7 @@ class Steering:
             is_retry = order.outcome is not Outcome.UNDER_WAY
             if is_retry and route.is_provisional:
                 return
-            if is_retry and not (route.reaches_goal or gain > _WORTH_A_WALK):
+            if is_retry and not (route.reaches_goal or len(route.digs) or gain > _WORTH_A_WALK):
                 order.outcome, order.is_reachable, agent["retries"] = Outcome.UNREACHABLE, False, True
                 return
             order.outcome, order.is_reachable, agent["has_arrived"] = (

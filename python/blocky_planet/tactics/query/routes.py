@@ -60,10 +60,22 @@ def sheltered_path(sight: Sight, body: Body, start: Triple, end: Triple, clearan
     ground = sight.ground
     if (shortest := ground.path(start, end, body)) is None:
         return None
-    feet, step = strides(shortest)
+    if (stops := sheltered_stops(sight, body, shortest, clearance)) is None:
+        return shortest
+    legs = [ground.path(*ends, body) for ends in pairwise([start, *stops, end])]
+    found = [leg for leg in legs if leg is not None]
+    if len(found) < len(legs):
+        return shortest
+    detour = np.concatenate([found[0], *(leg[1:] for leg in found[1:])])
+    return detour if is_safer(sight, body, detour, shortest, clearance) else shortest
+
+
+def sheltered_stops(sight: Sight, body: Body, shortest: Floats, clearance: float) -> list[Triple] | None:
+    """Places to go by on the way between a path's ends, or None if it is safe enough as it is."""
+    feet, _ = strides(shortest)
     costs = _costs(sight, body, feet, clearance)
     if costs.mean() * _WORTH_A_DETOUR <= 1:
-        return shortest
+        return None
     # A long path is mended round its worst part.
     middle = (shortest[0] + shortest[-1]) / 2
     radius = float(lengths_of(shortest - middle).max()) + _DETOUR
@@ -73,19 +85,16 @@ def sheltered_path(sight: Sight, body: Body, start: Triple, end: Triple, clearan
     known = _divided(shortest)
     near = np.flatnonzero(lengths_of(known - middle) <= radius - _DETOUR + _STRIDE)
     known, (x, y, z) = known[near[0] : near[-1] + 1], middle.tolist()
-    places = np.concatenate([known, ground.standing_places((x, y, z), radius, _STRIDE, body)])
+    places = np.concatenate([known, sight.ground.standing_places((x, y, z), radius, _STRIDE, body)])
     stops = _cheapest_stops(sight, body, places, _costs(sight, body, places, clearance), len(known) - 1)
-    legs = [
-        ground.path(*ends, body)
-        for ends in pairwise([start, *((x, y, z) for x, y, z in stops.tolist()), end])
-    ]
-    found = [leg for leg in legs if leg is not None]
-    if len(found) < len(legs):
-        return shortest
-    detour = np.concatenate([found[0], *(leg[1:] for leg in found[1:])])
-    detour_feet, detour_step = strides(detour)
-    detour_cost = _costs(sight, body, detour_feet, clearance).sum() * detour_step
-    return detour if detour_cost < _WORTH_A_DETOUR * costs.sum() * step else shortest
+    return [(x, y, z) for x, y, z in stops.tolist()]
+
+
+def is_safer(sight: Sight, body: Body, detour: Floats, shortest: Floats, clearance: float) -> bool:
+    by_detour, by_shortest = (
+        _costs(sight, body, feet, clearance).sum() * step for feet, step in map(strides, (detour, shortest))
+    )
+    return bool(by_detour < _WORTH_A_DETOUR * by_shortest)
 
 
 def _divided(path: Floats) -> Floats:

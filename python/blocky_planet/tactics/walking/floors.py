@@ -33,10 +33,14 @@ MOST_FLOORS_IN_CHUNK = CHUNK**3 // 2
 LOWEST_LAYER = 8
 # A floor's `sides` has bit n if a block rises at side or corner n, and bit EDGE + n if side n is an edge.
 EDGE = 8
+# Bits 12 to 22 are its pose. Then come its kinds. At a BRINK, a prop holds up only a part of the feet.
+AFLOAT, CROUCHED, ON_PROP, BRINK = (1 << bit for bit in range(23, 27))
+# Bit LOW + n says that move n is made crouched. From bit RAISED on are the millimetres from layer to feet.
+LOW, RAISED = 27, 36
 STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
 
 # A column is a bit for each layer, from just under the chunk's deepest drop. The items of a column:
-_SOLID, _FLOORS = range(2)
+_SOLID, _FLOORS, _AFLOAT = COLUMN_ITEMS = range(3)
 _UNREAD = -1
 _PADDED = CHUNK + 2
 COLUMNS = _PADDED**2
@@ -63,7 +67,7 @@ class _Chunk(NamedTuple):
     columns: Ints
 
 
-_Column = tuple[int, int]
+_Column = tuple[int, int, int]
 
 
 def block_kinds(solid: Flags, water: Flags) -> Ints:
@@ -153,16 +157,33 @@ def _cell(layout: Layout, first: Cell, x: int, layer: int, z: int) -> Cell:
     return sector, first[1], true_x, layer, true_z
 
 
-@inner
-def _survey_column(chunk: _Chunk, bottom: Cell) -> _Column:
-    """A floor has a solid block below, none in the body, and the head out of water."""
-    gait = chunk.gait
-    count = gait.drop + CHUNK + gait.step + gait.headroom
-    solid, wet = read_column(chunk.layout, chunk.table, chunk.kinds, bottom, count)
-    floors = solid << 1 & ~(wet >> gait.headroom - 1) & layers(count)
+@inline
+def floors_among(gait: Gait, solid: int, wet: int) -> _Column:
+    """A floor has a solid block below, none in the body, and the head out of water.
+
+    To a swimmer, water is solid wherever its head would be under. Returns what is solid, the floors, and
+    those of them that are afloat.
+    """
+    deep = wet & wet >> gait.headroom - 1 if gait.swims else 0
+    solid |= deep
+    floors = solid << 1 & ~(wet >> gait.headroom - 1)
     for layer in range(gait.headroom):
         floors &= ~(solid >> layer)
-    return solid, floors
+    return solid, floors, floors & deep << 1
+
+
+@inline
+def raised_by(metres: float) -> int:
+    return math.floor(metres * 1000 + 0.5) << RAISED
+
+
+@inner
+def _survey_column(chunk: _Chunk, bottom: Cell) -> _Column:
+    gait = chunk.gait
+    count = gait.drop + CHUNK + gait.step + gait.headroom + 2 * gait.bank
+    solid, wet = read_column(chunk.layout, chunk.table, chunk.kinds, bottom, count)
+    solid, floors, afloat = floors_among(gait, solid, wet)
+    return solid, floors & layers(count), afloat
 
 
 @inline
@@ -170,9 +191,9 @@ def _column(chunk: _Chunk, x: int, z: int) -> _Column:
     slot = unsigned((x + 1) * _PADDED + z + 1)
     if chunk.columns[slot, _SOLID] == _UNREAD:
         bottom = _cell(chunk.layout, chunk.first, x, chunk.base, z)
-        column = (0, 0) if bottom[0] == NO_SECTOR else _survey_column(chunk, bottom)
-        chunk.columns[slot, _SOLID], chunk.columns[slot, _FLOORS] = column
-    return chunk.columns[slot, _SOLID], chunk.columns[slot, _FLOORS]
+        column = (0, 0, 0) if bottom[0] == NO_SECTOR else _survey_column(chunk, bottom)
+        chunk.columns[slot, _SOLID], chunk.columns[slot, _FLOORS], chunk.columns[slot, _AFLOAT] = column
+    return chunk.columns[slot, _SOLID], chunk.columns[slot, _FLOORS], chunk.columns[slot, _AFLOAT]
 
 
 @inline
@@ -184,7 +205,7 @@ def _is_in_the_way(gait: Gait, column: _Column, bit: int) -> bool:
 def _landing(gait: Gait, here: _Column, there: _Column, bit: int) -> int:
     """The bit of the floor that a step into another column ends on, or NO_MOVE."""
     if _is_in_the_way(gait, there, bit):
-        for above in range(bit + 1, bit + gait.step + 1):
+        for above in range(bit + 1, bit + gait.step + gait.bank * (here[_AFLOAT] >> bit & 1) + 1):
             if _is_in_the_way(gait, here, above):
                 break
             if there[_FLOORS] >> above & 1:
@@ -204,7 +225,8 @@ def _link_across_shells(chunk: _Chunk, x: int, bit: int, z: int, side: int, move
     here, there = _column(chunk, x, z), _column(chunk, next_x, next_z)
     sector, shell, own_x, layer, own_z = _cell(layout, chunk.first, x, base + bit, z)
     climbs = _is_in_the_way(gait, there, bit)
-    if climbs and (layer + gait.step < shell_side(layout, shell) or shell + 1 == layout.shell_count):
+    highest = layer + gait.step + gait.bank
+    if climbs and (highest < shell_side(layout, shell) or shell + 1 == layout.shell_count):
         return
     for half in range(2 if climbs else 1):
         if climbs:
@@ -230,6 +252,7 @@ def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
     lowest = max(0, max(shell_floor(layout, first[1]), LOWEST_LAYER) - base)
     side_length = shell_side(layout, first[1])
     roof = side_length - base
+    may_climb_out = bit + gait.step + gait.bank >= roof
     for way in range(MOVES):
         moves[way] = NO_MOVE
     for way in range(MOVES):
@@ -250,11 +273,11 @@ def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
             cell = first[0], first[1], first[2] + next_x, base + landing, first[4] + next_z
             is_in_sector = 0 <= cell[2] < side_length and 0 <= cell[4] < side_length
             moves[way] = pack(cell if is_in_sector else _cell(layout, first, next_x, base + landing, next_z))
-        elif way < 4 and (bit + gait.step >= roof or (landing != NO_MOVE and landing + base >= LOWEST_LAYER)):
+        elif way < 4 and (may_climb_out or (landing != NO_MOVE and landing + base >= LOWEST_LAYER)):
             _link_across_shells(chunk, x, bit, z, way, moves)
         if way < 4 and (moves[way] == NO_MOVE or not bit - 1 <= landing <= bit):
             sides |= 1 << EDGE + way
-    return sides
+    return sides | AFLOAT | raised_by(gait.afloat) if here[_AFLOAT] >> bit & 1 else sides
 
 
 @inline
@@ -267,12 +290,14 @@ def _is_pinched(layout: Layout, gait: Gait, floor: int, sides: int) -> bool:
 
 
 @inline
-def _may_have_floor(table: ChunkTable, kinds: Ints, row: int, row_below: int, column: int) -> bool:
-    """Whether a column of a chunk has a free block on a solid one. Most have none, and this is quick."""
+def _may_have_floor(
+    table: ChunkTable, kinds: Ints, row: int, row_below: int, column: int, bears: int
+) -> bool:
+    """Whether a column has a free block on one of a kind that bears. Most have none, and this is quick."""
     below, found = kinds[table.pool[row_below, column + CHUNK - 1]] if row_below >= 0 else 1, 0
     for y in range(CHUNK):
         kind = kinds[unsigned(table.pool[unsigned(row), unsigned(column + y)])]
-        found, below = found | below & ~kind, kind
+        found, below = found | (below & bears != 0) & ~kind, kind
     return found & 1 != 0
 
 
@@ -288,22 +313,23 @@ def survey_chunks(
     table: ChunkTable,
 ) -> None:
     """Lists the floors of each chunk, up to row `stops[chunk]`. `columns` is room to work in."""
-    count, below = 0, gait.drop + 1
+    count, below, bears = 0, gait.drop + 1, 1 | gait.swims << CHUNK
     for index in range(len(keys)):
         first = first_cell(layout, keys[index])
         size_x, size_y, size_z = chunk_size(layout, keys[index])
         row = find_row(layout, table, keys[index])
         # The chunk under a shell's lowest has other columns.
         row_below = find_row(layout, table, keys[index] - 1) if keys[index] & KEY_Y_MASK else MISSING
-        is_over_air = 0 <= row_below < table.uniform_rows and not kinds[row_below] & 1
-        if row < 0 or (row < table.uniform_rows and (kinds[row] & 1 != 0 or is_over_air)):
+        is_over_air = 0 <= row_below < table.uniform_rows and not kinds[row_below] & bears
+        is_empty = is_over_air and 0 <= row < table.uniform_rows and not kinds[row] & bears
+        if row < 0 or (row < table.uniform_rows and (kinds[row] & 1 != 0 or is_empty)):
             size_x = 0
         chunk = _Chunk(layout, table, kinds, gait, first, first[3] - below, columns)
         for slot in range(COLUMNS):
             columns[slot, _SOLID] = _UNREAD
         for x in range(size_x):
             for z in range(size_z):
-                if not _may_have_floor(table, kinds, row, row_below, (x * CHUNK + z) * CHUNK):
+                if not _may_have_floor(table, kinds, row, row_below, (x * CHUNK + z) * CHUNK, bears):
                     continue
                 found = _column(chunk, x, z)[_FLOORS] >> below
                 for y in range(max(0, LOWEST_LAYER - first[3]), size_y if found else 0):

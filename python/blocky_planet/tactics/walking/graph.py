@@ -14,7 +14,18 @@ from blocky_planet.grid.cells import Cell, cell_towards
 from blocky_planet.grid.chunks import key_of_cell
 from blocky_planet.grid.layout import Layout, shell_side
 from blocky_planet.jit.decorators import inline, inner, kernel
-from blocky_planet.tactics.walking.floors import LOWEST_LAYER, MOVES, NO_MOVE, Survey, middle_of, pack, unpack
+from blocky_planet.tactics.walking.floors import (
+    AFLOAT,
+    BRINK,
+    CROUCHED,
+    LOW,
+    LOWEST_LAYER,
+    MOVES,
+    NO_MOVE,
+    middle_of,
+    pack,
+    unpack,
+)
 from blocky_planet.tactics.walking.gait import Gait
 from blocky_planet.util.arrays import Flags, Floats, Floats32, Ints, Keys
 from blocky_planet.util.vec3 import distance_between, dot, load_row, store_row
@@ -29,6 +40,18 @@ NODES, WANTED = range(2)
 # A chunk has a node too, under its key and this bit, to say whether it has been added.
 _CHUNK = 1 << 62
 _MOST_WANTED = 256
+SLOW_GOING = 2.5
+"""What a metre costs afloat, crouched, or along the brink of a prop."""
+
+
+class Ways(NamedTuple):
+    """A chunk's `Survey` as the graph takes it, with each floor's state and the moves that are cut."""
+
+    floors: Keys
+    sides: Ints
+    moves: Keys
+    states: NDArray[np.uint8]
+    cut: Flags
 
 
 class Graph(NamedTuple):
@@ -42,7 +65,7 @@ class Graph(NamedTuple):
     slots: Nodes
     floors: Keys
     states: NDArray[np.uint8]
-    sides: Nodes
+    sides: Ints
     middles: Floats
     moves: Nodes
     costs: Floats32
@@ -71,7 +94,7 @@ def new_graph(layout: Layout, gait: Gait, capacity: int, old: Graph | None = Non
         np.zeros(2 * capacity, np.int32),
         np.zeros(capacity, np.int64),
         np.zeros(capacity, np.uint8),
-        np.zeros(capacity, np.int32),
+        np.zeros(capacity, np.int64),
         np.zeros((capacity, 3)),
         np.zeros((capacity, MOVES), np.int32),
         np.zeros((capacity, MOVES), np.float32),
@@ -101,7 +124,8 @@ def _rehash(slots: Nodes, floors: Keys, count: int) -> None:
 
 
 @inline
-def _node_for(graph: Graph, floor: int) -> int:
+def node_for(graph: Graph, floor: int) -> int:
+    """The node of a cell. If it has none, it gets one that is GONE, for which there must be room."""
     slot = _slot_of(graph.slots, graph.floors, floor)
     if graph.slots[slot] == NOWHERE:
         node = graph.slots[slot] = graph.counts[NODES]
@@ -113,24 +137,23 @@ def _node_for(graph: Graph, floor: int) -> int:
 
 
 @kernel
-def add_chunk(
-    graph: Graph, key: int, survey: Survey, by_props: tuple[Flags, Flags, Flags], nodes: Ints
-) -> None:
+def add_chunk(graph: Graph, key: int, ways: Ways, nodes: Ints) -> None:
     """Fills `nodes` with those of the floors, and last the chunk's. There must be room for them all."""
-    covered, touched, cut = by_props
     for row in range(len(nodes)):
-        nodes[row] = _node_for(graph, survey.floors[row] if row < len(survey.floors) else key | _CHUNK)
+        nodes[row] = node_for(graph, ways.floors[row] if row < len(ways.floors) else key | _CHUNK)
     graph.states[nodes[-1]] = OPEN
-    for row in range(len(survey.floors)):
+    for row in range(len(ways.floors)):
         node = nodes[row]
-        graph.states[node] = IN_PROP if covered[row] else BY_PROP if touched[row] else OPEN
-        graph.sides[node] = survey.sides[row]
+        graph.states[node] = ways.states[row]
+        graph.sides[node] = ways.sides[row]
         for way in range(MOVES):
             target, cost = NOWHERE, math.inf
-            if survey.moves[row, way] != NO_MOVE:
-                target = _node_for(graph, survey.moves[row, way])
-                if not cut[row, way]:
+            if ways.moves[row, way] != NO_MOVE:
+                target = node_for(graph, ways.moves[row, way])
+                if not ways.cut[row, way]:
                     cost = distance_between(load_row(graph.middles, node), load_row(graph.middles, target))
+                if ways.sides[row] & (AFLOAT | CROUCHED | BRINK | 1 << LOW + way):
+                    cost *= SLOW_GOING
             graph.moves[node, way], graph.costs[node, way] = target, cost
 
 

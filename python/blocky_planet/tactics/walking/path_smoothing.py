@@ -1,4 +1,7 @@
-"""The straight legs of a path: making them long, and checking that they can still be walked."""
+"""The straight legs of a path: making them long, and checking that they can still be walked.
+
+A leg keeps off the floors whose `sides` have any of the bits that are `barred`.
+"""
 
 import math
 
@@ -6,7 +9,7 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import cell_towards
 from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.tactics import body
-from blocky_planet.tactics.walking.floors import LOWEST_LAYER, MOVES, pack, unpack
+from blocky_planet.tactics.walking.floors import LOWEST_LAYER, MOVES, ON_PROP, RAISED, pack, unpack
 from blocky_planet.tactics.walking.graph import (
     GONE,
     IN_PROP,
@@ -21,7 +24,7 @@ from blocky_planet.tactics.walking.graph import (
 from blocky_planet.tactics.walking.shapes import feet_on
 from blocky_planet.tactics.walking.walls import Walls, can_cross, lift_over, touched_at
 from blocky_planet.util.arrays import Floats
-from blocky_planet.util.vec3 import cross, distance_between, dot, load_row, plus, scaled, store_row
+from blocky_planet.util.vec3 import cross, distance_between, dot, length, load_row, plus, scaled, store_row
 
 _SAMPLE = 0.1
 # How far the middle of a leg may sink under the round ground.
@@ -32,6 +35,7 @@ _PLANNED_SLACK, _CHECKED_SHARE = 0.01, 0.6
 _WIDE_SLACK, _END_SLACK = 0.1, 0.06
 # No move from a floor to the next is longer, and those need no check of the sides.
 _LONGEST_MOVE, _LONGEST_WIDE_MOVE = 3.0, 4.5
+_ON_THE_FLOOR, _ACROSS_A_RAMP = 0.2, 0.75
 
 
 @inline
@@ -40,7 +44,9 @@ def _between(start: Triple, end: Triple, share: float) -> Triple:
 
 
 @inner
-def _is_level_strip(graph: Graph, start: Triple, end: Triple, clearance: float, least_state: int) -> bool:
+def _is_level_strip(
+    graph: Graph, start: Triple, end: Triple, clearance: float, least_state: int, barred: int
+) -> bool:
     """Whether there are floors at one height all along a leg, and so far to each side."""
     normal = cross(start, end)
     aside = scaled(normal, clearance / max(math.sqrt(dot(normal, normal)), 1e-12))
@@ -48,32 +54,33 @@ def _is_level_strip(graph: Graph, start: Triple, end: Triple, clearance: float, 
     for sample in range(samples + 1):
         middle = _between(start, end, sample / samples)
         for lane in range(-1, 2):
-            if graph.states[node_towards(graph, plus(middle, aside, 1.0 * lane), layer)] < least_state:
+            node = node_towards(graph, plus(middle, aside, 1.0 * lane), layer)
+            if graph.states[node] < least_state or graph.sides[node] & barred:
                 return False
     return True
 
 
 @inner
-def _step_towards(graph: Graph, node: int, point: Triple) -> int:
+def _step_towards(graph: Graph, node: int, point: Triple, barred: int) -> int:
     """The floor, or else the one a move away, that a point is over."""
     for way in range(-1, MOVES):
         target = node if way < 0 else int(graph.moves[node, way])
         floor = graph.floors[target]
         if target != NOWHERE and pack(cell_towards(graph.layout, point, unpack(floor)[3])) == floor:
             if graph.states[target] != GONE:
-                return target
+                return NOWHERE if graph.sides[target] & barred else target
             want_chunk(graph, floor)
     return NOWHERE
 
 
 @inner
-def _follow(graph: Graph, node: int, start: Triple, end: Triple) -> int:
+def _follow(graph: Graph, node: int, start: Triple, end: Triple, barred: int) -> int:
     """The floor on which a straight walk from a floor ends, if there are moves all the way."""
     # A single move may brush a floor that is too narrow to stand on, so it is taken whole.
-    is_one_move = _step_towards(graph, node, end) != NOWHERE
+    is_one_move = _step_towards(graph, node, end, barred) != NOWHERE
     samples = 1 if is_one_move else int(distance_between(start, end) / _SAMPLE) + 1
     for sample in range(1, samples + 1):
-        node = _step_towards(graph, node, _between(start, end, sample / samples))
+        node = _step_towards(graph, node, _between(start, end, sample / samples), barred)
     return node
 
 
@@ -93,24 +100,26 @@ def _clears_walls(walls: Walls, start: Triple, end: Triple, slack: float) -> boo
 
 
 @inline
-def _is_shortcut(walls: Walls, graph: Graph, start: Triple, end: Triple) -> bool:
+def _is_shortcut(walls: Walls, graph: Graph, start: Triple, end: Triple, barred: int) -> bool:
     return (
-        _is_level_strip(graph, start, end, _footing(graph) - _PLANNED_SLACK, OPEN)
-        and _follow(graph, node_towards(graph, start, layer_of(start)), start, end) != NOWHERE
+        _is_level_strip(graph, start, end, _footing(graph) - _PLANNED_SLACK, OPEN, barred)
+        and _follow(graph, node_towards(graph, start, layer_of(start)), start, end, barred) != NOWHERE
         and _clears_walls(walls, start, end, 0.0)
     )
 
 
 @kernel
-def smooth(walls: Walls, graph: Graph, way_back: Nodes, first: Triple, last: Triple, points: Floats) -> int:
+def smooth(
+    walls: Walls, graph: Graph, way: Nodes, first: Triple, last: Triple, barred: int, points: Floats
+) -> int:
     """Fills `points`, which has two more rows than the way, with a path. Returns how many it has.
 
     Only level stretches are straightened, so every step and drop stays a short leg of its own.
     """
-    final = len(way_back) + 1
+    final = len(way) + 1
     for row in range(1, final):
-        node = way_back[final - 1 - row]
-        feet = feet_on(graph.layout, graph.floors[node], int(graph.sides[node]), graph.gait.radius)
+        node = way[row - 1]
+        feet = feet_on(graph.layout, graph.floors[node], graph.sides[node], graph.gait.radius)
         store_row(points, row, feet)
     for row, beside, end in ((0, 1, first), (final, final - 1, last)):
         feet = load_row(points, beside)
@@ -126,7 +135,7 @@ def smooth(walls: Walls, graph: Graph, way_back: Nodes, first: Triple, last: Tri
             if distance_between(start, load_row(points, reach + 1)) ** 2 > 8 * _SAG * layer:
                 break
             reach += 1
-        while reach > row + 1 and not _is_shortcut(walls, graph, start, load_row(points, reach)):
+        while reach > row + 1 and not _is_shortcut(walls, graph, start, load_row(points, reach), barred):
             reach -= 1
         row = reach
         store_row(points, count, load_row(points, row))
@@ -140,13 +149,21 @@ def _first_floor(graph: Graph, point: Triple) -> int:
     gait, layer = graph.gait, layer_of(point)
     highest = max(gait.drop, gait.step)
     above, below = max(2, highest if gait.is_wide else (highest + 1) // 2), max(4, highest + 1 + gait.lift)
+    covered = NOWHERE
     for turn in range(2 * below + 1):
         # 0, -1, 1, 2, -2, -3, 3, 4, -4 and so on.
         rise = (turn + 1) // 2 * (1 if turn & 2 else -1)
         node = node_towards(graph, point, layer + rise) if rise <= above else NOWHERE
-        if node != NOWHERE:
+        if node == NOWHERE:
+            continue
+        if covered != NOWHERE:
+            return node if graph.sides[node] & ON_PROP else covered
+        # A point that is well above a covered floor is on the prop.
+        over = length(point) - layer - rise - (graph.sides[node] >> RAISED) / 1000
+        if graph.states[node] != IN_PROP or over < _ON_THE_FLOOR:
             return node
-    return NOWHERE
+        covered = node
+    return covered
 
 
 @inner
@@ -161,27 +178,35 @@ def _wide_body_passes(walls: Walls, start: Triple, end: Triple, floor: int, is_u
     if is_under_way:
         first += max(lift_over(gait, touched_at(walls, start, first, radius)), 0)
         # `Walls` reads no more layers than one move can span.
-        first = min(max(first, last - gait.step - gait.lift), last + gait.drop + 1)
-    elif not -gait.drop <= last - first <= gait.step:
+        first = min(max(first, last - gait.step - gait.bank - gait.lift), last + gait.drop + 1)
+    elif not -gait.drop <= last - first <= gait.step + gait.bank:
         return False
     return can_cross(walls, start, end, (first, last), radius)
 
 
 @kernel
-def blocks_allow(walls: Walls, graph: Graph, path: Floats) -> bool:
+def blocks_allow(walls: Walls, graph: Graph, path: Floats, barred: int) -> bool:
     """Walks the path from floor to floor. It may begin in the air, in the middle of a hop or a drop."""
     node, is_wide = _first_floor(graph, load_row(path, 0)), graph.gait.is_wide
     for row in range(1, len(path)):
         start, end = load_row(path, row - 1), load_row(path, row)
-        length = distance_between(start, end)
-        node = _follow(graph, node, start, end)
+        span, kinds = distance_between(start, end), graph.sides[node]
+        node = _follow(graph, node, start, end, barred)
+        if node == NOWHERE:
+            return False
         floor = unpack(graph.floors[node])[3]
-        if node == NOWHERE or not (
+        if (kinds | graph.sides[node]) & ON_PROP:
+            # A ramp may pass from one layer into the next within a column.
+            if abs(length(end) - floor - (graph.sides[node] >> RAISED) / 1000) > _ACROSS_A_RAMP:
+                return False
+        elif not (
             _wide_body_passes(walls, start, end, floor, row == 1) if is_wide else floor == layer_of(end)
         ):
             return False
-        if length > (_LONGEST_WIDE_MOVE if is_wide else _LONGEST_MOVE) and layer_of(start) == layer_of(end):
-            inner_start, inner_end = _between(start, end, 1 / length), _between(end, start, 0.5 / length)
-            if not _is_level_strip(graph, inner_start, inner_end, _footing(graph) * _CHECKED_SHARE, IN_PROP):
+        if span > (_LONGEST_WIDE_MOVE if is_wide else _LONGEST_MOVE) and layer_of(start) == layer_of(end):
+            inner_start, inner_end = _between(start, end, 1 / span), _between(end, start, 0.5 / span)
+            if not _is_level_strip(
+                graph, inner_start, inner_end, _footing(graph) * _CHECKED_SHARE, IN_PROP, barred
+            ):
                 return False
     return node != NOWHERE

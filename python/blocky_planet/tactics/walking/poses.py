@@ -1,4 +1,4 @@
-"""Where on a floor a wide body stands, and how many blocks above it. A pose is the high bits of `sides`."""
+"""Where on a floor a wide body, or one on a prop, stands, and how many blocks up. It is bits of `sides`."""
 
 from blocky_planet.checks import Triple
 from blocky_planet.grid.layout import Layout
@@ -19,12 +19,12 @@ def new_pose(quarters_x: int, quarters_z: int, lift: int) -> int:
 
 @inline
 def is_posed(sides: int) -> bool:
-    return sides >> _IS_POSED != 0
+    return sides >> _IS_POSED & 1 != 0
 
 
 @inline
 def lift_of(pose: int) -> int:
-    return pose >> _LIFT
+    return pose >> _LIFT & 15
 
 
 @inline

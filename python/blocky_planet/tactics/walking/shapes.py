@@ -8,7 +8,7 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid.layout import Layout
 from blocky_planet.jit.decorators import inline, inner, kernel, unsigned
 from blocky_planet.tactics import body
-from blocky_planet.tactics.walking.floors import EDGE, STEPS, point_on, unpack, width_at
+from blocky_planet.tactics.walking.floors import EDGE, RAISED, STEPS, point_on, unpack, width_at
 from blocky_planet.tactics.walking.poses import is_posed, lift_of, place_of
 from blocky_planet.util.arrays import Floats, Ints, Keys
 from blocky_planet.util.vec3 import distance_between, dot, load_row, minus, scaled, store_row
@@ -27,11 +27,14 @@ def _off_walls(layout: Layout, floor: int, sides: int, axis: int, along: float, 
 
 @kernel
 def feet_on(layout: Layout, floor: int, sides: int, radius: float) -> Triple:
-    """A wide body's pose. Otherwise the middle, or beside that if the floor is narrow and has a wall."""
+    """Its pose, if it has one. Otherwise the middle, or beside that if the floor is narrow and has a wall."""
+    layer = unpack(floor)[3]
+    height = layer + lift_of(sides) + (sides >> RAISED) / 1000
     if is_posed(sides):
-        return scaled(place_of(layout, floor, sides), 1.0 * (unpack(floor)[3] + lift_of(sides)))
+        return scaled(place_of(layout, floor, sides), height)
     along_x = _off_walls(layout, floor, sides, 0, 0.5, radius)
-    return point_on(layout, floor, along_x, _off_walls(layout, floor, sides, 1, 0.5, radius))
+    feet = point_on(layout, floor, along_x, _off_walls(layout, floor, sides, 1, 0.5, radius))
+    return scaled(feet, height / layer)
 
 
 @kernel

@@ -12,7 +12,7 @@ from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.tactics.colliders.probes import trace_props
 from blocky_planet.tactics.scene import Scene, trace, up_at
 from blocky_planet.tactics.stops import SOLID
-from blocky_planet.tactics.walking.floors import unpack
+from blocky_planet.tactics.walking.floors import AFLOAT, RAISED, unpack
 from blocky_planet.tactics.walking.graph import (
     BY_PROP,
     NOWHERE,
@@ -103,7 +103,18 @@ def own_floor(graph: Graph, point: Triple) -> tuple[int, int, Triple]:
     inwards = scaled(minus(load_row(graph.middles, node), feet), _BORDER)
     # On the very border, rounding could give the point to the next floor.
     is_on_border = node_towards(graph, minus(feet, inwards), layer) != node
-    return node, int(graph.states[node]), plus(feet, inwards) if is_on_border else feet
+    feet = plus(feet, inwards) if is_on_border else feet
+    return node, int(graph.states[node]), scaled(feet, 1 + (graph.sides[node] >> RAISED) / 1000 / layer)
+
+
+@kernel
+def floor_afloat(graph: Graph, point: Triple, lowest: int, highest: int) -> int:
+    """The highest floor in a range of layers of a point's column that is afloat, or NOWHERE."""
+    for layer in range(highest, lowest - 1, -1):
+        node = node_towards(graph, point, layer)
+        if graph.sides[node] & AFLOAT and graph.states[node] >= BY_PROP:
+            return node
+    return NOWHERE
 
 
 def room_for_near_floors() -> Ints:

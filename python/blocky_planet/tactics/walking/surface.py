@@ -37,6 +37,8 @@ _WIDE_MOVE = 2
 # More than any edge is long.
 _MARGIN = 2.5
 _CUBE, _MOST_GATHERED = 5.0, 128
+# After more or larger changes of props than these, it is quicker to start the graph afresh.
+_MOST_BOXES, _LARGEST_BOX = 64, 64.0
 
 
 @dataclass
@@ -73,12 +75,13 @@ class WalkableSurface:
         self.layout, self.gait = planet.grid.layout, gait
         self.props: PropSet | None = None
         self._bounds = np.empty((0, 2, 3))
-        self._planet = planet
+        self.grid, self._planet = planet.grid, planet
         self._kinds = floors.block_kinds(planet.library.solid, planet.library.water_level > 0)
         # Not only solid blocks: deep water ends a way too.
         self._edits = planet.changes.watch()
         self._lock = threading.Lock()
         self._tiles: dict[int, Tile] = {}
+        self._prop_reach = obstacles.reach_of(gait) + gait.lift + max(gait.drop - 2, 0)
         self.size = 0
         self._version = 0
         self._gathered: dict[tuple[object, float], Floats] = {}
@@ -98,6 +101,18 @@ class WalkableSurface:
             keys = [key for key, tile in self._tiles.items() if len(tile.survey.floors)]
             boxes = np.array([self._box_of(self._tiles[key]) for key in keys]).reshape(-1, 2, 3)
             self._drop(np.array(keys, np.int64)[obstacles.overlap(boxes, changed).any(axis=1)].tolist())
+            self._note_near(changed)
+
+    def props_near(self, key: int) -> tuple[PropSet, Floats] | None:
+        """The props and the bounds of those that could give a chunk floors or moves, if there are any."""
+        with self._lock:
+            props, bounds = self.props, self._bounds
+        if props is None or not len(bounds):
+            return None
+        middles, halves = self.grid.chunk_boxes(np.array([key], np.int64))
+        halves += self._prop_reach
+        near = bounds[obstacles.overlap(np.stack([middles - halves, middles + halves], axis=1), bounds)[0]]
+        return (props, near) if len(near) else None
 
     def is_unchanged(self) -> bool:
         """Whether `take_dropped` would give nothing."""
@@ -114,22 +129,30 @@ class WalkableSurface:
         with self._lock:
             self._catch_up()
             found = {key: self._tiles[key] for key in keys if key in self._tiles}
-            version, props, bounds = self._version, self.props, self._bounds
+            version = self._version
         if len(found) == len(keys):
             return list(found.values())
         missing = [key for key in keys if key not in found]
-        for first in range(0, len(missing), _BATCH):
-            batch = missing[first : first + _BATCH]
-            for key, survey in zip(batch, self._survey(batch), strict=True):
-                tile = found[key] = self._fitted(survey) if self.gait.is_wide else Tile(survey)
+        new = dict(zip(missing, self.new_tiles(missing), strict=True))
+        self._keep(new, version)
+        found |= new
+        return [found[key] for key in keys]
+
+    def new_tiles(self, keys: list[int]) -> list[Tile]:
+        """Surveys chunks, and keeps nothing of them."""
+        with self._lock:
+            props, bounds = self.props, self._bounds
+        tiles = []
+        for first in range(0, len(keys), _BATCH):
+            for survey in self._survey(keys[first : first + _BATCH]):
+                tiles.append(tile := self._fitted(survey) if self.gait.is_wide else Tile(survey))
                 if props is not None and len(bounds) and len(tile.survey.floors):
                     near = bounds[obstacles.overlap(self._box_of(tile)[None], bounds)[0]]
                     if len(near):
                         tile.obstacles = obstacles.find_obstacles(
                             self.layout, self.gait, tile.survey, tile.all_poses, props, near
                         )
-        self._keep({key: found[key] for key in missing}, version)
-        return [found[key] for key in keys]
+        return tiles
 
     def edges(self, center: Triple, radius: float, box: Floats | None) -> Edges:
         props, tiles = self.props, self._tiles_near(center, radius + _MARGIN, box).values()
@@ -172,10 +195,10 @@ class WalkableSurface:
                     self._gathered = kept | {(cube, spacing): gathered}
         return gathered
 
-    def with_walls(self, kernel: Callable[..., _Result], *arguments: Any) -> _Result:
-        """Calls a kernel with the planet's `Walls` and these arguments."""
+    def with_walls(self, kernel: Callable[..., _Result], *arguments: Any, reads: bool = False) -> _Result:
+        """Calls a kernel with the planet's `Walls`. With `reads`, it may read blocks for any body."""
         store, layout, kinds, gait = self._planet.store, self.layout, self._kinds, self.gait
-        if gait.is_wide:
+        if gait.is_wide or reads:
             return store.run(lambda table: kernel(new_walls(layout, table, kinds, gait), *arguments))
         # No block is read for a narrow body, so a long path does not hold up the store.
         return kernel(store.run(lambda table: new_walls(layout, table, kinds, gait)), *arguments)
@@ -238,7 +261,8 @@ class WalkableSurface:
         found = Survey(
             np.empty(room, np.int64), np.empty(room, np.int64), np.empty((room, floors.MOVES), np.int64)
         )
-        columns, stops = np.empty((floors.COLUMNS, 2), np.int64), np.empty(len(keys), np.int64)
+        columns = np.empty((floors.COLUMNS, len(floors.COLUMN_ITEMS)), np.int64)
+        stops = np.empty(len(keys), np.int64)
         chunks = np.array(keys, np.int64)
         self._planet.store.run(
             partial(floors.survey_chunks, self.layout, self._kinds, self.gait, chunks, columns, found, stops)
@@ -252,6 +276,15 @@ class WalkableSurface:
             reach = obstacles.reach_of(self.gait) + self.gait.lift
             tile.box = np.array([stances.min(axis=0) - reach, stances.max(axis=0) + reach])
         return tile.box
+
+    def _note_near(self, changed: Floats) -> None:
+        """Props have floors of their own, also in chunks whose tiles are empty or are not kept."""
+        radii = lengths_of(changed[:, 1] - changed[:, 0]) / 2 + self._prop_reach
+        if self._dropped is None or len(radii) > _MOST_BOXES or (radii > _LARGEST_BOX).any():
+            self._dropped = None
+            return
+        for (x, y, z), radius in zip(changed.mean(axis=1).tolist(), radii.tolist(), strict=True):
+            self._dropped.update(self.grid.chunks_near((x, y, z), radius).tolist())
 
     def _keep(self, tiles: dict[int, Tile], version: int) -> None:
         with self._lock:
@@ -280,7 +313,7 @@ class WalkableSurface:
         inside = keys[~spreads]
         stale = np.concatenate([keys, self._chunks_around(keys[spreads]), inside - 1, inside + 1])
         gait = self.gait
-        reach = max(gait.drop + 1, gait.step + gait.lift + gait.headroom)
+        reach = max(gait.drop + 1, gait.step + gait.lift + gait.headroom + 2 * gait.bank)
         across = math.ceil(2 * gait.radius) + _WIDE_MOVE if gait.is_wide else 0
         for _ in range(2):
             # A chunk at the end of a shell may be too thin to keep an edit from the one beyond it.

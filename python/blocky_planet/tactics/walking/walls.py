@@ -71,7 +71,7 @@ def direction_to(point: Triple) -> Triple:
 @inner
 def _read(walls: Walls, bottom: Cell) -> int:
     gait = walls.gait
-    count = _ALIGN + gait.drop + gait.step + gait.lift + gait.headroom
+    count = _ALIGN + gait.drop + gait.step + gait.bank + gait.lift + gait.headroom
     return read_column(walls.layout, walls.table, walls.kinds, bottom, count)[0]
 
 

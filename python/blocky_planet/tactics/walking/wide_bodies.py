@@ -7,7 +7,16 @@ terraces its rim lies on the next step up, which lifts it above the floor under 
 from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import cell_towards
 from blocky_planet.jit.decorators import inline, inner, kernel
-from blocky_planet.tactics.walking.floors import MOVES, NO_MOVE, Survey, middle_of, pack, point_on, unpack
+from blocky_planet.tactics.walking.floors import (
+    AFLOAT,
+    MOVES,
+    NO_MOVE,
+    Survey,
+    middle_of,
+    pack,
+    point_on,
+    unpack,
+)
 from blocky_planet.tactics.walking.poses import NO_POSE, lift_of, new_pose, place_of
 from blocky_planet.tactics.walking.shapes import first_line
 from blocky_planet.tactics.walking.walls import (
@@ -99,11 +108,12 @@ def find_poses(walls: Walls, survey: Survey, known: Ints, poses: Ints) -> None:
             continue
         start, level = place_of(layout, floor, own), unpack(floor)[3] + lift_of(own)
         low, top, longest = level, level, 0.0
+        step = gait.step + (gait.bank if survey.sides[row] & AFLOAT else 0)
         for way in range(MOVES):
             target, poses[row, way] = survey.moves[row, way], NO_POSE
             pose = NO_POSE if target == NO_MOVE else _pose_on(walls, known, target)
             other = unpack(target)[3] + lift_of(pose)
-            if pose != NO_POSE and -gait.drop <= other - level <= gait.step:
+            if pose != NO_POSE and -gait.drop <= other - level <= step:
                 poses[row, way], low, top = pose, min(low, other), max(top, other)
                 longest = max(longest, distance_between(start, place_of(layout, target, pose)) * level)
         near = gather(walls, start, gait.radius + longest, low, top + gait.headroom)
