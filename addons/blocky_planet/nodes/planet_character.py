@@ -177,9 +177,11 @@ class PlanetCharacter(CharacterBody3D):
     def get_step_offset(self) -> float:
         """Metres along its up to add to whatever shows it, so that steps look smooth."""
         motor = self.runtime
+        offset: float
+        last_offset: float
         if (seat := motor.seat) and seat.is_batched:
-            row = seat.row
-            offset, last_offset = float(row["offset"]), float(row["last_offset"])
+            batch = seat.batch
+            offset, last_offset = batch.offsets[seat.slot], batch.last_offsets[seat.slot]
         else:
             offset, last_offset, _ = motor.steps.easing
         if offset == last_offset or Engine.is_in_physics_frame():

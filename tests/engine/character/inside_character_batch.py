@@ -236,6 +236,7 @@ async def test_far_ones_are_written_less_often_and_end_in_the_same_place(stage):
     for distance, camera.fov, writes in ((20, 75, 40), (100, 75, 10), (100, 10, 40)):
         await yard.put(stage, character, 0, 0, 0)
         camera.global_position = character.global_position + character.up_direction * distance
+        await drive(stage, character, 4, Vector3.ZERO)
         places = await drive(stage, character, 41, -character.global_basis.z * 4)
         assert sum(a != b for a, b in itertools.pairwise(places)) == writes
         ends.append((await drive(stage, character, 15, Vector3.ZERO))[-1])
@@ -343,7 +344,7 @@ async def test_it_notices_a_new_size_a_lost_shape_and_a_subclasses_own_setting(s
     assert character.velocity.length() == pytest.approx(3, abs=0.01)
     wide = (await record(stage, character, 60))[-1].position
     capsule.radius = 0.3
-    narrow = (await record(stage, character, 90))[-1].position
+    narrow = (await record(stage, character, 150))[-1].position
     assert narrow.distance_to(wide) == pytest.approx(0.2, abs=0.02) and mode_of(character) == ON_BLOCKS
     collider.disabled = True
     await stage.until(lambda: yard.height(character.global_position) < -1, frames=60)

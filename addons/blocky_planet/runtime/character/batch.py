@@ -36,8 +36,7 @@ class CharacterBatch:
 
     def __init__(self, character: Any) -> None:
         self.world, self.tree = character.get_world_3d(), character.get_tree()
-        self.rows: Characters = new_characters(_FIRST_CAPACITY)
-        """It is replaced when it grows."""
+        self._use_rows(new_characters(_FIRST_CAPACITY))
         self.seats: dict[int, Seat] = {}
         self.seats_by_id: dict[int, Seat] = {}
         self.undecided: dict[Seat, None] = {}
@@ -67,7 +66,7 @@ class CharacterBatch:
         if motor.seat is None:
             if not self._free:
                 self._free = list(range(len(self.rows), 2 * len(self.rows)))
-                self.rows = np.concatenate([self.rows, new_characters(len(self.rows))])
+                self._use_rows(np.concatenate([self.rows, new_characters(len(self.rows))]))
             seat = motor.seat = Seat(self, heapq.heappop(self._free), character)
             self.seats[seat.slot] = self.seats_by_id[character.get_instance_id()] = seat
             character.tree_exiting.connect(lambda: self._remove(seat), character.CONNECT_ONE_SHOT)
@@ -130,6 +129,12 @@ class CharacterBatch:
 
     def open_site(self, planet: Any, step: int) -> PlanetSite | None:
         return self._started().open_site(planet, step)
+
+    def _use_rows(self, rows: Characters) -> None:
+        """`rows` is replaced when it grows. The offsets are at hand, since every model asks for its own."""
+        self.rows = rows
+        self.offsets: Any = rows["offset"].data
+        self.last_offsets: Any = rows["last_offset"].data
 
     def _started(self) -> BatchStep:
         """A world with only a few characters never pays for the step."""

@@ -30,7 +30,9 @@ _FOLDER = "res://addons/blocky_planet/runtime/character"
 _PRIORITY = -50
 # In seconds. With Engine.time_scale at or near 0, speeds would be rounding divided by next to nothing.
 SHORTEST_STEP = 1e-6
-_LEAST_STEPS_BETWEEN_REVIEWS = 60
+# The looks for props fall on other steps.
+_STEPS_BETWEEN_ROUNDS, _STEP_OF_A_ROUND = 4, 2
+_LEAST_ROUNDS_BETWEEN_REVIEWS, _MOST_REVIEWS_IN_A_ROUND = 30, 8
 _STEPS_BETWEEN_WARNINGS = 30
 _COLLIDERS_AHEAD = 6.0
 _NO_EYES = np.empty((0, 4))
@@ -48,7 +50,8 @@ class BatchStep(Node):
         self._finder = load(f"{_FOLDER}/prop_finder.gd").new(batch.world)
         self._round: set[int] = set()
         self._vectors = np.empty((0, 3), np.float32)
-        self._zone_entries = 0
+        self._eyes, self._zone_entries = _NO_EYES, 0
+        self._field: GravityField | None = None
         self._has_level_changed = self._may_have_flat_walkers = False
         for seat in batch.seats.values():
             self.link(seat)
@@ -81,7 +84,8 @@ class BatchStep(Node):
 
     def open_site(self, planet: Any, step: int) -> PlanetSite | None:
         if site := self._sites.open(planet, step):
-            site.refresh(members_of(PLANET_GROUP, planet), GravityField.of(planet))
+            self._field = GravityField.of(planet)
+            site.refresh(members_of(PLANET_GROUP, planet), self._field)
         return site
 
     def close(self) -> None:
@@ -117,26 +121,24 @@ class BatchStep(Node):
             return
         if len(self._vectors) < WRITE_SIZE * len(rows):
             self._vectors = np.empty((WRITE_SIZE * len(rows), 3), np.float32)
-        anybody = next(iter(batch.seats.values())).body
-        planets, field = members_of(PLANET_GROUP, anybody), GravityField.of(anybody)
-
         exchange.adopt(rows, np.asarray(self._link.read(step)).reshape(-1, exchange.CHANGE_SIZE), step)
-        self._find_who_must_leave(planets, field, step)
+        self._find_who_must_leave(step)
+        if step % _STEPS_BETWEEN_ROUNDS == _STEP_OF_A_ROUND:
+            self._look_round_the_world()
+            self._review_some(step // _STEPS_BETWEEN_ROUNDS)
         self._look_for_props(step, delta)
         for site in self._sites.all():
-            site.refresh(planets, field)
             if site.facts:
                 site.stepper.step(rows, site.facts, step, delta)
             else:
                 self._send_off(rows["site"] == site.number)
         step_on_floors(rows, step, delta)
 
-        eyes = eyes_on(batch.tree, batch.world, planets) if batch.has_driver and planets else _NO_EYES
-        self.lets_any_lag = len(eyes) > 0
-        count = exchange.list_writes(rows, step, eyes, self._vectors)
+        count, has_events = exchange.list_writes(rows, step, self._eyes, self._vectors)
         slots = self._link.write(self._vectors[: WRITE_SIZE * count]) if count else ()
         hindered = [batch.seats[slot] for slot in slots]
-        self._handle_events()
+        if has_events:
+            self._handle_events()
         for seat in hindered:
             # A signal may have freed or teleported it.
             if seat.body and seat.motor.seat is seat and seat.mode == ON_FLOOR:
@@ -145,14 +147,8 @@ class BatchStep(Node):
     def _send_off(self, chosen: Any) -> None:
         self._batch.rows["events"][chosen] |= LEAVES
 
-    def _find_who_must_leave(self, planets: list[Any], field: GravityField | None, step: int) -> None:
-        batch, rows = self._batch, self._batch.rows
-        for identity in batch.followed() & batch.seats_by_id.keys():
-            if (seat := batch.seats_by_id[identity]).is_batched:
-                seat.ask_to_leave()
-        if self._may_have_flat_walkers and (planets or field):
-            self._may_have_flat_walkers = False
-            self._send_off((rows["mode"] == ON_FLOOR) & (rows["site"] == NO_SITE))
+    def _find_who_must_leave(self, step: int) -> None:
+        batch, field = self._batch, self._field
         if field and field.areas.zone_entries != self._zone_entries:
             self._zone_entries = field.areas.zone_entries
             for identity, seat in batch.seats_by_id.items():
@@ -160,14 +156,40 @@ class BatchStep(Node):
                     seat.ask_to_leave()
         for seat in batch.with_plain_controls:
             seat.note_settings()
-        period = max(_LEAST_STEPS_BETWEEN_REVIEWS, len(batch.seats) // 4)
-        for slot in range(step % period, len(rows), period):
-            if (seat := batch.seats.get(slot)) and seat.is_batched and self._link.has_new_build(slot):
-                seat.review()
         # Its own step has not come, so a script may be moving it.
         for seat in list(batch.undecided):
             if seat.row["can_process"] and seat.is_overdue(step):
                 seat.leave()
+
+    def _look_round_the_world(self) -> None:
+        """For what changes seldom: cameras, planets and their gravity."""
+        batch, rows = self._batch, self._batch.rows
+        anybody = next(iter(batch.seats.values())).body
+        planets, self._field = members_of(PLANET_GROUP, anybody), GravityField.of(anybody)
+        for site in self._sites.all():
+            site.refresh(planets, self._field)
+        self._eyes = eyes_on(batch.tree, batch.world, planets) if batch.has_driver and planets else _NO_EYES
+        self.lets_any_lag |= len(self._eyes) > 0
+        for identity in batch.followed() & batch.seats_by_id.keys():
+            if (seat := batch.seats_by_id[identity]).is_batched:
+                seat.ask_to_leave()
+        if self._may_have_flat_walkers and (planets or self._field):
+            self._may_have_flat_walkers = False
+            self._send_off((rows["mode"] == ON_FLOOR) & (rows["site"] == NO_SITE))
+
+    def _review_some(self, round_number: int) -> None:
+        """Nothing announces a change of shape, so all are looked at in turn."""
+        seats = self._batch.seats
+        period = max(_LEAST_ROUNDS_BETWEEN_REVIEWS, len(seats) // _MOST_REVIEWS_IN_A_ROUND)
+        for slot in range(round_number % period, len(self._batch.rows), period):
+            seat = seats.get(slot)
+            if (
+                seat
+                and seat.is_batched
+                and not seat.motor.shape.is_crouched
+                and self._link.has_new_build(slot)
+            ):
+                seat.review()
 
     def _look_for_props(self, step: int, seconds: float) -> None:
         rows = self._batch.rows
@@ -192,8 +214,7 @@ class BatchStep(Node):
 
     def _handle_events(self) -> None:
         batch, rows = self._batch, self._batch.rows
-        if not len(slots := np.flatnonzero(rows["events"])):
-            return
+        slots = np.flatnonzero(rows["events"])
         columns = (rows[name][slots].tolist() for name in ("events", "splash_speed", "landing_speed"))
         events = list(zip(map(batch.seats.__getitem__, slots.tolist()), *columns, strict=True))
         rows["events"][slots] = 0

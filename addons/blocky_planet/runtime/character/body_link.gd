@@ -11,7 +11,7 @@ enum { FLOOR = 1, WALL = 2, CEILING = 4, TELLS_CONTACTS = 8, SLIDES = 16 }
 const ContactPads := preload("contact_pads.gd")
 const WRITE_SIZE := 8
 ## For layers, and for shapes that are switched off.
-const STEPS_BETWEEN_CHECKS := 8
+const STEPS_BETWEEN_CHECKS := 16
 const ALL_LAYERS := 0xFFFFFFFF
 const LINEAR_AXES: Array[PhysicsServer3D.BodyAxis] = [
 	PhysicsServer3D.BODY_AXIS_LINEAR_X,

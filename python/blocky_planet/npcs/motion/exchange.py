@@ -152,8 +152,13 @@ def _has_new_contacts(me: Character) -> bool:
     if me.contacts & WALL and (is_turned or me.wall_body != me.told_wall_body):
         return True
     change = distance_between(load(me.real_velocity), load(me.told_velocity))
-    has_stopped = length(load(me.real_velocity)) < _JITTER < change
-    return has_stopped or change > (_DRIVEN_SPEED_CHANGE if me.was_driven else _SPEED_CHANGE)
+    if length(load(me.real_velocity)) < _JITTER < change:
+        return True
+    if not me.was_driven:
+        return change > _SPEED_CHANGE
+    # A driver changes its mind all the time, so the engine is told only of a pace that has been reached.
+    has_reached_pace = distance_between(load(me.real_velocity), load(me.drive_velocity)) < _SPEED_CHANGE
+    return has_reached_pace and change > _DRIVEN_SPEED_CHANGE
 
 
 @inner
@@ -166,11 +171,12 @@ def _steps_between_writes(position: Triple, eyes: Floats) -> int:
 
 
 @kernel
-def list_writes(rows: Characters, step: int, eyes: Floats, writes: Floats32) -> int:
-    """Lists the rows whose nodes are to be brought up to date."""
-    count = 0
+def list_writes(rows: Characters, step: int, eyes: Floats, writes: Floats32) -> tuple[int, bool]:
+    """Lists the rows whose nodes are to be brought up to date. Also returns whether any row has events."""
+    count, has_events = 0, False
     for slot in range(len(rows)):
         me = rows[slot]
+        has_events |= me.events != 0
         if me.mode < ON_FLOOR or not me.is_unwritten:
             continue
         position, bits = load(me.position), _SLIDES
@@ -195,4 +201,4 @@ def list_writes(rows: Characters, step: int, eyes: Floats, writes: Floats32) -> 
         store_row(writes, first + 7, (me.sole, me.radius, me.height))
         store(me.written_at, position)
         me.is_unwritten, count = False, count + 1
-    return count
+    return count, has_events

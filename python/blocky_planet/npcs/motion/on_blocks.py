@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from blocky_planet.character import swimming, walking
 from blocky_planet.checks import Triple
-from blocky_planet.jit.decorators import inline, inner, kernel
+from blocky_planet.jit.decorators import inline, inner
 from blocky_planet.npcs.motion import controls
 from blocky_planet.npcs.motion.characters import (
     FLOOR,
@@ -178,7 +178,7 @@ def _is_on_dry_land(ground: Ground, me: Character, point: Triple) -> bool:
     return nearest_solid(patch, point, trunk)[0] > 0 and water_depth(ground, point, 1.0) == 0
 
 
-@kernel
+@inner
 def step_on_blocks(
     rows: Characters,
     site: Site,

@@ -19,6 +19,7 @@ from blocky_planet.world.world import World
 _SLACK, _AHEAD = 2.0, 8.0
 _SURVEY_EVERY = 128
 _MOST_KEYS, _MOST_KEYS_OF_ONE = 4096, 512
+_Scratch = tuple[Keys, Buckets, Characters]
 
 
 @inner
@@ -37,8 +38,8 @@ def _list_missing(
     return count
 
 
-@kernel
-def survey(
+@inner
+def _survey(
     rows: Characters, site: Site, ground: Ground, step: int, seconds: float, keys: Keys
 ) -> tuple[int, int, bool]:
     """Lists the missing chunks that this step needs in keys[0], and those for later in keys[1].
@@ -70,6 +71,19 @@ def survey(
     return needed, wanted, False
 
 
+@kernel
+def _survey_and_step(
+    rows: Characters, site: Site, ground: Ground, scratch: _Scratch, step: int, seconds: float
+) -> tuple[int, int, bool]:
+    """Steps only if no chunk is missing. Returns how many are needed and wanted, and whether it stepped."""
+    keys, buckets, neighbors = scratch
+    needed, wanted, is_unfinished = _survey(rows, site, ground, step, seconds, keys)
+    if needed or is_unfinished:
+        return needed, wanted, False
+    step_on_blocks(rows, site, ground, buckets, neighbors, step, seconds)
+    return needed, wanted, True
+
+
 class BlockStepper:
     """For one planet in one pose. `axes` must be orthonormal to the last bit, or characters would creep."""
 
@@ -81,18 +95,18 @@ class BlockStepper:
         self._buckets = _new_buckets(1)
 
     def step(self, rows: Characters, site: Site, step: int, seconds: float) -> None:
-        blocks, keys, is_unfinished = self._blocks, self._keys, True
+        blocks, keys, has_stepped = self._blocks, self._keys, False
         if blocks.keep_up(step):
             rows["is_stirred"] |= rows["site"] == site.number
-        while is_unfinished:
-            needed, wanted, is_unfinished = survey(rows, site, self._current_ground(), step, seconds, keys)
+        if len(self._buckets.nexts) < len(rows):
+            self._buckets = _new_buckets(len(rows))
+        while not has_stepped:
+            ground, scratch = self._current_ground(), (keys, self._buckets, self._neighbors)
+            needed, wanted, has_stepped = _survey_and_step(rows, site, ground, scratch, step, seconds)
             if needed:
                 blocks.fetch_now(keys[0, :needed])
             if wanted:
                 blocks.fetch_soon(keys[1, :wanted])
-        if len(self._buckets.nexts) < len(rows):
-            self._buckets = _new_buckets(len(rows))
-        step_on_blocks(rows, site, self._current_ground(), self._buckets, self._neighbors, step, seconds)
 
     def close(self) -> None:
         self._blocks.close()
