@@ -241,9 +241,10 @@ def _shots() -> None:
 def _steering() -> None:
     import numpy as np
 
+    from blocky_planet.npcs.motion.driving import READING
     from blocky_planet.npcs.roster import Roster
     from blocky_planet.npcs.steering import Steering
-    from blocky_planet.npcs.steering.results import gather_drives
+    from blocky_planet.npcs.steering.results import gather_drives, take_readings
     from blocky_planet.tactics.colliders import PropSet
     from blocky_planet.tactics.navmesh import LevelGround, Navigation
     from blocky_planet.tactics.routing import Abilities
@@ -255,6 +256,7 @@ def _steering() -> None:
         roster.bodies["is_here"][row] = True
         steering.waypoints.lay(steering.agents, roster.bodies, row, route_along(vectors))
         steering.step(LevelGround.of_map(Navigation(), (0, 1, 0), PropSet()), [(_POSITION, 1.0)], 1.0, 0.1)
+        take_readings(steering.agents, roster.bodies, rows, np.zeros(1, READING))
         gather_drives(steering.agents, roster.bodies, rows, rows, vectors, (rows, vectors, vectors, rows))
 
 

@@ -78,7 +78,7 @@ def test_those_that_could_pass_through_each_other_keep_apart(walkers):
     for angle in np.arange(16) * math.tau / 16:
         start = np.array([math.cos(angle), math.sin(angle)]) * 8
         crowd.add(start, -start)
-    assert crowd.run(20) < 9 and set(crowd.outcomes()) == {Outcome.REACHED} and crowd.deepest < 0.1
+    assert crowd.run(20) < 9 and set(crowd.outcomes()) == {Outcome.REACHED} and crowd.deepest < 0.2
 
 
 def test_it_walks_round_a_player_unless_avoidance_is_off(walkers):

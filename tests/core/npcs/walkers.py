@@ -94,7 +94,8 @@ class Walkers:
         self.places[:] = self._slide(before, self._speeds * SECONDS)
         self._speeds = (self.places - before) / SECONDS
         self.roster.bodies["velocity"][: self.count, ::2] = self._speeds
-        places, floors = self.places[:, None], self.floors + _RIM
+        # A round foot stands on an edge while its middle is half a radius over.
+        places, floors = self.places[:, None], self.floors + 1.5 * _RIM
         is_over = ((floors[:, :2] <= places) & (places <= floors[:, 2:])).all(axis=2)
         self.has_fallen |= not is_over.any(axis=1).all()
 

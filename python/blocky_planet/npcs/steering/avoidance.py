@@ -30,8 +30,8 @@ from blocky_planet.util.vec3 import cross, dot, length, load, plus, scaled, stor
 _ANGLES = np.radians([0, *(side * it for it in (7, 15, 25, 37, 52, 70, 90, 115) for side in (1, -1))])
 _TURNS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 _SHARES = (1.0, 0.55, 0.22)
-_MARGIN, _CLOSE_MARGIN = 0.12, 0.03
-_HORIZON, _CLOSE_HORIZON = 1.0, 0.15
+_MARGIN, _CLOSE_MARGIN = 0.12, 0.05
+_HORIZON, _CLOSE_HORIZON = 1.0, 0.35
 # A sample that makes no headway costs 1.
 _SIDEWAYS_COST, _LEFT_COST, _CHANGE_COST, _COLLISION_COST, _PRESSING_COST = 0.15, 0.08, 0.15, 0.35, 6.0
 _MOST_IMPATIENCE = 0.5
@@ -93,7 +93,9 @@ def _danger(near: Rows, count: int, x: float, y: float, speed: float) -> float:
 @inline
 def _room_ahead(scene: Scene, agent: Any, body: Any, now: float) -> float:
     """A route is trusted. From beside it, the way back may be barred."""
-    if agent.yields_to != NOBODY or agent.is_committed or not agent.is_off_path:
+    if agent.yields_to != NOBODY:
+        return known_room(scene, agent, body, load(agent.wish), now)
+    if agent.is_committed or not agent.is_off_path:
         return math.inf
     step = casual_step(scene, agent)
     rise = step if agent.must_crouch else max(step, min(agent.rise, agent.step_height))

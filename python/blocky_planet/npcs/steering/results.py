@@ -1,4 +1,4 @@
-"""Turns the crowd's decisions into what its bodies and Python are told."""
+"""Carries the state of bodies to the crowd, and its decisions to those bodies and to Python."""
 
 from blocky_planet.jit.decorators import kernel
 from blocky_planet.npcs.roster import NOBODY, Rows
@@ -55,6 +55,18 @@ def settle(agents: Rows, bodies: Rows, waypoints: Rows, first: int, most_searche
             events[count, 0], events[count, 1], agent.events = row, agent.events, 0
             count += 1
     return count
+
+
+@kernel
+def take_readings(agents: Rows, bodies: Rows, rows: Ints, readings: Rows) -> None:
+    """Notes the state and the settings of the character in each of these rows."""
+    for index in range(len(rows)):
+        agent, reading = agents[rows[index]], readings[index]
+        bodies[rows[index]].height, agent.climb = reading.height, reading.step_height
+        agent.walk_speed, agent.run_speed = reading.walk_speed, reading.run_speed
+        agent.crouch_speed, agent.swim_speed = reading.crouch_speed, reading.swim_speed
+        agent.is_swimming, agent.is_crouched = reading.is_swimming, reading.is_crouched
+        agent.body_runs, agent.body_crouches = reading.running, reading.crouching
 
 
 @kernel

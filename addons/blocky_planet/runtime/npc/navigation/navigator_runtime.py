@@ -42,11 +42,6 @@ def _evaluator_of(body: Node) -> Any:
     return next((it for it in body.get_children() if it.has_method("find_cover")), None)
 
 
-def _braking_of(character: Any) -> float:
-    """Half of what it can do is kept in hand."""
-    return max(float(character.acceleration) / 2, _LEAST_BRAKING)
-
-
 class NavigatorRuntime(Member):
     """An order is pending until there is a crowd with a ground, in whose space it is then kept."""
 
@@ -59,7 +54,7 @@ class NavigatorRuntime(Member):
         self._threats: Sequence[Threat | GlobalThreat] = ()
         self._leader = NOBODY
         self._stop = -1
-        self._is_character = self._is_drawn = False
+        self._is_character = self._floats = self._is_drawn = False
         self._measures, self._measured_at = Measures(), -math.inf
         self._evaluator: Any = None
 
@@ -113,7 +108,6 @@ class NavigatorRuntime(Member):
             self.resume_patrol()
 
     def on_profile_set(self) -> None:
-        self._measured_at = -math.inf
         if self._system:
             self._system.steering.search_again(self.row)
 
@@ -136,16 +130,13 @@ class NavigatorRuntime(Member):
 
     def abilities(self) -> Abilities:
         """Godot announces no change of shape, so the body is measured now and then, before a search."""
-        assert self.crowd
-        agent = self.agent
-        if self.crowd.now > self._measured_at + _SECONDS_BETWEEN_MEASURES:
-            self._measured_at, self._measures = self.crowd.now, measure(self.node, self._measures)
-            self._evaluator = _evaluator_of(self.body)
-            if self._is_character:
-                agent["braking"] = _braking_of(self.body)
-                self.crowd.roster.bodies["radius"][self.row] = self._measures.body.radius
+        assert self.crowd and self._system
+        if self._system.measures_left and self.crowd.now > self._measured_at + _SECONDS_BETWEEN_MEASURES:
+            self._system.measures_left -= 1
+            self._measured_at = self.crowd.now
+            self._measure(self.crowd)
         profile = self.node.profile or (self._evaluator.profile if self._evaluator else None)
-        return abilities_of(profile, self._measures.body, floats=self._is_character or bool(agent["glides"]))
+        return abilities_of(profile, self._measures.body, floats=self._floats)
 
     def goal(self) -> Vector3:
         """Where it should get to, as the planet has it now."""
@@ -184,12 +175,10 @@ class NavigatorRuntime(Member):
         self._system, self._is_character = system, body.is_in_group(CHARACTER_GROUP)
         self.order, self._measured_at = system.steering.add(self.row), -math.inf
         system.add(self.row, self, body if self._is_character else None)
-        agent = self.agent
-        if self._is_character:
-            agent["braking"] = _braking_of(body)
-        else:
-            agent["glides"] = not isinstance(body, CharacterBody3D | RigidBody3D)
-            agent["braking"], agent["climb"] = _BRAKING, math.inf if agent["glides"] else _CLIMB
+        agent, glides = self.agent, not isinstance(body, CharacterBody3D | RigidBody3D)
+        agent["glides"], agent["braking"], agent["climb"] = glides, _BRAKING, math.inf if glides else _CLIMB
+        self._floats = glides or self._is_character
+        self._measure(crowd)
         self.apply_settings()
         if self.is_pending:
             system.place_soon(self)
@@ -287,6 +276,13 @@ class NavigatorRuntime(Member):
             self.give_order()
         else:
             system.place_soon(self)
+
+    def _measure(self, crowd: Crowd) -> None:
+        self._measures, self._evaluator = measure(self.node, self._measures), _evaluator_of(self.body)
+        if self._is_character:
+            # Half of what it can do is kept in hand.
+            self.agent["braking"] = max(self.body.acceleration / 2, _LEAST_BRAKING)
+            crowd.roster.bodies["radius"][self.row] = self._measures.body.radius
 
     def _release_leader(self) -> None:
         leader, self._leader = self._leader, NOBODY

@@ -9,15 +9,12 @@ from addons.blocky_planet.runtime.common.conversion import pose_of
 from addons.blocky_planet.runtime.npc.crowd import Crowd, System
 from addons.blocky_planet.runtime.npc.navigation.digging import Digging
 from blocky_planet.npcs.steering import Notice, Steering
-from blocky_planet.npcs.steering.results import gather_drives
+from blocky_planet.npcs.steering.results import gather_drives, take_readings
 from blocky_planet.util.arrays import Floats, Ints
+from godot import Transform3D
 
-# An agent's column for each of a character's readings.
-_READINGS = {
-    **{name: name for name in ("walk_speed", "run_speed", "crouch_speed", "swim_speed")},
-    **{"is_swimming": "is_swimming", "is_crouched": "is_crouched"},
-    **{"climb": "step_height", "body_runs": "running", "body_crouches": "crouching"},
-}
+# Measuring a body costs more than asking for its route.
+_MEASURES_IN_A_STEP = 2
 
 
 class Navigation(System):
@@ -30,7 +27,9 @@ class Navigation(System):
         self.steering = Steering(crowd.roster, lambda row: self.navigators[row].abilities())
         self.waits: dict[Any, float] = {}
         """When each navigator that pauses on its patrol goes on."""
+        self.measures_left = 0
         self._next_wait = 0.0
+        self._axes = Transform3D(), np.eye(3)
         self._unplaced: dict[Any, None] = {}
         self._digging = Digging(crowd, self.steering)
         self._batch: CharacterBatch | None = None
@@ -68,6 +67,7 @@ class Navigation(System):
         unplaced, self._unplaced = self._unplaced, {}
         for navigator in unplaced:
             navigator.give_order()
+        self.measures_left = _MEASURES_IN_A_STEP
         self._end_waits()
         self._read_characters()
         notices = self.steering.step(crowd.ground, crowd.changes, crowd.now, seconds)
@@ -110,15 +110,14 @@ class Navigation(System):
             drives = np.empty_like(rows), np.empty((count, 3)), np.empty((count, 3)), np.empty_like(rows)
             self._characters = rows, slots, drives
         rows, slots, _ = self._characters
-        readings, agents = self._batch.read(slots), self.steering.agents
-        self.crowd.roster.bodies["height"][rows] = readings["height"]
-        for column, name in _READINGS.items():
-            agents[column][rows] = readings[name]
+        take_readings(self.steering.agents, self.crowd.roster.bodies, rows, self._batch.read(slots))
 
     def _drive_characters(self) -> None:
         if self._batch and self._characters:
             rows, slots, drives = self._characters
-            axes = pose_of(self.crowd.global_from_source)[:3].T.copy()
+            if (space := self.crowd.global_from_source) != self._axes[0]:
+                self._axes = space, pose_of(space)[:3].T.copy()
+            axes = self._axes[1]
             if count := gather_drives(
                 self.steering.agents, self.crowd.roster.bodies, rows, slots, axes, drives
             ):
