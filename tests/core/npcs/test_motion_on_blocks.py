@@ -233,8 +233,9 @@ def test_an_edit_wakes_one_that_rests():
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_ring_crosses_through_its_middle_and_nobody_overlaps(seed):
+    """The first ring is perfectly even, which jams the worst."""
     yard, dice = Yard(), np.random.default_rng(seed)
-    turns = np.linspace(0, math.tau, 40, endpoint=False) + seed * dice.uniform(0, 0.05, 40)
+    turns = np.linspace(0, math.tau, 40, endpoint=False) + bool(seed) * dice.uniform(0, 0.05, 40)
     feet = unit(np.stack([8 * np.cos(turns), np.full(40, 64), 8 * np.sin(turns)], axis=1)) * 64
     walkers, goals = Walkers(yard.planet, feet), feet * (-1, 1, -1)
     for _ in range(600):

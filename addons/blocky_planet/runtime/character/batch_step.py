@@ -8,6 +8,7 @@ from addons.blocky_planet.runtime.character.seat import Seat
 from addons.blocky_planet.runtime.character.sites import PlanetSite, Sites
 from addons.blocky_planet.runtime.character.watchers import eyes_on
 from addons.blocky_planet.runtime.common.groups import PLANET_GROUP
+from addons.blocky_planet.runtime.common.kernel_loading import load_kernels
 from addons.blocky_planet.runtime.common.lookup import members_of
 from addons.blocky_planet.runtime.gravity.field import GravityField
 from blocky_planet.npcs.motion import exchange
@@ -23,6 +24,7 @@ from blocky_planet.npcs.motion.characters import (
 )
 from blocky_planet.npcs.motion.exchange import LOOK_SIZE, PROPS_AHEAD, PROPS_NEAR, WRITE_SIZE
 from blocky_planet.npcs.motion.on_floors import step_on_floors
+from blocky_planet.warmup import kernels_are_compiled
 from godot import RID, CSGShape3D, Engine, GridMap, Node, StaticBody3D, load
 
 _FOLDER = "res://addons/blocky_planet/runtime/character"
@@ -42,6 +44,9 @@ class BatchStep(Node):
     """An internal child of the root. Each character's own process mode decides whether that is stepped."""
 
     def __init__(self, batch: Any) -> None:
+        # On a flat level, nothing else may have asked for them yet.
+        if not kernels_are_compiled():
+            load_kernels()
         self.name, self.process_physics_priority = "CharacterBatch", _PRIORITY
         self.process_mode = self.PROCESS_MODE_ALWAYS
         self.lets_any_lag = False

@@ -85,4 +85,4 @@ def new_characters(count: int) -> Characters:
 @inline
 def is_due(me: Character) -> bool:
     """Whether a kernel is to step it now."""
-    return me.mode >= ON_FLOOR and me.can_process and not me.events & LEAVES  # type: ignore[no-any-return]
+    return me.mode >= ON_FLOOR and me.can_process and not me.events & LEAVES

@@ -71,7 +71,7 @@ def travel_of(me: Character, step: int, seconds: float) -> float:
     speed = max(length(load(me.velocity)), controls.pace_of(me, step)) + length(load(me.pull)) * seconds
     if controls.wants_to_jump(me):
         speed += length(controls.jump(ZERO, load(me.up), load(me.pull), me.jump_height))
-    return min(speed, me.max_speed) * seconds  # type: ignore[no-any-return]
+    return min(speed, me.max_speed) * seconds
 
 
 @inner
@@ -167,7 +167,7 @@ def _end_move(me: Character, half_step: Triple, was_climbing: bool, seconds: flo
 def _may_rest(me: Character, step: int) -> bool:
     is_asked = controls.wants_to_jump(me) or controls.wants_to_crouch(me, step) != me.is_crouched
     is_moved = not (is_zero(load(me.wish)) and is_zero(load(me.velocity)) and is_zero(load(me.shove)))
-    return me.is_on_floor and not (me.is_stirred or me.is_swimming or is_asked or is_moved)  # type: ignore[no-any-return]
+    return me.is_on_floor and not (me.is_stirred or me.is_swimming or is_asked or is_moved)
 
 
 @inner
