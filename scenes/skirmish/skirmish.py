@@ -161,10 +161,9 @@ class Skirmish(Node3D):
         self._after(0.5, partial(self._throw_grenade, side))
 
     def _explode(self, position: Vector3) -> None:
-        for group in self._groups:
-            for body in self.get_tree().get_nodes_in_group(group):
-                if damage := damage_at(body, position, self.map):
-                    body.take_damage(damage, None)
+        for body in (*self.soldiers, *self.get_tree().get_nodes_in_group(PLAYER_GROUP)):
+            if damage := damage_at(body, position, self.map):
+                body.take_damage(damage, None)
         self.exploded.emit(position, CRATER_RADIUS)
 
     def _after(self, seconds: float, action: Any) -> None:
