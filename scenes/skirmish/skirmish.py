@@ -38,6 +38,7 @@ class Team(NamedTuple):
     spawns: Sequence[Vector3]
     """A global feet position for each member."""
     uses_cover: bool = True
+    order: int = NpcSquad.Order.AUTOMATIC
     is_player: bool = False
     """Then it gets no soldiers. Its members put themselves in the group `player`."""
 
@@ -117,7 +118,7 @@ class Skirmish(Node3D):
         scene = load("res://addons/blocky_planet/npcs/soldier.tscn")
         for index, route in enumerate(self._routes[side]):
             if index % _SQUAD_SIZE == 0:
-                squad = add(self._parts, NpcSquad(), cover_map=self.map)
+                squad = add(self._parts, NpcSquad(), order=team.order)
                 squad.member_called.connect(self.calls.on_squad_call)
             soldier = scene.instantiate()
             soldier.color, soldier.team, soldier.patrol_route = _COLORS[side], self._groups[side], route

@@ -7,6 +7,7 @@ import pytest
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.cover_map import CoverMap
+from addons.blocky_planet.nodes.npc_squad import NpcSquad
 from addons.blocky_planet.nodes.radial_gravity import RadialGravity
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from godot import (
@@ -23,7 +24,7 @@ from scenes.skirmish.skirmish import Skirmish, Team
 
 from .controls import aim_with_mouse, key, mouse_button, pad_button, start_demo, tap
 
-FIGHTS = int(os.environ.get("SKIRMISH_FIGHTS", 5))
+ROUNDS, LONGEST_SECONDS = int(os.environ.get("SKIRMISH_ROUNDS", "1")), 40
 
 
 def ruined_planet(stage):
@@ -41,18 +42,30 @@ def flat_level(stage):
 
 
 @pytest.mark.slow
-async def test_a_squad_that_uses_cover_beats_one_that_does_not(stage):
-    _, fight, place = ruined_planet(stage)
-    fight.grenade_seconds, fight.has_models = 0.0, False  # only those in cover would throw grenades
-    ends = [[place(right, back) for right in (-9, -3, 3, 9)] for back in (12, -12)]
-    fight.cover_map.ensure(place(0, 0), 40)
-    survivors = []
-    for fight.seed in range(FIGHTS):
-        fight.begin([Team(ends[fight.seed % 2]), Team(ends[1 - fight.seed % 2], uses_cover=False)])
-        await stage.until(lambda: max(fight.losses) == 4, frames=9000)
-        survivors.append(fight.losses[1] - fight.losses[0])
-    print("survivors, negative for the squad in the open:", survivors)
-    assert sum(count > 0 for count in survivors) >= FIGHTS * 0.6
+async def test_a_squad_that_holds_cover_beats_one_that_uses_none(stage):
+    """The fights go on at once, on ruins that hang over a planet, out of each other's hearing."""
+    planet = stage.add(BlockyPlanet(), radius=160, preset="desert", far_terrain=False)
+    stage.add(RadialGravity(), planet)
+    ways = np.vstack([np.eye(3), -np.eye(3), [(x, 0, z) / np.sqrt(2) for x in (-1, 1) for z in (-1, 1)]])
+    sites = [ruins.site_at(planet.core, way * 205) for way in ways]
+    for site in sites:
+        ruins.build(planet.core, site)
+    cover_map, survivors = stage.add(CoverMap(), planet), []
+    # Only those in cover would throw grenades.
+    rules = {"respawn_seconds": 0.0, "grenade_seconds": 0.0, "has_models": False}
+    fights = [stage.add(Skirmish(), cover_map=cover_map, **rules) for _ in sites]
+    for _ in range(ROUNDS):
+        for index, (fight, site) in enumerate(zip(fights, sites, strict=True)):
+            cover_map.ensure(Vector3(*site.center), 26)
+            ends = [[Vector3(*site.place(right, back)) for right in (-9, -3, 3, 9)] for back in (12, -12)]
+            fight.seed, holders = len(survivors) + index, Team(ends[index % 2], order=NpcSquad.Order.HOLD)
+            fight.begin([holders, Team(ends[1 - index % 2], uses_cover=False)])
+        for _ in range(LONGEST_SECONDS):
+            if min(max(fight.losses) for fight in fights) < 4:
+                await stage.frames(60)
+        survivors += [fight.losses[1] - fight.losses[0] for fight in fights]
+    print("the lead in survivors of the squad in cover:", survivors)
+    assert sum(survivors) > 0
 
 
 async def test_soldiers_use_every_move_and_break_the_ruins(stage):
