@@ -121,14 +121,16 @@ def _routes() -> None:
     import numpy as np
 
     from blocky_planet.tactics.routing import Abilities, RouteQueue
+    from blocky_planet.tactics.routing.digging import node_at
     from blocky_planet.tactics.routing.graph import RouteGraph, gaits_of
     from blocky_planet.tactics.routing.regions import mark_ways_in
     from blocky_planet.tactics.walking import PlanetGround
 
     planet, digger = _plain_planet(), Abilities(can_swim=True, dig_cost=0.1)
     ground, (x, y, z) = PlanetGround(planet), planet.spawn_point(_POSITION)
-    # So small a planet has no search that is long enough to need it.
+    # Only a goal with no floor and a long search need these.
     graph = RouteGraph(ground, gaits_of(digger))
+    node_at(graph.graph, (x, y, z))
     mark_ways_in(graph.graph, graph.regions, np.zeros(0, np.int64), np.zeros(0, np.bool_))
     planet.fill_sphere((x, y - 4.5, z), 1.5, "air")
     for level, start, goal in (ground, (x, y + 9, z), (x, y - 5, z)), (_small_level(), (3, 0, 0), (9, 0, 0)):

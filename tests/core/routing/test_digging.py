@@ -12,6 +12,7 @@ from blocky_planet.tactics.routing.graph import RouteGraph, gaits_of
 from blocky_planet.tactics.routing.planet_router import PlanetRouter
 from blocky_planet.tactics.routing.searches import Searcher
 from blocky_planet.tactics.walking import PlanetGround
+from blocky_planet.tactics.walking.search import FOUND
 from blocky_planet.terrain.custom import terrain_heights
 from core.routing.routing_reference import Traveller, dig, digger, finish, holds, names_at, plan, plan_far
 from core.routing.test_planet_routes import SEEDS
@@ -30,7 +31,8 @@ def follow(planet, route, abilities):
     for leg in np.unique(route.dig_legs):
         assert finish(router.check(route, leg, abilities, None))
         dig(planet, route, leg)
-    assert finish(router.check(route, 1, abilities, None))
+    # Stairs may cut through the walk that led to them, but not through each other.
+    assert finish(router.check(route, route.dig_legs[0], abilities, None))
     walker = Walker(planet, abilities.body)
     for leg, (start, end) in enumerate(pairwise(route.points), 1):
         if route.moves[leg] == Move.DIG:
@@ -101,7 +103,9 @@ def test_what_digging_costs_matches_the_reference(direction, seed):
     for floor in [floor for floor in costs if not traveller.stands(floor)][::3]:
         goal = End(0, tuple(traveller.feet(floor).tolist()))
         way = finish(breaching.dig_nearby(searcher, source, goal, math.inf, 0.4, 20_000))
-        errors.append(graph.search_in(0)[0].walked[way.nodes[-1]] - costs[floor])
+        # Only the reference digs straight under its own start.
+        cost = graph.search_in(0)[0].walked[way.nodes[-1]] if way.outcome == FOUND else math.inf
+        errors.append(cost - costs[floor])
     assert len(errors) > 10 and min(errors) > -1e-3
     assert np.mean(np.array(errors) < 1e-3) > 0.8
 
@@ -120,6 +124,22 @@ def test_a_wave_finds_its_way_to_a_deep_hole_in_wild_ground(seed):
     routes = [plan_far(router, start, middle, abilities) for start in random.choice(places, 6)]
     assert all(route.reaches_goal for route in routes)
     follow(planet, routes[-1], abilities)
+
+
+def test_a_dear_breach_is_shared_and_joined_where_the_digging_has_got_to(monkeypatch):
+    site, abilities = Site(), digger(6)
+    site.fill((0, -9, 0), (0, -8, 0), "air")
+    router, goal = PlanetRouter(PlanetGround(site.planet)), site.feet(0, -9, 0)
+    first = plan_far(router, site.feet(-20, 0, 0), goal, abilities)
+    legs = np.unique(first.dig_legs)
+    for leg in legs[:4]:
+        dig(site.planet, first, leg)
+    monkeypatch.setattr(breaching, "_BREACH_SECONDS", math.inf)
+    monkeypatch.setattr(Searcher, "by_digging", None)
+    for start in site.feet(15, 0, 9), first.points[legs[3]]:
+        route = plan_far(router, start, goal, abilities)
+        assert route.reaches_goal and np.array_equal(route.digs, first.digs[first.dig_legs >= legs[4]])
+    assert len(route.points) == len(first.points) - legs[3]
 
 
 def test_nothing_unbreakable_is_dug():

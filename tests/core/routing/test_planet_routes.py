@@ -45,7 +45,7 @@ def test_crouching_and_swimming_match_the_reference(place, seed):
         for _ in range(5):
             planet.fill_sphere(unit(center + random.uniform(-5, 5, 3)) * (level - 1), 2.6, "water")
     roughen(planet, center, random, 90)
-    abilities = SWIMMER if level > 120 else CRAWLER
+    abilities = SWIMMER if level > 120 else Abilities(Body(radius=0.25))
     ground, traveller = PlanetGround(planet), Traveller(planet, abilities)
     graph, router = RouteGraph(ground, gaits_of(abilities)), PlanetRouter(ground)
     searcher, floors, costs = searches.Searcher(graph, 0), traveller.upright.floors_near(center, 3.5), {}

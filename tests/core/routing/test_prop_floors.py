@@ -23,12 +23,12 @@ def plank(start, end, width, thickness=0.2):
 
 
 def check_held_up(ground, points, within=0.3):
-    """All along each leg, something is under the feet, between the heights of its ends."""
+    """Along each leg, but for a crack, something is under the feet between the heights of its ends."""
     for start, end in pairwise(points):
         low, high = sorted(np.linalg.norm([start, end], axis=1))
         ups = unit(np.linspace(start, end, 12))
         gaps = ground.cast(ups * (high + 0.4), -ups, np.full(12, high - low + 0.4 + within)).distances
-        assert (gaps > 0).all() and np.isinf(gaps).sum() <= 1
+        assert (gaps > 0).all() and (np.isinf(gaps).sum() - 1) * math.dist(start, end) / 11 < 0.2
 
 
 @pytest.fixture(scope="module")

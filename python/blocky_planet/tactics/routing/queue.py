@@ -29,8 +29,12 @@ from blocky_planet.tactics.walking.navigator import EXACT_WITHIN
 from blocky_planet.util.scheduler import Priority, TaskQueue
 
 MOST_DIG_COST = 1e9
-# Each lane's share of one task. Then the scheduler may run something else.
-_TURN_SECONDS = {Lane.QUICK: 0.002, Lane.HARD: 0.001, Lane.FAR: 0.001}
+# After a task of this length, the scheduler may run something else.
+_TURN_SECONDS = 0.003
+# Some clocks tick too seldom to time a step.
+_SHORTEST_STEP = 1e-5
+# Lanes that all have work share the time in these proportions.
+_SHARES = {Lane.QUICK: 6.0, Lane.HARD: 2.0, Lane.FAR: 1.0}
 # A far request that has waited this long is given a first part to set out on.
 _WAIT_SECONDS = 0.1
 # In a lane, a goal that is this much nearer goes before one that was asked for a second earlier.
@@ -104,10 +108,11 @@ class RouteQueue:
         self._requests: dict[int, _Request] = {}
         self._checks: dict[int, _Check] = {}
         self._last_checks: dict[int, _Check] = {}
-        # The lock guards what follows, but for `_running`, which is the worker's own.
+        # The lock guards what follows, but for `_running` and `_used`, which are the worker's own.
         self._lock = threading.Lock()
         self._waiting: list[list[tuple[float, int, _Job]]] = [[] for _ in Lane]
         self._running: list[_Job | None] = [None for _ in Lane]
+        self._used = [0.0 for _ in Lane]
         self._order = itertools.count()
         self._is_working = False
         # One thread adds to each of these, and the other takes from it.
@@ -230,15 +235,19 @@ class RouteQueue:
         self._queue(_Job(check.ticket, judge), Lane.QUICK, time.monotonic())
 
     def _work(self) -> None:
-        """One task: a turn for each lane."""
+        """One task. Each step goes to the lane that has had the least of its share."""
         now = time.monotonic()
         while self._impatient and self._impatient[0].asked_at + _WAIT_SECONDS <= now:
             request = self._impatient.popleft()
             self._queue(_Job(request.ticket, partial(self._set_out, request)), Lane.QUICK, now + 1.0)
-        for lane in Lane:
-            end = time.monotonic() + _TURN_SECONDS[lane]
-            while self._step(lane) and time.monotonic() < end:
-                pass
+        end, used = now + _TURN_SECONDS, self._used
+        while now < end and (busy := [it for it in _SHARES if self._running[it] or self._waiting[it]]):
+            lane = min(busy, key=used.__getitem__)
+            # A lane saves nothing up while it is idle.
+            used[:] = [max(it, used[lane]) for it in used]
+            self._step(lane)
+            before, now = now, time.monotonic()
+            used[lane] += (now - before + _SHORTEST_STEP) / _SHARES[lane]
         with self._lock:
             self._is_working = False
             if any(self._running) or any(self._waiting):
@@ -246,12 +255,9 @@ class RouteQueue:
                     self._tasks.submit(self._work)
                     self._is_working = True
 
-    def _step(self, lane: Lane) -> bool:
-        """Returns whether the lane had any work."""
+    def _step(self, lane: Lane) -> None:
         if not (job := self._running[lane]):
             with self._lock:
-                if not self._waiting[lane]:
-                    return False
                 job = heapq.heappop(self._waiting[lane])[2]
         self._running[lane] = None
         if not (job.ticket.is_cancelled or job.is_dropped):
@@ -263,7 +269,6 @@ class RouteQueue:
                 pass
             except Exception as error:
                 self._errors.append(error)
-        return True
 
     def _plan(self, request: _Request, lane: Lane) -> Steps[None]:
         start, first_part = request.start, request.first_part

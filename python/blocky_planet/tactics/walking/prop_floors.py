@@ -260,7 +260,7 @@ def _can_move(
         if high - low > 2 * _LEEWAY and _is_covered(walls, props, scaled(lower, 1 - depth / high)):
             return False
     aside = scaled(unit(cross(start, minus(end, start)), _ASKEW), _SOLE if is_diagonal else 0.0)
-    strides, height, was_gap = max(math.ceil(span / _STRIDE), 1), first, False
+    strides, height = max(math.ceil(span / _STRIDE), 1), first
     for stride in range(1, strides + 1):
         place, next_height = plus(start, minus(end, start), stride / strides), last
         if stride < strides:
@@ -269,11 +269,14 @@ def _can_move(
             for lane in range(3 if is_diagonal else 1):
                 beside = plus(place, aside, lane - 1.0)
                 next_height = _support(walls, props, beside, low - 2 * _LEEWAY, high + _LEEWAY)
-                if next_height == 0 and (is_diagonal or was_gap):
+                if next_height == 0 and is_diagonal:
                     return False
-        # One stride may span a crack, as between a plank and its bank.
-        was_gap = next_height == 0
-        if not was_gap:
+            # Feet span a crack that is narrower than a stride, as between a plank and its bank.
+            for half in range(2 if next_height == 0 else 0):
+                beside = plus(place, minus(end, start), (half - 0.5) / strides)
+                if _support(walls, props, beside, low - 2 * _LEEWAY, high + _LEEWAY) == 0:
+                    return False
+        if next_height:
             next_height = max(next_height, low)
             if not -max(drop, _SLOPE_STEP) - _HAIR <= next_height - height <= max(climb, _SLOPE_STEP) + _HAIR:
                 return False
