@@ -170,9 +170,11 @@ def test_ends_in_the_air_mean_the_floor_below():
         assert route.points[0] == pytest.approx(start, abs=1e-3)
         assert route.points[-1] == pytest.approx(goal, abs=1e-3 if reaches else 2)
     assert plan(ground, start * 0.8, goal) is None
+    moon = PlanetGround(flat_planet(30, radius=30))
     for nowhere in (0, 0, 0), (0, 1e9, 0):
-        assert plan(ground, nowhere, goal) is None
-        assert not plan(ground, start, nowhere).reaches_goal
+        assert plan(moon, nowhere, (30, 0, 0)) is None
+        assert not (route := plan(moon, (30, 0, 0), nowhere)).reaches_goal
+    assert route.points[-1] == pytest.approx((0, 30, 0), abs=2)
 
 
 @pytest.fixture(scope="module")

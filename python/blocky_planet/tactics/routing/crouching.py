@@ -15,9 +15,9 @@ def with_crouching(standing: Ways, low: Ways) -> Ways:
     if not len(low.floors):
         return standing
     room = len(standing.floors) + len(low.floors)
-    both = Ways(*(np.empty((room, *column.shape[1:]), column.dtype) for column in standing))
+    both = Ways._make(np.empty((room, *column.shape[1:]), column.dtype) for column in standing)
     count = _merge(standing, low, both)
-    return Ways(*(column[:count] for column in both))  # type: ignore[arg-type]
+    return Ways._make(column[:count] for column in both)
 
 
 @inline

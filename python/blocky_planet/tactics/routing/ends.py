@@ -16,6 +16,7 @@ from blocky_planet.util.vec3 import length, scaled
 _ANKLE = 0.1
 _PLUMB = 0.05
 _DEEPEST_DIVE = 64
+_HIGHEST_GOAL = 12.0
 
 
 class End(NamedTuple):
@@ -43,7 +44,9 @@ def goal_at(graph: RouteGraph, point: Triple) -> End:
     if node != NOWHERE and (math.dist(feet, point) <= NEAR_ENOUGH or _is_plumb(feet, point)):
         return End(node, feet)
     below = _below(graph, point, HOVER)
-    return below if below.node != NOWHERE or node == NOWHERE else End(node, feet, False)
+    if below.node != NOWHERE:
+        return below
+    return End(node, feet, False) if node != NOWHERE else End(NOWHERE, _lowered(graph, below.feet))
 
 
 def is_in_water(graph: RouteGraph, point: Triple) -> bool:
@@ -52,6 +55,18 @@ def is_in_water(graph: RouteGraph, point: Triple) -> bool:
         return False
     name = planet.get_block(planet.grid.address_at(scaled(point, 1 + _ANKLE / height)))
     return bool(planet.library.water_level[planet.library.id_of(name)])
+
+
+def _lowered(graph: RouteGraph, point: Triple) -> Triple:
+    """From high in the sky, half of the planet is about as near, and a search would spread over it all."""
+    height = length(point)
+    top = min(height, graph.ground.planet.editor.empty_above + 1.0)
+    if top <= LOWEST_LAYER:
+        return point
+    up = np.array([point]) / height
+    gap = float(graph.ground.cast(up * top, -up, np.array([min(top, LONGEST_FALL)])).distances[0])
+    lowered = top - gap + _HIGHEST_GOAL if gap < math.inf else top
+    return scaled(point, lowered / height) if lowered < height else point
 
 
 def _is_plumb(feet: Triple, point: Triple) -> bool:

@@ -172,7 +172,8 @@ def _are_links(walk: Walk, points: Floats) -> Flags:
     links = walk.mesh.links
     ways = np.concatenate([links.ends[links.ways[:, 0]], links.ends[links.ways[:, 1], ::-1]])
     offsets = np.abs(np.stack([points[:-1], points[1:]], axis=1)[:, None] - ways)
-    return np.asarray((offsets < (_ON_A_LINK, _ON_A_LINK, MESH_ERROR)).all(axis=(2, 3)).any(axis=1))
+    matches = np.asarray((offsets < (_ON_A_LINK, _ON_A_LINK, MESH_ERROR)).all(axis=(2, 3)))
+    return np.asarray(matches.any(axis=1))
 
 
 def _with_crouching(walk: Walk, route: Route, body: Body) -> Route:

@@ -110,7 +110,8 @@ class Searcher:
         entries, outcome, _ = yield from self._coarse_way(source, goal)
         is_short = math.dist(graph.middle(source), goal.feet) <= EXACT_WITHIN
         along = np.cumsum([0.0, *lengths_of(np.diff(graph.graph.middles[entries], axis=0))])
-        parts, at = [], 0
+        parts: list[Nodes] = []
+        at = 0
         while along[-1] - along[at] > _LAST_WINDOW:
             ahead = max(int(np.searchsorted(along, along[at] + _WINDOW)), at + 1)
             entry = End(int(entries[ahead]), goal.feet)
