@@ -274,7 +274,8 @@ def _follow_route(agent: Any, body: Any, waypoints: Rows, stop: float, now: floa
 
     if agent.is_committed and share * length(flat) < 0.5 and (length(flat) > 1 or dot(leg, up) > agent.climb):
         agent.actions |= JUMP
-    if agent.stalled_for - seconds < _SECONDS_TO_HOP <= agent.stalled_for and not agent.is_touching:
+    is_held_back = agent.is_touching or agent.is_dodging or agent.share < 1
+    if agent.stalled_for - seconds < _SECONDS_TO_HOP <= agent.stalled_for and not is_held_back:
         agent.actions |= JUMP
     below, above = min(-dot(leg, up), 0.0) - height, height - max(-dot(leg, up), 0.0)
     is_lost = aside > _OFF_THE_PATH or (below > 2.5 and not is_afloat) or above > 3.5
@@ -339,7 +340,9 @@ def follow_routes(agents: Rows, bodies: Rows, waypoints: Rows, now: float, secon
         if agent.yields_to != NOBODY:
             is_cornered = agent.is_in_lane and length(load(body.velocity)) < 0.2 * top_speed(agent)
             agent.cornered_for = max(agent.cornered_for + (seconds if is_cornered else -seconds), 0.0)
-            agent.waited_for += seconds * (not agent.is_in_lane)
+            # It soon tires of waiting for one that gets nowhere.
+            is_in_vain = agents[agent.yields_to].stalled_for > _SECONDS_TO_COMPLAIN
+            agent.waited_for += seconds * (not agent.is_in_lane) * (4 if is_in_vain else 1)
         elif agent.stalled_for == 0:
             agent.cornered_for = agent.waited_for = 0.0
         due += agent.is_due

@@ -39,7 +39,8 @@ from blocky_planet.util.vec3 import (
 
 TOUCHING = 0.25
 """Bodies with a smaller gap hold each other up."""
-_SECONDS_TO_GATHER, _SECONDS_TO_PRESS = 0.25, 0.3
+_SECONDS_TO_GATHER, _SECONDS_TO_PRESS, _SECONDS_TO_BE_WEDGED = 0.25, 0.3, 0.8
+_ELBOW_ROOM = 0.2
 _TICKET_SECONDS, _AWAKE_SECONDS = 1.0, 0.8
 _MOST_CORNERED, _MOST_WAITED = 2.0, 12.0
 # A ticket is a time, in units so short that those of one queue stay together.
@@ -47,7 +48,7 @@ _UNITS_A_SECOND, _MOST_ROWS = 10_000, 1 << 16
 _LANE_LENGTH, _LANE_MARGIN, _WAITING_RANGE = 1.2, 0.12, 3.0
 # Ways out of a lane, the best first, as angles from its direction towards the side that one is on.
 _EXITS = tuple(math.radians(it) for it in (90, 60, 120, 35, 145, -90, -60, -35))
-_RETREATS = tuple(math.radians(it) for it in (0, 25, -25, 50, -50, 90, -90))
+_RETREATS = tuple(math.radians(it) for it in (0, 25, -25, 50, -50, 90, -90, 180))
 
 
 @inline
@@ -63,6 +64,13 @@ def _is_in_lane(agent: Any, body: Any, offset: Triple, width: float) -> bool:
     beyond = max(along - agent.lane_length, 0.0)
     across = dot(offset, cross(load(agent.wish), load(body.up)))
     return bool(along > 0.2 * width and math.hypot(across, beyond) < width + _LANE_MARGIN)
+
+
+@inline
+def _is_wedged(agent: Any, offset: Triple, width: float) -> bool:
+    """Two that squeeze into a doorway side by side jam it, though neither is in the other's lane."""
+    is_beside = length(offset) < width + _ELBOW_ROOM and dot(offset, load(agent.wish)) > -width / 2
+    return bool(is_beside and agent.stalled_for > _SECONDS_TO_BE_WEDGED and agent.yields_to == NOBODY)
 
 
 @inline
@@ -93,7 +101,8 @@ def look_round(agents: Rows, bodies: Rows, row: int, near: Rows, count: int, end
         if agent.mode != FOLLOWING or neighbour.row == agent.leader:
             continue
         is_blocked = is_blocked or dot(load(neighbour.offset), load(agent.preferred)) > 0
-        stands = not is_under_way(other) and length(load(bodies[neighbour.row].velocity)) < 0.3
+        is_settled = not other.is_active or (other.mode == IDLE and not other.is_aside)
+        stands = is_settled and length(load(bodies[neighbour.row].velocity)) < 0.3
         if stands and not (agent.is_provisional or agent.is_searching or agent.is_digging):
             is_taken = distance_between(load(bodies[neighbour.row].feet), end) < width - 0.01
             is_crowded = agent.stalled_for > _SECONDS_TO_GATHER and _shares_goal(agent, other, width)
@@ -119,7 +128,8 @@ def _senior_of(agents: Rows, bodies: Rows, row: int, near: Rows, count: int) -> 
         width, accord = neighbour.distance - neighbour.gap, dot(heading, load(other.wish))
         is_pressed = _is_in_lane(other, bodies[neighbour.row], scaled(offset, -1.0), width)
         is_against = neighbour.gap < TOUCHING and dot(offset, heading) > 0.2 * width
-        if is_pressed and (accord < 0.1 or is_against):
+        is_wedged = _is_wedged(other, scaled(offset, -1.0), width) and other.rank < agent.ticket
+        if (is_pressed and (accord < 0.1 or is_against)) or (is_wedged and not is_pressed):
             if other.rank < rank and not (agent.mode == IDLE and _shares_goal(other, agent, width)):
                 senior, rank = neighbour.row, other.rank
         elif accord > 0.5 and neighbour.gap < 4 * body.radius and other.yields_to == NOBODY:
@@ -139,7 +149,10 @@ def _still_waits(agents: Rows, bodies: Rows, row: int) -> bool:
     other, body = agents[agent.yields_to], bodies[agent.yields_to]
     offset = level(minus(load(bodies[row].feet), load(body.feet)), load(body.up))
     width = body.radius + bodies[row].radius
-    is_ahead = dot(offset, load(other.wish)) > 0 and length(offset) < width + _WAITING_RANGE
+    is_ahead = (
+        dot(offset, load(other.wish)) > -width / 2 * (other.stalled_for > 0.1)
+        and length(offset) < width + _WAITING_RANGE
+    )
     return bool(other.is_active and other.rank < agent.ticket and other.yields_to != row and is_ahead)
 
 
@@ -171,7 +184,7 @@ def _way_out(
         is_exit = choice < 2 * len(_EXITS)
         angle = _EXITS[choice % len(_EXITS)] if is_exit else _RETREATS[choice - 2 * len(_EXITS)]
         direction, sine = plus(scaled(axis, math.cos(angle)), side, math.sin(angle)), math.sin(angle)
-        needed = (width - math.copysign(across, sine)) / abs(sine) if is_exit else 0.1
+        needed = max((width - math.copysign(across, sine)) / abs(sine), _ELBOW_ROOM) if is_exit else 0.1
         if (
             _room_among(agents, near, count, direction, math.inf if choice < len(_EXITS) else agent.rank)
             < needed
@@ -216,6 +229,7 @@ def give_way(
     if agent.rank < math.inf:
         for index in range(count):
             neighbour = near[index]
-            if _is_in_lane(agent, body, load(neighbour.offset), neighbour.distance - neighbour.gap):
+            offset, width = load(neighbour.offset), neighbour.distance - neighbour.gap
+            if _is_in_lane(agent, body, offset, width) or _is_wedged(agent, offset, width):
                 agents[neighbour.row].awake_until = now + _AWAKE_SECONDS
     return wanted
