@@ -160,6 +160,17 @@ def test_a_pit_that_can_be_dropped_into_is_not_taken_for_shut():
     assert not route.reaches_goal and route.points[-1] == pytest.approx(site.feet(2, -3, 1), abs=1e-3)
 
 
+def test_a_first_part_takes_a_drop_only_if_there_is_a_way_back():
+    site = Site()
+    site.fill((-3, 0, -3), (5, 2, 3))
+    router = PlanetRouter(PlanetGround(site.planet))
+    ends = tuple(site.feet(0, 3, 0).tolist()), tuple(site.feet(100, 0, 0).tolist())
+    assert np.linalg.norm(finish(router.set_out(*ends, CRAWLER)).points, axis=1) == pytest.approx(153)
+    for step in range(2):
+        site.fill((-5 + step, 0, 0), (-5 + step, step, 0))
+    assert length_of(finish(router.set_out(*ends, CRAWLER))) > 20
+
+
 def test_ends_in_the_air_mean_the_floor_below():
     site = Site()
     ground, start, goal = PlanetGround(site.planet), site.feet(0, 0, 0), site.feet(7, 0, 3)

@@ -17,9 +17,11 @@ from blocky_planet.tactics.walking import PlanetGround
 from blocky_planet.tactics.walking.graph import NOWHERE
 from blocky_planet.tactics.walking.navigator import EXACT_WITHIN
 from blocky_planet.tactics.walking.search import ANY_DRY, FOUND, SPENT, Aim
+from blocky_planet.util.vec3 import level, plus, unit
 from blocky_planet.util.vec3_rows import lengths_of
 
 _MOST_GAITS = 16
+_ASKEW = (0.36, 0.8011, 0.4782)
 _QUICK_BUDGET, _ASHORE_BUDGET = 4000, 100_000
 # So the nearest shore wins, unless one on the goal's side is almost as near.
 _ASHORE_GREED = 0.5
@@ -27,7 +29,7 @@ _ASHORE_GREED = 0.5
 _PROGRESS = 32.0
 # How often a route is planned again because the ground changed under its search.
 _RETRIES = 3
-_FIRST_FLOORS, _FEWEST_FIRST_FLOORS, _FIRST_GREED, _FIRST_BUDGET = 24, 4, 1.5, 60
+_FIRST_FLOORS, _FEWEST_FIRST_FLOORS, _FIRST_GREED, _FIRST_BUDGET = 24, 4, 1.5, 100
 
 
 class _Stamp(NamedTuple):
@@ -78,11 +80,17 @@ class PlanetRouter:
         graph = self._graph_for(abilities)
         if (source := start_at(graph, start)).node == NOWHERE:
             return None
-        aim = Aim(NOWHERE, goal, _FIRST_GREED, _FIRST_BUDGET)
-        nodes = (yield from Searcher(graph, Lane.QUICK).over_floors(source.node, aim)).nodes[:_FIRST_FLOORS]
+        # The straight line to the far side of a planet leads into the ground.
+        up = unit(source.feet, (0.0, 1.0, 0.0))
+        ahead = plus(source.feet, unit(level(goal, up), unit(level(_ASKEW, up), up)), 2.0 * _FIRST_FLOORS)
+        aim = Aim(NOWHERE, ahead, _FIRST_GREED, _FIRST_BUDGET)
+        searcher = Searcher(graph, Lane.QUICK)
+        nodes = (yield from searcher.over_floors(source.node, aim)).nodes[:_FIRST_FLOORS]
         is_one_way = np.diff(lengths_of(graph.graph.middles[nodes])) < -graph.surface.gait.step - 0.5
         if is_one_way.any():
-            nodes = nodes[: is_one_way.argmax() + 1]
+            back = searcher.aim_at(source, _FIRST_GREED, _QUICK_BUDGET // 2)
+            if (yield from searcher.over_floors(int(nodes[-1]), back)).outcome != FOUND:
+                nodes = nodes[: is_one_way.argmax() + 1]
         if len(nodes) < _FEWEST_FIRST_FLOORS:
             return None
         return (yield from legs.route_of(graph, Way(nodes, FOUND), source.feet, None))

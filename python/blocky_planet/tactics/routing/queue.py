@@ -33,6 +33,9 @@ MOST_DIG_COST = 1e9
 _TURN_SECONDS = 0.003
 # Some clocks tick too seldom to time a step.
 _SHORTEST_STEP = 1e-5
+# A poll shows that a frame's busiest part has begun. Each time that the two threads trade Python's lock holds
+# that up, so a worker with more than one turn of work rests meanwhile.
+_REST_SECONDS, _SECONDS_BETWEEN_RESTS = 0.005, 0.009
 # Lanes that all have work share the time in these proportions.
 _SHARES = {Lane.QUICK: 6.0, Lane.HARD: 2.0, Lane.FAR: 1.0}
 # A far request that has waited this long is given a first part to set out on.
@@ -114,7 +117,8 @@ class RouteQueue:
         self._running: list[_Job | None] = [None for _ in Lane]
         self._used = [0.0 for _ in Lane]
         self._order = itertools.count()
-        self._is_working = False
+        self._is_working = self._has_worked_long = False
+        self._resting_until = 0.0
         # One thread adds to each of these, and the other takes from it.
         self._impatient: deque[_Request] = deque()
         self._routes: deque[tuple[_Ticket, Route | None]] = deque()
@@ -157,6 +161,8 @@ class RouteQueue:
         A long search may first give a route that `is_provisional`, and the whole one in a later call. That
         one begins with the very same points. An error on the worker is raised here.
         """
+        if (now := time.monotonic()) > self._resting_until + _SECONDS_BETWEEN_RESTS:
+            self._resting_until = now + _REST_SECONDS
         if self._errors:
             raise self._errors.popleft()
         ready = {}
@@ -243,17 +249,20 @@ class RouteQueue:
         end, used = now + _TURN_SECONDS, self._used
         while now < end and (busy := [it for it in _SHARES if self._running[it] or self._waiting[it]]):
             lane = min(busy, key=used.__getitem__)
+            if (rest := self._resting_until - now) > 0 and self._has_worked_long:
+                time.sleep(rest)
+                break
             # A lane saves nothing up while it is idle.
             used[:] = [max(it, used[lane]) for it in used]
             self._step(lane)
             before, now = now, time.monotonic()
             used[lane] += (now - before + _SHORTEST_STEP) / _SHARES[lane]
         with self._lock:
-            self._is_working = False
+            self._is_working = self._has_worked_long = False
             if any(self._running) or any(self._waiting):
                 with suppress(RuntimeError):  # The queue is closed, or Python is shutting down.
                     self._tasks.submit(self._work)
-                    self._is_working = True
+                    self._is_working = self._has_worked_long = True
 
     def _step(self, lane: Lane) -> None:
         if not (job := self._running[lane]):
