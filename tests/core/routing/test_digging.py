@@ -126,6 +126,15 @@ def test_a_wave_finds_its_way_to_a_deep_hole_in_wild_ground(seed):
     follow(planet, routes[-1], abilities)
 
 
+@pytest.mark.parametrize(("depth", "most_blocks"), [(3, 6), (4, 9), (5, 12), (30, 110)])
+def test_one_who_has_dug_down_and_put_a_lid_on_is_reached_from_that_lid(depth, most_blocks):
+    site, abilities = Site(), digger(4)
+    site.fill((0, -depth, 0), (0, 1 - depth, 0), "air")
+    route = plan(PlanetGround(site.planet), site.feet(0, 0, 0), site.feet(0, -depth, 0), abilities)
+    assert route.reaches_goal and len(route.digs) <= most_blocks
+    follow(site.planet, route, abilities)
+
+
 def test_a_dear_breach_is_shared_and_joined_where_the_digging_has_got_to(monkeypatch):
     site, abilities = Site(), digger(6)
     site.fill((0, -9, 0), (0, -8, 0), "air")

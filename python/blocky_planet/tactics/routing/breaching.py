@@ -22,7 +22,7 @@ from blocky_planet.util.vec3_rows import lengths_of, units_of
 _EXACT_WITHIN, _DETOUR, _BUDGET = 96.0, 48.0, 25_000
 _FAR_GREED, _SHORT_CUT_BUDGET_PER_METRE = 1.5, 30
 # Points of toughness in a metre of tunnel: through stone, and then for a large body or the hardest blocks.
-_TUNNELS = 6.0, 80.0
+_TUNNELS, _GREEDY_BUDGET = (6.0, 80.0), 10_000
 # A long walk that is no more than this many times the straight line is left as it is.
 _DIRECT_ENOUGH = 1.3
 # Of a long walk that falls short, so many floors at the end are planned again.
@@ -144,7 +144,7 @@ def _dig(searcher: Searcher, source: int, goal: End, cost: float, dig_cost: floa
         # The first search may have ended only because it kept near.
         if way.outcome == FOUND or (way.outcome != SPENT and not (is_needed and tunnel == _TUNNELS[0])):
             break
-        aim = _aim(graph, goal, _FAR_GREED + tunnel * dig_cost, _BUDGET)
+        aim = _aim(graph, goal, _FAR_GREED + tunnel * dig_cost, _GREEDY_BUDGET)
         way = yield from searcher.by_digging(source, aim, anywhere, dig_cost)
         expanded += searcher.expanded
     return way, expanded

@@ -163,19 +163,29 @@ def _are_stacked(digger: Digger, floor: int, other: int) -> bool:
 
 @inner
 def _undermines(
-    digger: Digger, graph: Graph, search: GraphSearch, dug: Flags, node: int, end: int, is_dug: bool
+    digger: Digger, graph: Graph, search: GraphSearch, aim: Aim, dug: Flags, node: int, end: int, is_dug: bool
 ) -> bool:
-    """Whether a move from a node clears what holds up an earlier floor, or ends on what has been cleared."""
+    """Whether a move from a node clears what holds up an earlier floor, or ends on what has been cleared.
+
+    A search keeps one way to each floor. So that some way can enter the goal, none digs just over or under
+    it, and the last move may take the lid that the way has walked over.
+    """
+    goal, headroom = graph.floors[aim.goal], graph.gait.headroom
+    above_goal = unpack(end)[3] - unpack(goal)[3]
+    is_by_goal = above_goal != 0 and -headroom - 1 <= above_goal <= headroom + graph.gait.drop
+    if is_dug and is_by_goal and _are_stacked(digger, goal, end):
+        return True
+    may_take_lid = False
     layer = after = unpack(end)[3]
-    top = max(layer + 1, unpack(graph.floors[node])[3]) + graph.gait.headroom
+    top = max(layer + (end != goal), unpack(graph.floors[node])[3]) + headroom
     for _ in range(_RECENT):
         is_dug |= dug[node]
         parent, own = int(search.parents[node]), unpack(graph.floors[node])[3]
-        own_top = max(own, after, unpack(graph.floors[parent])[3]) + graph.gait.headroom
-        is_near = layer < own <= top or own < layer <= own_top
+        own_top = max(own, after, unpack(graph.floors[parent])[3]) + headroom
+        is_near = (layer < own <= top and (dug[node] or not may_take_lid)) or own < layer <= own_top
         if is_dug and is_near and _are_stacked(digger, graph.floors[node], end):
             return True
-        node, after = parent, own
+        node, after, may_take_lid = parent, own, end == goal
         if node == NOWHERE:
             break
     return False
@@ -246,7 +256,7 @@ def dig_way(
             if walked < search.walked[target] and not search.closed[target]:
                 there = load_row(graph.middles, target)
                 if _is_within(limits, aim, there, walked) and not _undermines(
-                    digger, graph, search, dug, node, graph.floors[target], not by_digging
+                    digger, graph, search, aim, dug, node, graph.floors[target], not by_digging
                 ):
                     dug[target] = False
                     reach(graph, search, aim, node, target, walked)
@@ -271,7 +281,7 @@ def dig_way(
                 target = node_for(graph, end)
                 if not walked < search.walked[target] - 1e-3 or search.closed[target]:
                     continue
-                if _undermines(digger, graph, search, dug, node, end, by_digging):
+                if _undermines(digger, graph, search, aim, dug, node, end, by_digging):
                     continue
                 if not (len(props.table) and _meets_prop(props, gait, here, there)):
                     dug[target] = True

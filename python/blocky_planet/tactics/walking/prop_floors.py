@@ -11,7 +11,7 @@ import numpy as np
 from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import cell_towards, column_direction
 from blocky_planet.grid.chunks import CHUNK, chunk_size, first_cell
-from blocky_planet.grid.layout import shell_side
+from blocky_planet.grid.layout import shell_floor, shell_side
 from blocky_planet.grid.sectors import NO_SECTOR, wrap
 from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.tactics.body import Body
@@ -30,6 +30,7 @@ from blocky_planet.tactics.walking.floors import (
     layers,
     middle_of,
     pack,
+    point_on,
     raised_by,
     read_column,
     unpack,
@@ -58,8 +59,8 @@ _STRIDE = 0.2
 _SLOPE_STEP, _LEEWAY = 0.25, 0.3
 _HAIR = 0.04
 _ASKEW = (0.36, 0.8011, 0.4782)
-# The store is locked for this many columns or floors at a time.
-_COLUMNS_IN_SLICE, _FLOORS_IN_SLICE = 32, 8
+# The store is locked for this many columns or moves at a time.
+_COLUMNS_IN_SLICE, _MOVES_IN_SLICE = 64, 64
 _KNOWN_TOPS = 4096
 
 
@@ -178,7 +179,11 @@ def _hold_at(props: PropArrays, feet: Triple, axes: tuple[Triple, Triple]) -> in
 def _find_top(walls: Walls, props: PropArrays, floor: int) -> int:
     """The `sides` of the cell's top, or NO_POSE."""
     layout, layer, middle = walls.layout, unpack(floor)[3], middle_of(walls.layout, floor)
-    if not _is_by_a_prop(props, middle, 1.5):
+    to_corner = max(
+        distance_between(middle, point_on(layout, floor, 0.0, 0.0)),
+        distance_between(middle, point_on(layout, floor, 1.0, 0.0)),
+    )
+    if not _is_by_a_prop(props, middle, math.hypot(to_corner, 0.5) + _HAIR):
         return NO_POSE
     best, most = NO_POSE, 0
     for x, z in _PLACES:
@@ -285,19 +290,30 @@ def _can_move(
 
 
 @inline
-def _link_towards(walls: Walls, props: PropArrays, known: Ints, ways: Ways, row: int, way: int) -> None:
-    """Of the floors in the next column, the move goes to the one that is nearest in height."""
+def _link_towards(walls: Walls, props: PropArrays, known: Ints, ways: Ways, row: int, way: int) -> bool:
+    """The move goes to the floor in the next column that is nearest in height. False if no top matters."""
     layout, gait, sides = walls.layout, walls.gait, ways.sides[row]
     sector, shell, x, layer, z = unpack(ways.floors[row])
     sector, x, z = wrap(sector, shell_side(layout, shell), x + STEPS[way][0], z + STEPS[way][1])
     if sector == NO_SECTOR:
-        return
-    start = feet_on(layout, ways.floors[row], sides, gait.radius)
+        return False
     # In a finer shell, this picks a column on the near side.
-    column = plus(scaled(column_direction(layout, sector, shell, x, z), 9.0), direction_to(start))
+    column = plus(
+        middle_of(layout, ways.floors[row]), column_direction(layout, sector, shell, x, z), 9.0 * layer
+    )
     climb = gait.climb + (gait.bank - gait.afloat if sides & AFLOAT else 0.0)
+    reach = range(layer + int(climb) + 2, layer - gait.drop - 3, -1)
+    has_top = sides & ON_PROP != 0
+    for other in reach:
+        if not has_top and can_have_floors(layout, other):
+            is_own_shell = shell_floor(layout, shell) <= other < shell_side(layout, shell)
+            cell = (sector, shell, x, other, z) if is_own_shell else cell_towards(layout, column, other)
+            has_top = _top_in(walls, props, known, pack(cell)) != NO_POSE
+    if not has_top:
+        return False
+    start = feet_on(layout, ways.floors[row], sides, gait.radius)
     by_blocks, best, least, is_past_top = ways.moves[row, way], NO_MOVE, math.inf, sides & ON_PROP != 0
-    for other in range(layer + int(climb) + 2, layer - gait.drop - 3, -1):
+    for other in reach:
         if not can_have_floors(layout, other):
             continue
         target = pack(cell_towards(layout, column, other))
@@ -321,6 +337,7 @@ def _link_towards(walls: Walls, props: PropArrays, known: Ints, ways: Ways, row:
             best, least = target, rise
     if not walls.table.counts[MISSES] and (best != NO_MOVE or is_past_top):
         ways.moves[row, way], ways.cut[row, way] = best, False
+    return True
 
 
 @kernel
@@ -328,10 +345,9 @@ def _link(walls: Walls, props: PropArrays, known: Ints, ways: Ways, first: int, 
     """Sets the moves of a slice of the floors that are near props, and returns the row to go on from."""
     linked = 0
     for row in range(first, len(ways.floors)):
-        if linked == _FLOORS_IN_SLICE:
+        if linked >= _MOVES_IN_SLICE:
             return row
         if _is_by_a_prop(props, middle_of(walls.layout, ways.floors[row]), reach):
-            linked += 1
             for way in range(MOVES):
-                _link_towards(walls, props, known, ways, row, way)
+                linked += _link_towards(walls, props, known, ways, row, way)
     return len(ways.floors)
