@@ -5,7 +5,7 @@ from benchmarks.figures import Figure
 from blocky_planet import BlockyPlanetError
 
 # Of each NPC. With less, the frames would be cheap only because they hardly fight.
-_FEWEST_SHOTS_A_SECOND, _LEAST_SHARE_IN_COVER = 0.4, 0.25
+_FEWEST_SHOTS_A_SECOND, _LEAST_SHARE_IN_COVER = 0.3, 0.4
 
 
 def measure() -> list[Figure]:

@@ -1,5 +1,5 @@
 extends SceneTree
-## Prints the mean time of a whole frame of battle.py, in milliseconds, and how much fighting there was.
+## Prints the mean time of a whole frame of battle.py, and how much fighting there was.
 ## The numbers of NPCs may follow `--` on the command line.
 
 const COUNTS := ["100", "1000"]
@@ -28,7 +28,7 @@ func _initialize() -> void:
 	quit()
 
 
-## Waits out the rest of each frame, so that workers get the time that they would in play. That is not counted.
+## Waits out the rest of each frame, uncounted, so that workers get as much time as in play.
 func _play(frames: int) -> float:
 	var total := 0
 	for _frame in frames:

@@ -51,6 +51,10 @@ class FlatSkirmish(Node3D):
         elif event.is_action_pressed("dig"):
             Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
 
+    def planets(self) -> list[Node3D]:
+        """Those that a screenshot must wait for."""
+        return []
+
     def _toggle_fight(self) -> None:
         if self.fight.is_on:
             self.get_node("Gunner").end()

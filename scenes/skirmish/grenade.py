@@ -22,6 +22,7 @@ class Grenade(RigidBody3D):
         self._up: Vector3 = thrower.up_direction
         self.global_position = thrower.global_position + self._up * _HAND_HEIGHT
         self.reset_physics_interpolation()
+        self.get_node("Trail").emitting = True
         self.linear_velocity = _velocity(thrower, self.global_position, mark)
 
     def _on_body_entered(self, _body: Node) -> None:

@@ -28,7 +28,7 @@ class _Buffer:
         self._known: dict[object, int] = {}
 
     def add(self, values: ArrayLike, dtype: str = "<f4", has_bounds: bool = False, **more: Any) -> int:
-        rows = (np.round(values, _DECIMALS) + 0).astype(dtype)  # Adding 0 removes the sign of a zero.
+        rows = (np.asarray(values).round(_DECIMALS) + 0).astype(dtype)  # Adding 0 removes the sign of a zero.
         rows = rows.reshape(len(rows), -1)
         if (key := (rows.tobytes(), rows.shape)) not in self._known:
             self._known[key] = len(self.accessors)

@@ -36,7 +36,7 @@ class Pose(NamedTuple):
 
 
 def between(first: Pose, second: Pose, share: float) -> Pose:
-    mixed = (np.multiply(a, 1 - share) + np.multiply(b, share) for a, b in zip(first, second, strict=True))
+    mixed = (np.array(a) * (1 - share) + np.array(b) * share for a, b in zip(first, second, strict=True))
     return Pose(*(value.tolist() for value in mixed))
 
 
