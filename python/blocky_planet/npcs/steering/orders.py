@@ -109,6 +109,7 @@ class Steering:
         self.stop(row)
         self._table.clear(row)
         del self.orders[row]
+        self._notices.pop((row, Notice.FINISHED), None)
 
     def go_to(self, row: int, goal: Triple, threats: Sequence[Threat] = ()) -> None:
         """A goal near the last one has only moved, and gets a new search when that matters."""

@@ -73,8 +73,8 @@ class Navigation(System):
         notices = self.steering.step(crowd.ground, crowd.changes, crowd.now, seconds)
         self._drive_characters()
         # A signal may free any NPC, or the map.
-        for row, notice, navigator in [(*it, self.navigators.get(it[0])) for it in notices]:
-            if navigator is not None and navigator is self.navigators.get(row):
+        for row, notice, navigator in [(*it, self.navigators[it[0]]) for it in notices]:
+            if (row, navigator) in self.navigators.items():
                 if notice is Notice.STRIKE:
                     self._digging.strike(row, navigator.node)
                 else:
