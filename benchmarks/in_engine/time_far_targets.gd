@@ -1,5 +1,5 @@
 extends SceneTree
-## Times whole frames, paced at 60 a second, from when 100 characters get a far target until all have routes.
+## Times whole frames, paced at 60 a second, from a far order to 100 NPCs until all have routes.
 ##
 ## Each trial has a new planet, so no chunk on the way has been generated. There is no camera.
 

@@ -56,6 +56,7 @@ def test_a_wall_is_breached_only_if_that_is_cheaper_than_going_round():
     assert route.digs == pytest.approx(
         np.array([site.planet.grid.center(site.address(0, y, 0)) for y in (1, 0)])
     )
+    assert len(plan(ground, start, goal, digger(0.5, Body(2.0))).digs) == 3
     site.fill((0, 0, 3), (0, 1, 3), "dirt")
     assert names_at(site.planet, plan(ground, start, goal, digger(2)).digs) == ["dirt", "dirt"]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from blocky_planet.character.swimming import FLOATING_DEPTH
 from blocky_planet.checks import Triple
+from blocky_planet.tactics.body import LIMITS
 from blocky_planet.tactics.colliders import PropSet
 from blocky_planet.tactics.routing import digging
 from blocky_planet.tactics.routing.crouching import with_crouching
@@ -27,6 +28,7 @@ _Result = TypeVar("_Result")
 # Feet afloat must round to the layer of their floor.
 _MOST_AFLOAT = 0.45
 _CROUCHED_STEP = 0.45
+_CLEARANCE = 0.02
 # So that even the softest block is worth a step aside.
 _LEAST_DIG_COST = 0.01
 _CHANGES_KEPT, _MOST_CHANGED_CHUNKS = 64, 128
@@ -45,15 +47,21 @@ class Gaits(NamedTuple):
 
 def gaits_of(abilities: Abilities) -> Gaits:
     body = abilities.body
-    gait, low = gait_of(body), None
+    gait, low = gait_of(body._replace(height=_with_clearance(body.height))), None
     if abilities.can_swim:
         bank = gait.headroom - 1
         afloat = min(max(bank - FLOATING_DEPTH * gait.height, -_MOST_AFLOAT), _MOST_AFLOAT)
         gait = gait._replace(swims=True, bank=bank, afloat=afloat)
     if body.crouch_height < body.height:
-        height, step = max(body.crouch_height, 0.2), min(body.step_height, _CROUCHED_STEP)
+        height, step = _with_clearance(max(body.crouch_height, 0.2)), min(body.step_height, _CROUCHED_STEP)
         low = gait_of(body._replace(height=height, step_height=step, max_drop=0.0))
     return Gaits(gait, low if low and low.height < gait.height else None)
+
+
+def _with_clearance(height: float) -> float:
+    """A body that is exactly as high as a gap sticks in it, and Godot's default capsule is 2 m high."""
+    is_tight = -height % 1 < _CLEARANCE
+    return min(height + 2 * _CLEARANCE, LIMITS["height"][1]) if is_tight else height
 
 
 class RouteGraph(GraphCache):

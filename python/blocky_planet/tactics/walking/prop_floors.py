@@ -5,6 +5,8 @@ held up, and how high. It takes the place of the cell's own floor, if there is o
 """
 
 import math
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -97,7 +99,8 @@ def _with_tops(ways: Ways, tops: Ints) -> Ways:
         np.zeros((len(tops), MOVES), np.bool_),
     )
     rows = np.unique(np.concatenate([new.floors, ways.floors]), return_index=True)[1]
-    return Ways(*(np.concatenate(columns)[rows] for columns in zip(new, ways, strict=True)))
+    pairs: Iterable[Any] = zip(new, ways, strict=True)
+    return Ways._make(np.concatenate(pair)[rows] for pair in pairs)
 
 
 @inner
