@@ -206,10 +206,11 @@ def _cover_places() -> None:
 def _senses() -> None:
     import numpy as np
 
-    from blocky_planet.npcs.peeking import blind_muzzle_height, choose_peek
+    from blocky_planet.npcs.peeking import blind_muzzle_height, can_suppress, choose_peek
     from blocky_planet.npcs.roster import Roster, place_bodies
+    from blocky_planet.npcs.senses.briefs import settle
     from blocky_planet.npcs.senses.hearing import NOISE, hear
-    from blocky_planet.npcs.senses.knowledge import add_tables, settle, tell
+    from blocky_planet.npcs.senses.knowledge import add_tables, tell
     from blocky_planet.npcs.senses.sight import look, new_room
     from blocky_planet.npcs.turns import TURN, list_due
     from blocky_planet.tactics.body import HUMAN
@@ -221,9 +222,10 @@ def _senses() -> None:
     level.run(look, tables, nobody, 0.0, new_room(0))
     for kernel in (choose_peek, blind_muzzle_height):
         level.run(kernel, HUMAN, _POSITION, (_POSITION, 1.0, 0.0))
+    level.run(can_suppress, _POSITION, _POSITION)
     hear(*tables, np.zeros(0, NOISE), 0.0)
     tell(roster.bodies, contacts, 0, 1, 0.0)
-    settle(*tables, (0.0, 0.0), nobody)
+    settle(tables, np.zeros((0, 0)), (0.0, 0.0), np.zeros((0, 0), np.int64))
     list_due(roster.bodies, roster.add_table(TURN).rows, 0.0, np.zeros((2, 0), np.int64))
 
 

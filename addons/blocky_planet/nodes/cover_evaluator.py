@@ -212,12 +212,9 @@ class CoverEvaluator(Node3D):
     def _keep_cover_near(self) -> None:
         """Has the map make cover round the NPC before it asks, and keep the point that it holds."""
         runtime = self.runtime
-        runtime.measure()
         runtime.choose_map()  # The NPC may be on another planet by now.
         if runtime.ensure_claims():
-            runtime.map.want(self.global_position, for_the_core(runtime.query()).max_distance)
-            if "position" in runtime.reserved:
-                runtime.map.want(runtime.reserved_now()["position"], 1.0)
+            runtime.want_cover()
 
     def _draw_answer(self, _point: Any) -> None:
         if self.debug_draw:

@@ -216,10 +216,10 @@ class CoverMap(Node3D):
 
     def report_shot(self, start: Vector3, end: Vector3, shooter: Node3D | None = None) -> None:
         """For your own weapons. NPCs hear it within 40 m, and a near miss suppresses them."""
-        starts, ends = np.array([[self._local("start", start)], [self._local("end", end)]])
+        ends = self._local("start", start), self._local("end", end)
         if crowd := self.runtime.crowd:
             row = crowd.bodies.row_of(_checked_node("shooter", shooter))
-            crowd.system(Senses).report_shots(starts, ends, np.array([row]))
+            crowd.system(Senses).report_shot(*ends, row)
 
     def _enter_tree(self) -> None:
         self.add_to_group(COVER_MAP_GROUP)

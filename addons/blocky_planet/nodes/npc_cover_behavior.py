@@ -43,7 +43,9 @@ class NpcCoverBehavior(Node):
     )
     magazine_size = bounded(8, "Firing", (0, 60), "", "Shots between reloads. With 0 it only hides.")
     shot_interval = bounded(0.18, "Firing", (0.02, 3), "s", "From one shot to the next.")
-    aim_time = bounded(0.3, "Firing", (0, 2), "s", "From having a shot to taking it.")
+    aim_time = bounded(
+        0.4, "Firing", (0, 2), "s", "Before its first shot. With its gun already up, it takes a quarter."
+    )
     reload_time = bounded(1.6, "Firing", (0, 6), "s", "It reloads in cover if it has any.")
     debug_draw = export(
         bool,

@@ -84,7 +84,7 @@ class NpcPerception(Node):
 
     def get_known_enemies(self) -> list[Node3D]:
         """All that it sees or remembers."""
-        return list(self.runtime.known())
+        return self.runtime.known()
 
     def can_see(self, enemy: Node3D | None = None) -> bool:
         """Whether it saw an enemy, or else its target, at its last look. It looks five times a second."""

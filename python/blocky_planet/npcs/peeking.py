@@ -10,8 +10,8 @@ from blocky_planet.tactics.query.shots import LONG_STEP
 from blocky_planet.tactics.query.sliding import stand_at
 from blocky_planet.tactics.query.threats import heading
 from blocky_planet.tactics.scene import Scene, is_blocked, up_at
-from blocky_planet.tactics.stops import EITHER, SOLID
-from blocky_planet.util.vec3 import cross, dot, minus, plus, unit
+from blocky_planet.tactics.stops import BULLETS, EITHER, SOLID
+from blocky_planet.util.vec3 import cross, distance_between, dot, minus, plus, unit
 
 NO_WAY, OVER, LEFT, RIGHT = range(4)
 Target = tuple[Triple, float, float]
@@ -21,7 +21,7 @@ _STRIDES = 8
 # It goes this far past the first place with a shot, so that the target can move a little.
 _SPARE = 0.12
 _CHEST, _HEAD = 0.67, 0.9
-_LEVEL = 0.3
+_LEVEL, _DEPTH_OF_COVER = 0.3, 1.5
 # A crouching person's reach over cover.
 _BLIND_HEIGHTS = (1.15, 1.35, 1.55)
 
@@ -80,3 +80,10 @@ def blind_muzzle_height(scene: Scene, body: Body, home: Triple, target: Target) 
         if _has_line(scene, plus(home, up_at(scene, home), standing(body, height)), target, _CHEST):
             return standing(body, height)
     return 0.0
+
+
+@kernel
+def can_suppress(scene: Scene, muzzle: Triple, aim: Triple) -> bool:
+    """Whether a shot would get at least as far as the cover of somebody who hides there."""
+    short = min(_DEPTH_OF_COVER, distance_between(muzzle, aim) / 2)
+    return not is_blocked(scene, BULLETS, muzzle, plus(aim, unit(minus(muzzle, aim), (0.0, 0.0, 0.0)), short))

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from blocky_planet.npcs.roster import Roster
+from blocky_planet.npcs.senses.briefs import BRIEF_SIZE, NEWS_SIZE, settle
 from blocky_planet.npcs.senses.hearing import NEAR_MISS, NOISE, hear
-from blocky_planet.npcs.senses.knowledge import CONTACTS, add_tables, settle
+from blocky_planet.npcs.senses.knowledge import CONTACTS, add_tables
 from blocky_planet.npcs.senses.sight import ALL_ROUND, LOOK_SECONDS, due_to_look, look, new_room
 from blocky_planet.tactics.colliders import Prop, PropSet, shapes
 from blocky_planet.tactics.navmesh import LevelGround
@@ -59,9 +60,10 @@ class Field:
             )
 
     def watch(self, looks):
+        briefs = np.full((len(self.bodies), BRIEF_SIZE), -1.0)
         for now in np.arange(1, 2 * looks + 1) * LOOK_SECONDS * 0.51:
             self.ground.run(look, self.tables, due_to_look(self.minds, now), now, new_room(len(self.bodies)))
-            settle(*self.tables, (now, 0.1), np.empty(len(self.bodies), np.int64))
+            settle(self.tables, briefs, (now, 0.1), np.empty((len(briefs), NEWS_SIZE), np.int64))
 
     def known_to(self, row):
         return {int(it["who"]) for it in self.contacts[row] if it["who"] >= 0 and it["awareness"] >= 1}

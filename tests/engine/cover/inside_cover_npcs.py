@@ -94,7 +94,7 @@ async def test_a_planet_character_gives_its_own_crouch_and_step(stage):
     assert npc.runtime.body()[:4] == (1.8, 0.25, 1.2, 0.5)
     character.crouching = True
     await stage.until(character.is_crouched)
-    npc.runtime.measure()
+    await stage.frames(60)
     assert npc.runtime.body().height == 1.8
     with pytest.raises(BlockyPlanetError, match="radius"):
         NpcProfile().radius = 0.0

@@ -1,4 +1,7 @@
-"""Squads against equal NPCs that use cover singly. BATTLE_SEED and BATTLE_ROUNDS choose other fights."""
+"""Squads against equal NPCs that use cover singly.
+
+By default it counts the hits of short fights. With BATTLE_SEEDS, such as "5 6", it fights them out.
+"""
 
 import os
 
@@ -16,8 +19,9 @@ from scenes.skirmish import ruins
 from ..cover.levels import made
 from .yards import arm, play
 
-SEED, ROUNDS = int(os.environ.get("BATTLE_SEED", "0")), int(os.environ.get("BATTLE_ROUNDS", "1"))
-SIDE, FIGHTS, SECONDS, APART = 4, 10, 60, 95
+SEEDS = [int(seed) for seed in os.environ.get("BATTLE_SEEDS", "").split()]
+DAMAGE = float(os.environ.get("BATTLE_DAMAGE", "25"))
+SIDE, FIGHTS, APART = 4, 10, 95
 
 
 class Trooper(PlanetCharacter):
@@ -25,6 +29,7 @@ class Trooper(PlanetCharacter):
 
     def take_damage(self, amount, shooter):
         self.health -= amount
+        self.hits_on_side.append(amount)
         self.behavior.take_hit(shooter)
         if self.health <= 0:
             self.queue_free()
@@ -36,15 +41,19 @@ class Fight:
     def __init__(self, stage, planet, site, random):
         name, turn = random.integers(2**31), random.uniform(0, 2 * np.pi)
         across, along = np.array([np.cos(turn), np.sin(turn)]), np.array([-np.sin(turn), np.cos(turn)])
-        scale, self.sides = np.linalg.norm(site.right), []
+        scale, self.sides, self.hits_on = np.linalg.norm(site.right), [], []
         for side, parent in ((1, NpcSquad()), (-1, Node3D())):
             stage.add(parent)
             self.sides.append([])
+            self.hits_on.append(hits := [])
             for rank in range(SIDE):
                 direction = site.place(*(across * (rank - 1.5) * 3 + along * 12 * side) / scale)
                 body = made(Trooper, position=planet.spawn_point(Vector3(*direction.tolist())))
+                body.hits_on_side = hits
                 body.add_to_group(f"{name} {side}")
-                body.add_child(made(NpcGun, seed=int(random.integers(1, 2**29)), shows_shots=False))
+                body.add_child(
+                    made(NpcGun, seed=int(random.integers(1, 2**29)), damage=DAMAGE, shows_shots=False)
+                )
                 self.sides[-1].append(arm(stage, body, parent, [f"{name} {-side}"]))
         for one, other in zip(*self.sides, strict=True):
             one.perception.notice(other), other.perception.notice(one)
@@ -71,7 +80,8 @@ def sites_on(planet, random):
     return found
 
 
-async def wins(stage, seed, *, among_ruins):
+async def fight(stage, seed, seconds, *, among_ruins):
+    """Gives the survivors of each fight, and the hits taken, with the squad's first."""
     random = np.random.default_rng([seed, among_ruins])
     planet = stage.add(BlockyPlanet(), seed=seed, radius=320, water_flows=False, far_terrain=False)
     stage.add(RadialGravity(), planet)
@@ -83,27 +93,31 @@ async def wins(stage, seed, *, among_ruins):
     for site in sites:
         cover_map.ensure(Vector3(*site.center.tolist()), 24)
     fights = [Fight(stage, planet, site, random) for site in sites]
-    for _ in range(SECONDS):
+    for _ in range(seconds):
         await play(stage, 1)
-        if not any(all(fight.left()) for fight in fights):
+        if not any(all(it.left()) for it in fights):
             break
-    left = [fight.left() for fight in fights]
+    left, hits = (
+        np.array([it.left() for it in fights]),
+        np.array([list(map(len, it.hits_on)) for it in fights]),
+    )
     print(
-        "among ruins" if among_ruins else "on wild ground",
-        seed,
-        *(f"{ours}:{theirs}" for ours, theirs in left),
+        "Among ruins:" if among_ruins else "On wild ground:", *(f"{ours}:{theirs}" for ours, theirs in left)
+    )
+    print(
+        f"The squads won {(left[:, 0] > left[:, 1]).sum()} of {FIGHTS}, and the hits taken were {hits.sum(axis=0)}."
     )
     for child in stage.get_children():
         child.free()
-    return sum(ours > theirs for ours, theirs in left)
+    return left, hits
 
 
 async def test_a_squad_beats_npcs_that_use_cover_singly(stage):
-    won = {True: 0, False: 0}
-    for seed in range(SEED, SEED + ROUNDS):
-        for among_ruins in won:
-            won[among_ruins] += await wins(stage, seed, among_ruins=among_ruins)
-    print(
-        f"Of {FIGHTS * ROUNDS} each, the squad won {won[True]} among ruins and {won[False]} on wild ground."
-    )
-    assert sum(won.values()) >= 0.6 * 2 * FIGHTS * ROUNDS
+    results = [
+        await fight(stage, seed, 150 if SEEDS else 25, among_ruins=among_ruins)
+        for seed in SEEDS or [0]
+        for among_ruins in (True, False)
+    ]
+    left, hits = map(np.concatenate, zip(*results, strict=True))
+    assert hits[:, 1].sum() > 1.1 * hits[:, 0].sum() > 20
+    assert not SEEDS or (left[:, 0] > left[:, 1]).mean() >= 0.7

@@ -1,11 +1,12 @@
 """Joins a CoverEvaluator to a map, runs its queries and tracks its reserved point."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from addons.blocky_planet.resources.cover_query import CoverQuery
+from addons.blocky_planet.resources.cover_query import CoverQuery, for_the_core
 from addons.blocky_planet.resources.npc_profile import body_of
 from addons.blocky_planet.runtime.common.conversion import checked_point, triple
 from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP, NPC_GROUP
@@ -19,7 +20,7 @@ from blocky_planet.tactics.body import Body
 from blocky_planet.tactics.claims import Claim
 from blocky_planet.tactics.query import CoverSearch, Shield, Sight
 from blocky_planet.tactics.query.sight import can_stand
-from godot import CollisionObject3D, Vector3, load, push_error, push_warning
+from godot import CollisionObject3D, Engine, Vector3, load, push_error, push_warning
 
 if TYPE_CHECKING:
     from addons.blocky_planet.nodes.cover_evaluator import CoverEvaluator
@@ -29,6 +30,8 @@ _DEFAULT_QUERY = "res://addons/blocky_planet/queries/nearest.tres"
 _UNMOVED = 0.02
 # A place is lost once this much more of the body shows.
 _WORSE = 0.15
+_STEPS_BETWEEN_MEASURING = 60
+_SECONDS_BETWEEN_WANTS, _METRES_BETWEEN_WANTS = 8.0, 4.0
 
 
 class CoverEvaluatorRuntime:
@@ -44,6 +47,8 @@ class CoverEvaluatorRuntime:
         self.requested_threats: list[GlobalThreat] = []
         self.make_terms: Callable[[], Terms] | None = None
         self._measures: Measures | None = None
+        self._measure_in = 0
+        self._wanted = 0.0, Vector3.ZERO
         self._carrier: CollisionObject3D | None = None
         self._is_fitted = False
         """Whether the reserved place is not just where a stored point is."""
@@ -73,7 +78,7 @@ class CoverEvaluatorRuntime:
         was_searching = self.is_searching()
         self.leave_map()
         if wanted and hasattr(wanted, "global_from_source"):
-            self.map, self._has_warned = wanted, False
+            self.map, self._has_warned, self._wanted = wanted, False, (0.0, Vector3.ZERO)
             self.map.runtime.claims.members[self.holder] = self.node
         if was_searching and self.map:
             self.map.runtime.requests.add(self)
@@ -114,8 +119,15 @@ class CoverEvaluatorRuntime:
         query: CoverQuery = self.node.query or self._default_query
         return query
 
-    def measure(self) -> None:
-        self._measures = measure(self.node, self._measures or Measures())
+    def want_cover(self) -> None:
+        """The map keeps cover for half a minute, so an NPC that stays where it is need seldom ask."""
+        position, now = self.node.global_position, time.monotonic()
+        if now < self._wanted[0] and position.distance_to(self._wanted[1]) < _METRES_BETWEEN_WANTS:
+            return
+        self._wanted = now + _SECONDS_BETWEEN_WANTS, position
+        self.map.want(position, for_the_core(self.query()).max_distance)
+        if "position" in self.reserved:
+            self.map.want(self.reserved_now()["position"], 1.0)
 
     def board(self) -> None:
         """Keeps the map from taking the NPC's own collider for an obstacle."""
@@ -140,9 +152,11 @@ class CoverEvaluatorRuntime:
         )
 
     def _measured(self) -> Measures:
-        if self._measures is None:
-            self.measure()
-        return self._measures or Measures()
+        """Godot announces no change of shape, so the body is measured again once in a while."""
+        if self._measures is None or Engine.get_physics_frames() >= self._measure_in:
+            self._measure_in = Engine.get_physics_frames() + _STEPS_BETWEEN_MEASURING
+            self._measures = measure(self.node, self._measures or Measures())
+        return self._measures
 
     def sight(self, threats: list[GlobalThreat]) -> Sight | None:
         """None if there is no threat, or no ground."""

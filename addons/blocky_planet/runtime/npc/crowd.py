@@ -56,7 +56,7 @@ class Crowd(Node):
         self.changes: list[Sphere] = []
         """Where the ground has changed since the last step."""
         self.members: dict[Any, None] = {}
-        self.has_ground = False
+        self.has_ground = self._is_in_step = False
         self.global_from_source = self.source_from_global = Transform3D()
         self._systems: dict[type[System], System] = {}
         self._to_check: list[Any] = []
@@ -90,7 +90,8 @@ class Crowd(Node):
 
     def to_global(self, point: Any) -> Vector3:
         """Takes a tuple or an array."""
-        position: Vector3 = self.map.global_from_source * Vector3(*map(float, point))
+        global_from_source = self.global_from_source if self._is_in_step else self.map.global_from_source
+        position: Vector3 = global_from_source * Vector3(*map(float, point))
         return position
 
     def close(self) -> None:
@@ -118,10 +119,14 @@ class Crowd(Node):
         self.global_from_source = self.map.global_from_source
         self.source_from_global = self.global_from_source.affine_inverse()
         self.bodies.update(self.source_from_global, self._level_up, delta)
-        for system in list(self._systems.values()):
-            # A signal may have taken the map out of the scene.
-            if self.has_ground:
-                system.step(delta)
+        self._is_in_step = True
+        try:
+            for system in list(self._systems.values()):
+                # A signal may have taken the map out of the scene.
+                if self.has_ground:
+                    system.step(delta)
+        finally:
+            self._is_in_step = False
         self._check_next_member()
 
     def _find_ground(self) -> bool:

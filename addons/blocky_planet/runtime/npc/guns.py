@@ -99,8 +99,10 @@ class GunRuntime(Member):
         if behavior is not self._behavior:
             if self._behavior:
                 self._behavior.fired.disconnect(self._on_fired)
+                self._behavior.runtime.guns -= 1
             if behavior:
                 behavior.fired.connect(self._on_fired)
+                behavior.runtime.guns += 1
             self._behavior = behavior
 
     def _on_fired(self, muzzle: Vector3, target: Vector3, spread: float) -> None:

@@ -20,7 +20,7 @@ NOISE = np.dtype(
     align=True,
 )
 NEAR_MISS = 1.6
-_SUPPRESSION_OF_A_SHOT = 0.16
+_SUPPRESSION_OF_A_SHOT = 0.3
 # A noise that is farther than this from whoever caused it, such as a grenade's, does not give them away.
 _TELLING = 4.0
 # In a fight, every shot would be a signal to everybody.
@@ -54,6 +54,7 @@ def hear(bodies: Rows, minds: Rows, contacts: Rows, noises: Rows, now: float) ->
                 and _miss_by(noise, body) < NEAR_MISS
             ):
                 mind.suppression, is_heard = min(mind.suppression + _SUPPRESSION_OF_A_SHOT, 1.0), True
+                mind.menace, mind.menaced_at = noise.source, now
             if not is_heard:
                 continue
             if is_of_enemy:

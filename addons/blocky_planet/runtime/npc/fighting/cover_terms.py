@@ -47,7 +47,7 @@ def terms_for(fighter: Any, manoeuvre: str, *, is_last_try: bool) -> Terms:
             name: getattr(usual, name)
             for name in ("required_tags", "excluded_tags", "shield", "max_exposure")
         }
-        bound = {"max_distance": _LONGEST_BOUND, "max_walk": 2 * _LONGEST_BOUND} if manoeuvre != FLANK else {}
+        bound = {"max_distance": _LONGEST_BOUND, "max_walk": 1.5 * _LONGEST_BOUND}
         chain = [(resource, _varied(_ready_made(manoeuvre), **kept, **bound))]
     # A line of fire is no use from beyond its sight.
     reach = float(fighter.perceiver.mind["sight_range"]) * _WITHIN_SIGHT

@@ -17,6 +17,8 @@ from addons.blocky_planet.runtime.npc.fighting.warnings import missing_siblings
 from addons.blocky_planet.runtime.npc.member import Member
 from addons.blocky_planet.runtime.npc.parts import part_of
 from blocky_planet.checks import Triple
+from blocky_planet.npcs.roster import NOBODY
+from blocky_planet.npcs.senses.briefs import Brief, brief_of
 from blocky_planet.tactics.query import Threat
 from godot import Node, load, push_error, push_warning
 
@@ -28,7 +30,7 @@ _EVALUATOR = "res://addons/blocky_planet/nodes/cover_evaluator.py"
 _SECONDS_BETWEEN_LOOKS_FOR_SIBLINGS = 0.5
 _SUPPRESSION_OF_A_HIT = 0.35
 # An enemy that has not been sensed for this long no longer bears on the choice of cover.
-_STALE_SECONDS = 6.0
+_STALE_SECONDS = 12.0
 
 
 class Fighter(Member):
@@ -48,8 +50,10 @@ class Fighter(Member):
         self.squad: Any = None
         self.spot: Spot | None = None
         self.state, self.pose, self.stance = "idle", READY, "stand"
-        self.rounds_fired = 0
+        self.rounds_fired = self.hits = 0
         self.hit_at = -math.inf
+        self.guns = 0
+        """How many NpcGuns fire for it."""
         self.answer: Any = None
         """The evaluator's answer to the last request, once it has come."""
         self.step_name = ""
@@ -57,6 +61,8 @@ class Fighter(Member):
         self._plan: Iterator[float] | None = None
         self._news: list[tuple[Any, ...]] = []
         self._told_state = "idle"
+        self._brief: Brief | None = None
+        self._briefed_at = 0.0
         self._has_warned_of_siblings = self._is_stood_down = False
 
     @property
@@ -64,35 +70,51 @@ class Fighter(Member):
         return self.crowd.now if self.crowd else 0.0
 
     @property
-    def feet(self) -> Triple:
+    def brief(self) -> Brief:
+        """What its senses made of things in this step."""
         assert self.crowd
-        x, y, z = self.crowd.roster.bodies["feet"][self.row].tolist()
-        return x, y, z
+        if self._brief is None or self._briefed_at != self.crowd.now:
+            self._brief, self._briefed_at = (
+                brief_of(self.perceiver.senses.briefs.rows, self.row),
+                self.crowd.now,
+            )
+        return self._brief
+
+    @property
+    def feet(self) -> Triple:
+        return self.brief.feet
 
     @property
     def rounds(self) -> int:
         return max(int(self.node.magazine_size) - self.rounds_fired, 0)
 
-    def threats(self) -> list[tuple[Threat, float]]:
-        """Its target, and then the others that it has sensed lately, each with the age of that knowledge."""
+    def threat(self) -> Threat | None:
+        """Its target, where that was last known to be."""
+        brief = self.brief
+        return Threat(brief.target_feet, *brief.target_sizes) if brief.target >= 0 else None
+
+    def threats(self) -> dict[int, Threat]:
+        """Its target, and then the others that it has sensed lately, by their rows."""
         assert self.crowd
-        target, bodies, found = self.perceiver.mind["target"], self.crowd.roster.bodies, []
-        for who, feet, _, sensed_at, awareness, _ in self.perceiver.contacts.tolist() if target >= 0 else ():
-            age = self.crowd.now - sensed_at
-            if who == target or (who >= 0 and awareness >= 1 and age < _STALE_SECONDS):
+        if not (target := self.threat()):
+            return {}
+        bodies, found = self.crowd.roster.bodies, {self.brief.target: target}
+        for who, feet, _, sensed_at, awareness, *_ in self.perceiver.contacts.tolist():
+            if (
+                who not in (NOBODY, self.brief.target)
+                and awareness >= 1
+                and self.now - sensed_at < _STALE_SECONDS
+            ):
                 body, (x, y, z) = bodies[who], feet.tolist()
-                threat = Threat(
+                found[who] = Threat(
                     (x, y, z), float(body["tallest"]), float(body["radius"]), float(body["shell"])
                 )
-                found.insert(0 if who == target else len(found), (threat, age))
         return found
 
     def is_flanked(self) -> bool:
-        if not (self.spot and self.crowd and self.crowd.has_ground and (threats := self.threats())):
+        if not (self.spot and self.crowd and self.crowd.has_ground and (threat := self.threat())):
             return False
-        return not self.spot.shelters_from(
-            self.crowd.ground, threats[0][0], self.crowd.map.runtime.level_version
-        )
+        return not self.spot.shelters_from(self.crowd.ground, threat, self.crowd.map.runtime.level_version)
 
     def face(self, point: Triple | None = None, *, target: bool = False) -> None:
         """With neither, it faces where it goes."""
@@ -167,11 +189,12 @@ class Fighter(Member):
         self.wake()
 
     def take_hit(self, attacker: Any) -> None:
-        self.hit_at = self.now
+        self.hit_at, self.hits = self.now, self.hits + 1
         if self._is_linked():
             mind = self.perceiver.mind
             mind["suppression"] = min(mind["suppression"] + _SUPPRESSION_OF_A_HIT, 1.0)
-            if attacker:
+            if attacker and self.crowd:
+                mind["menace"], mind["menaced_at"] = self.crowd.bodies.row_of(attacker), self.now
                 self.perceiver.notice(attacker)
             self.wake()
 
@@ -225,7 +248,7 @@ class Fighter(Member):
         self.turns.rows["is_on"][self.row] = is_running
         if not (is_running or self.node.get_tree().paused):
             self.start_afresh()
-            self.rounds_fired, self._is_stood_down = 0, True
+            self.rounds_fired, self.hits, self._is_stood_down = 0, 0, True
         elif is_running and self._is_stood_down:
             self._is_stood_down = False
             if self.navigator and self.navigator.patrol_route and self.node.automatic:

@@ -1,7 +1,6 @@
 """What a squad decides: who holds, who covers and who moves."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any
@@ -28,10 +27,15 @@ class Order(IntEnum):
 _MANOEUVRES = {Order.ADVANCE: ADVANCE, Order.FLANK: FLANK, Order.RETREAT: RETREAT}
 _CALLS = {ADVANCE: "advancing", FLANK: "flanking", RETREAT: "retreating"}
 # A bound waits for its covering fire, but not for ever.
-_LONGEST_OPENING_SECONDS, _LONGEST_BOUND_SECONDS, _SECONDS_BETWEEN_BOUNDS = 2.5, 7.0, 1.0
-_SECONDS_BEFORE_MOVING, _SECONDS_BETWEEN_FLANKINGS = 3.0, 5.0
-_FIGHTING_RANGE, _NEAREST_ADVANCE = 22.0, 7.0
-_RETREAT_SECONDS, _VOLLEY_SECONDS = 8.0, 3.5
+_LONGEST_OPENING_SECONDS, _LONGEST_BOUND_SECONDS, _SECONDS_BETWEEN_BOUNDS = 3.0, 7.0, 1.0
+_SECONDS_BEFORE_MOVING, _SECONDS_BETWEEN_FLANKINGS = 3.0, 3.0
+_FIGHTING_RANGE, _NEAREST_ADVANCE = 28.0, 7.0
+_RETREAT_SECONDS, _FAVOURED_SECONDS, _STALEMATE_SECONDS = 8.0, 6.0, 5.0
+_HITS_TO_REST = 3
+
+
+def _range_of(fighter: Any) -> float:
+    return math.dist(fighter.feet, fighter.brief.target_feet)
 
 
 class Squad:
@@ -42,10 +46,13 @@ class Squad:
         self.members: list[Any] = []
         self.doing = Order.HOLD
         self.movers: list[Any] = []
+        self.fired_at: dict[int, float] = {}
+        """When each enemy's place last had covering fire."""
         self._bound: Iterator[None] | None = None
-        self._strength = 0
+        self._strength, self._favourite = 0, NOBODY
         self._engaged_at = self._beaten_at = math.inf
-        self._next_bound_at = 0.0
+        self._next_bound_at = self._had_shot_at = 0.0
+        self._favoured_at = -math.inf
         self._area: tuple[float, MarkedArea | None] = -1.0, None
         self._last_area: Any = None
         node.runtime.append(self)
@@ -92,10 +99,10 @@ class Squad:
 
     def think(self) -> None:
         fighters = self.fighters()
-        engaged = [(it, threats[0]) for it in fighters if (threats := it.threats())]
+        engaged = [it for it in fighters if it.brief.target >= 0]
         doing, now = self._choose(engaged), self._crowd.now
-        self._focus_fire()
-        self._call_a_volley([fighter for fighter, _ in engaged])
+        self._focus_fire(engaged)
+        self._lay_down_fire(engaged)
         if doing != self.doing:
             self.doing, self._next_bound_at, self._area = doing, 0.0, (-1.0, None)
             self._end_bound()
@@ -115,9 +122,10 @@ class Squad:
         area = node.retreat_area if self.doing == Order.RETREAT else node.area
         return area if isinstance(area, Area3D) and area and area.is_inside_tree() else None
 
-    def _choose(self, engaged: list[tuple[Any, Any]]) -> Order:
+    def _choose(self, engaged: list[Any]) -> Order:
         now = self._crowd.now
         if not engaged:
+            self.fired_at.clear()
             self._engaged_at, self._beaten_at, self._strength = math.inf, math.inf, len(self.members)
         elif 1 - len(self.members) / self._strength >= self.node.retreat_losses:
             self._beaten_at = min(self._beaten_at, now)
@@ -132,28 +140,46 @@ class Squad:
             )
         if now < self._engaged_at + _SECONDS_BEFORE_MOVING:
             return Order.HOLD
-        if min(age for _, (_, age) in engaged) > LOST_AFTER:
+        if min(it.brief.age for it in engaged) > LOST_AFTER:
             return Order.SEARCH
         if self._bound is not None:
             return self.doing
-        nearest = min(math.dist(fighter.feet, threat.position) for fighter, (threat, _) in engaged)
-        return Order.ADVANCE if nearest > _FIGHTING_RANGE else Order.FLANK
+        if min(map(_range_of, engaged)) > _FIGHTING_RANGE:
+            return Order.ADVANCE
+        # A dash across the open pays only with guns to spare, or when firing from here gets nowhere.
+        is_stalemate = now > max(self._had_shot_at, self._engaged_at) + _STALEMATE_SECONDS
+        return Order.FLANK if is_stalemate or len(engaged) >= 2 * self._count_enemies() else Order.HOLD
 
-    def _focus_fire(self) -> None:
-        targets = Counter(int(mind["target"]) for it in self.members if (mind := it.mind)["has_shot"])
-        favourite = targets.most_common(1)[0][0] if targets else NOBODY
-        for member in self.members:
-            member.mind["favourite"] = favourite
+    def _count_enemies(self) -> int:
+        contacts = self.members[0].senses.contacts.rows["who"][[it.row for it in self.members]]
+        return len(set(contacts.ravel().tolist()) - {NOBODY})
 
-    def _call_a_volley(self, fighters: list[Any]) -> None:
-        """Those who rise together outnumber whoever looks out alone. One with a shot calls up the rest."""
-        ready = [it for it in fighters if it.tactics.is_ready]
-        placed = sum(it.spot is not None and it.state != "moving" for it in fighters)
-        is_on = any(it.state == "peeking" or it.steps.has_shot() for it in fighters)
-        if is_on or 2 * len(ready) > placed:
-            for fighter in ready:
-                fighter.tactics.volley_until = self._crowd.now + _VOLLEY_SECONDS
+    def _focus_fire(self, engaged: list[Any]) -> None:
+        """It keeps to one enemy for as long as that keeps showing, since a wounded one still fires back."""
+        targets, now = [it.brief.target for it in engaged if it.brief.has_shot], self._crowd.now
+        if targets:
+            self._had_shot_at = now
+        if self._favourite in targets:
+            self._favoured_at = now
+        elif targets and now > self._favoured_at + _FAVOURED_SECONDS:
+            self._favourite, self._favoured_at = max(targets, key=targets.count), now
+            self.members[0].senses.minds.rows["favourite"][[it.row for it in self.members]] = self._favourite
+
+    def _lay_down_fire(self, engaged: list[Any]) -> None:
+        """All who stay put keep the enemy's heads down. The worst hurt rests."""
+        fewest_hits = min((it.hits for it in engaged), default=0)
+        worst = max(engaged, key=lambda it: it.hits, default=None)
+        for fighter in engaged:
+            tactics = fighter.tactics
+            tactics.stays_down = fighter is worst and fighter.hits >= fewest_hits + _HITS_TO_REST
+            covers = (
+                len(engaged) > 1
+                and fighter.brief.age < LOST_AFTER
+                and not (tactics.stays_down or tactics.is_on_errand)
+            )
+            if covers and not tactics.is_covering:
                 fighter.wake()
+            tactics.is_covering = covers
 
     def _begin(self, fighters: list[Any]) -> None:
         self.node.action_changed.emit(int(self.doing))
@@ -162,27 +188,26 @@ class Squad:
                 fighter.follow(fighter.tactics.live(SEARCH))
             self._call(fighters[0], "searching")
 
-    def _make_a_bound(self, manoeuvre: str, engaged: list[tuple[Any, Any]]) -> Iterator[None]:
+    def _make_a_bound(self, manoeuvre: str, engaged: list[Any]) -> Iterator[None]:
         """Some open fire, and then the others move. Nobody moves while most are still looking for cover."""
-        placed = [
-            (math.dist(it.feet, threat.position), it) for it, (threat, _) in engaged if it.state != "moving"
-        ]
+        placed = [(_range_of(it), it) for it in engaged if it.state != "moving"]
         if 2 * len(placed) <= len(engaged):
             return
         placed.sort(key=lambda pair: pair[0], reverse=manoeuvre != RETREAT)
         if manoeuvre == FLANK:
-            placed.sort(key=lambda pair: pair[1].tactics.fired_at)
+            placed.sort(key=lambda pair: (pair[1].tactics.stays_down, pair[1].tactics.fired_at))
         count = max(len(placed) // (3 if manoeuvre == FLANK else 2), 1)
         self.movers = [it for far, it in placed[:count] if manoeuvre != ADVANCE or far > _NEAREST_ADVANCE]
         covering = [it for _, it in placed[count:]] if self.movers else []
-        for fighter in covering:
-            fighter.tactics.is_covering = True
-            fighter.wake()
         if covering:
             self._call(covering[0], "covering")
             for _ in self._wait(_LONGEST_OPENING_SECONDS):
                 yield
-                if any(it.state == "peeking" and 2 * it.rounds > it.node.magazine_size for it in covering):
+                is_covered = any(
+                    it.state == "peeking" and 2 * it.rounds > it.node.magazine_size for it in covering
+                )
+                # It is best to run while no enemy is looking out.
+                if is_covered and not any(it.steps.has_shot() for it in covering if it.squad is self):
                     break
         self.movers = [it for it in self.movers if it in self.fighters()]
         for fighter in self.movers:
@@ -208,8 +233,6 @@ class Squad:
 
     def _end_bound(self) -> None:
         self._bound, self.movers = None, []
-        for fighter in self.fighters():
-            fighter.tactics.is_covering = False
 
     def _call(self, fighter: Any, call: str) -> None:
         fighter.say(self.node.member_called, fighter.body, call)

@@ -17,7 +17,8 @@ from addons.blocky_planet.runtime.npc.fighting.stances import (
     RELOAD,
 )
 from blocky_planet.checks import Triple
-from blocky_planet.npcs.senses.sight import muzzle_height
+from blocky_planet.npcs.peeking import can_suppress
+from blocky_planet.npcs.senses.knowledge import CHEST
 from blocky_planet.util.vec3 import plus
 
 if TYPE_CHECKING:
@@ -29,9 +30,9 @@ _RISING_SECONDS, _PATIENCE_SECONDS = 0.15, 0.5
 # These multiply a gun's own spread.
 _BLIND_SPREAD, _SPREAD_WHEN_SUPPRESSED = 3.0, 1.0
 _BLIND_SHOTS, _COVERING_PACE = 4, 2
-_CHEST = 0.67
+# The share of its aim time that it needs with its gun already up.
+_QUICKEST_AIM = 0.25
 _POSES = {"left": PEEK_LEFT, "right": PEEK_RIGHT}
-_muzzle_height = muzzle_height.py_func  # type: ignore[attr-defined]
 
 
 class Steps:
@@ -39,12 +40,12 @@ class Steps:
 
     def __init__(self, fighter: "Fighter") -> None:
         self._fighter: Any = fighter
-        self._next_shot_at = 0.0
+        self._next_shot_at = self._raised_at = 0.0
         self._found: Spot | None = None
         self._is_asking = False
 
     def has_shot(self) -> bool:
-        return bool(self._fighter.perceiver.mind["has_shot"])
+        return bool(self._fighter.brief.has_shot)
 
     def wait(self, seconds: float, unless: Callable[[], Any] = bool) -> "Plan[bool]":
         """Returns whether the time ran out. `unless` is asked whenever there is news."""
@@ -122,9 +123,9 @@ class Steps:
     def peek(self) -> "Plan[bool]":
         """Returns whether it has a shot from there. With no way to see its target's place, it stays in."""
         fighter = self._fighter
-        if not ((spot := fighter.spot) and (threats := fighter.threats())):
+        if not ((spot := fighter.spot) and (threat := fighter.threat())):
             return False
-        if not (way := spot.peek_at(fighter.crowd.ground, threats[0][0]) or spot.planned):
+        if not (way := spot.peek_at(fighter.crowd.ground, threat) or spot.planned):
             return False
         fighter.state, fighter.pose = "peeking", READY if way.side == "open" else _POSES.get(way.side, AIM)
         fighter.face(target=True)
@@ -132,6 +133,7 @@ class Steps:
         fighter.pose = _POSES.get(way.side, AIM)
         yield from self.wait(_RISING_SECONDS)
         yield from self.look_now()
+        self._raised_at = fighter.now
         return self.has_shot()
 
     def look_now(self) -> "Plan[None]":
@@ -143,27 +145,36 @@ class Steps:
     def fire(self, unless: Callable[[], Any] = bool) -> "Plan[bool]":
         """Aims, and fires for as long as it has a shot and rounds. Returns whether it fired at all."""
         fighter, before = self._fighter, self._fighter.rounds_fired
-        if not (fighter.rounds and fighter.threats()):
+        if not (fighter.rounds and fighter.threat()):
             return False
-        fighter.pose = AIM if fighter.pose in (READY, RELOAD, BLIND_FIRE) else fighter.pose
+        if fighter.pose in (READY, RELOAD, BLIND_FIRE):
+            fighter.pose, self._raised_at = AIM, fighter.now
         fighter.face(target=True)
-        yield from self.wait(fighter.node.aim_time, unless)
+        aim_time = fighter.node.aim_time
+        yield from self.wait(max(self._raised_at + aim_time - fighter.now, aim_time * _QUICKEST_AIM), unless)
         while fighter.rounds and (yield from self._wait_for_gun(lambda: unless() or not self.has_shot())):
-            self._shoot(0.0, 1.0)
+            self._shoot()
         return bool(fighter.rounds_fired > before)
 
-    def suppress(self, unless: Callable[[], Any]) -> "Plan[None]":
-        """Fires slowly at where its target was, until that shows itself."""
+    def suppress(self, unless: Callable[[], Any]) -> "Plan[bool]":
+        """Fires slowly at the places of the enemies that it knows of, by turns, until one shows itself."""
         fighter = self._fighter
-        while fighter.rounds and (yield from self._wait_for_gun(lambda: unless() or self.has_shot())):
-            if not self._shoot(0.0, 1.0):
-                return
+        while fighter.rounds and (aim := self._next_to_suppress()):
+            fighter.face(aim)
+            is_ready = yield from self.wait(
+                _COVERING_PACE * fighter.node.shot_interval, lambda: unless() or self.has_shot()
+            )
+            fighter.face(target=True)
+            if not is_ready:
+                return True
+            self._shoot(aim=aim)
+        return not fighter.rounds
 
     def fire_blind(self) -> "Plan[bool]":
         fighter = self._fighter
-        if not ((spot := fighter.spot) and fighter.rounds and (threats := fighter.threats())):
+        if not ((spot := fighter.spot) and fighter.rounds and (threat := fighter.threat())):
             return False
-        if not (height := spot.blind_muzzle_height(fighter.crowd.ground, threats[0][0])):
+        if not (height := spot.blind_muzzle_height(fighter.crowd.ground, threat)):
             return False
         yield from self.tuck_in()
         fighter.state, fighter.pose = "firing_blind", BLIND_FIRE
@@ -185,32 +196,39 @@ class Steps:
         fighter.rounds_fired, fighter.state, fighter.pose = 0, state, READY
         return True
 
+    def _next_to_suppress(self) -> Triple | None:
+        """The enemy that its squad has left alone for longest."""
+        fighter, brief = self._fighter, self._fighter.brief
+        muzzle, fired_at = (
+            plus(brief.feet, brief.up, brief.muzzle_height),
+            fighter.squad.fired_at if fighter.squad else {},
+        )
+        threats = fighter.threats()
+        for who in sorted(threats, key=lambda it: fired_at.get(it, 0.0)):
+            aim = plus(threats[who].position, brief.up, threats[who].height * CHEST)
+            if fighter.crowd.ground.run(can_suppress, muzzle, aim):
+                fired_at[who] = fighter.now
+                return aim
+        return None
+
     def _wait_for_gun(self, unless: Callable[[], Any]) -> "Plan[bool]":
         return self.wait(self._next_shot_at - self._fighter.now, unless)
 
-    def _shoot(self, muzzle_height: float, spread: float) -> bool:
-        """At what shows of a target in sight, and else at its last known place, as high as if it stood."""
+    def _shoot(self, muzzle_height: float = 0.0, spread: float = 1.0, aim: Triple | None = None) -> None:
         fighter = self._fighter
-        mind, bodies = fighter.perceiver.mind, fighter.crowd.roster.bodies
-        contact = next((it for it in fighter.perceiver.contacts if it["who"] == mind["target"] >= 0), None)
-        if contact is None:
-            return False
-        body, other = bodies[fighter.row], bodies[contact["who"]]
-        height = muzzle_height or _muzzle_height(body["height"], body["tallest"])
-        aim = (
-            other["feet"] + contact["aim"]
-            if contact["is_seen"]
-            else contact["feet"] + other["up"] * (other["tallest"] * _CHEST)
-        )
-        muzzle, to_global = plus(body["feet"].tolist(), body["up"].tolist(), height), fighter.crowd.to_global
-        spread += _SPREAD_WHEN_SUPPRESSED * float(mind["suppression"])
-        fighter.say(fighter.node.fired, to_global(muzzle), to_global(aim.tolist()), spread)
+        if (brief := fighter.brief).target < 0:
+            return
+        muzzle, aim = plus(brief.feet, brief.up, muzzle_height or brief.muzzle_height), aim or brief.aim
+        spread += _SPREAD_WHEN_SUPPRESSED * brief.suppression
+        fighter.say(fighter.node.fired, fighter.crowd.to_global(muzzle), fighter.crowd.to_global(aim), spread)
+        # A gun reports where its shots really go.
+        if not fighter.guns:
+            end = plus(
+                aim, (fighter.random.gauss(), fighter.random.gauss(), fighter.random.gauss()), spread - 1
+            )
+            fighter.perceiver.senses.report_shot(muzzle, end, fighter.row)
         fighter.rounds_fired += 1
-        # Covering fire must last for the length of a bound.
-        self._next_shot_at = fighter.now + fighter.node.shot_interval * (
-            _COVERING_PACE if fighter.tactics.is_covering else 1
-        )
-        return True
+        self._next_shot_at = fighter.now + fighter.node.shot_interval
 
     def _step_to(self, place: Triple, *, crouches: bool) -> "Plan[None]":
         fighter, navigator = self._fighter, self._fighter.navigator
@@ -224,4 +242,7 @@ class Steps:
 
     def _global_threats(self) -> list[GlobalThreat]:
         to_global = self._fighter.crowd.to_global
-        return [GlobalThreat(to_global(threat.position), threat[1:]) for threat, _ in self._fighter.threats()]
+        return [
+            GlobalThreat(to_global(threat.position), threat[1:])
+            for threat in self._fighter.threats().values()
+        ]

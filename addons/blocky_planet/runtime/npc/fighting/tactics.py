@@ -8,6 +8,7 @@ import numpy as np
 from addons.blocky_planet.runtime.npc.fighting.cover_terms import ADVANCE, DEFEND, FLANK, SHIFT
 from addons.blocky_planet.runtime.npc.fighting.stances import AIM, READY
 from blocky_planet.checks import Triple
+from blocky_planet.npcs.senses.briefs import DUCKS_AT
 from blocky_planet.util.vec3 import level, minus, plus, rotated, unit
 
 if TYPE_CHECKING:
@@ -16,10 +17,10 @@ if TYPE_CHECKING:
 SEARCH = "search"
 LOST_AFTER = 8.0
 """The seconds without a sign of its target after which it goes to look."""
-_SHORTEST_HIDING_SECONDS, _LONGEST_LULL, _LONGEST_WAIT_FOR_A_VOLLEY = 0.5, 0.8, 2.5
+_SHORTEST_HIDING_SECONDS, _LONGEST_LULL = 0.5, 0.8
 _WATCHING_SECONDS = 0.8, 1.6
-# How suppressed it is when it ducks, and when it no longer dares to look out.
-_DUCKS_AT, _PINNED_AT = 0.65, 0.4
+# How suppressed it is when it no longer dares to look out.
+_PINNED_AT = 0.4
 _PINNED_SECONDS_TO_MOVE = 4.0
 _SHARE_OF_BLIND_FIRE = 0.4
 # How often it looks out in vain before it moves on.
@@ -38,10 +39,8 @@ class Tactics:
         self.start_afresh()
 
     def start_afresh(self) -> None:
-        self.has_heard = self.is_on_errand = self.is_covering = False
-        self.fired_at = self.volley_until = -math.inf
-        self.is_ready = False
-        """Whether it is tucked in and loaded, and waits for its squad's next volley."""
+        self.has_heard = self.is_on_errand = self.is_covering = self.stays_down = False
+        self.fired_at = -math.inf
         self._post: tuple[Any, Triple, Triple | None] | None = None
         """Whom it was following, where it was or was going, and what it faced, when it was disturbed."""
 
@@ -52,7 +51,7 @@ class Tactics:
         elif errand:
             yield from self._run_errand(errand)
         while True:
-            if not fighter.threats():
+            if not self._has_target():
                 yield from self._idle()
                 continue
             self._note_post()
@@ -65,13 +64,13 @@ class Tactics:
             yield 0.0
 
     def _has_target(self) -> bool:
-        return bool(self._fighter.perceiver.mind["target"] >= 0)
+        return bool(self._fighter.brief.target >= 0)
 
     def _is_target_fresh(self) -> bool:
-        return bool((threats := self._fighter.threats()) and threats[0][1] < 1)
+        return self._has_target() and self._fighter.brief.age < 1
 
     def _has_lost_it(self) -> bool:
-        return bool((threats := self._fighter.threats()) and threats[0][1] > LOST_AFTER and self._may_roam())
+        return self._has_target() and self._fighter.brief.age > LOST_AFTER and self._may_roam()
 
     def _may_roam(self) -> bool:
         fighter = self._fighter
@@ -123,9 +122,11 @@ class Tactics:
                 continue
             if fighter.rounds <= fighter.node.magazine_size // 2:
                 yield from steps.reload()
-            if not (yield from self._wait_for_its_turn()):
+            lull = fighter.random.uniform(0, _LONGEST_LULL)
+            yield from steps.wait(lull, lambda: self.is_covering or fighter.is_flanked())
+            if fighter.is_flanked():
                 continue
-            if fighter.perceiver.mind["suppression"] > _PINNED_AT:
+            if fighter.brief.suppression > _PINNED_AT:
                 pinned_since = min(pinned_since, fighter.now)
                 if fighter.now - pinned_since > _PINNED_SECONDS_TO_MOVE:
                     yield from self._steps.take_cover(SHIFT, "suppressed")
@@ -134,50 +135,33 @@ class Tactics:
                     yield from steps.wait(0.3)
                 continue
             pinned_since = math.inf
+            if self.stays_down and fighter.squad and len(fighter.squad.members) > 1:
+                yield from steps.fire_blind()
+                continue
             fruitless = 0 if (yield from self._look_out()) else fruitless + 1
             if fruitless >= _PATIENCE:
                 yield from self._look_for_a_shot()
                 return
             yield 0.0
 
-    def _wait_for_its_turn(self) -> "Plan[bool]":
-        """Alone, it looks out when it likes. In a squad it rises with the others. False if it is flanked."""
-        fighter = self._fighter
-        has_mates = fighter.squad and len(fighter.squad.members) > 1
-        seconds = _LONGEST_WAIT_FOR_A_VOLLEY if has_mates else fighter.random.uniform(0, _LONGEST_LULL)
-        self.is_ready = True
-        try:
-            if fighter.perceiver.mind["suppression"] <= _PINNED_AT:
-                yield from self._steps.wait(seconds, lambda: self._is_called_up() or fighter.is_flanked())
-        finally:
-            self.is_ready = False
-        return not fighter.is_flanked()
-
-    def _is_called_up(self) -> bool:
-        return bool(self.is_covering or self._fighter.now < self.volley_until)
-
     def _look_out(self) -> "Plan[bool]":
         """Returns whether it had anybody to fire at."""
         fighter, steps, began, has_fired = self._fighter, self._steps, self._fighter.now, False
 
         def ducks() -> bool:
-            return bool(fighter.hit_at > began or fighter.perceiver.mind["suppression"] > _DUCKS_AT)
+            return bool(fighter.hit_at > began or fighter.brief.suppression > DUCKS_AT)
 
         yield from steps.peek()
         if fighter.state != "peeking":
             yield from steps.wait(0.3)
-        end = max(fighter.now + fighter.random.uniform(*_WATCHING_SECONDS), self.volley_until)
+        end = fighter.now + fighter.random.uniform(*_WATCHING_SECONDS)
         while fighter.state == "peeking" and fighter.rounds and self._has_target() and not ducks():
             if steps.has_shot():
                 has_fired |= yield from steps.fire(ducks)
                 self.fired_at = fighter.now
-            elif self.is_covering:
-                yield from steps.suppress(lambda: ducks() or not self.is_covering)
-            elif (
-                yield from steps.wait(
-                    end - fighter.now, lambda: steps.has_shot() or ducks() or self.is_covering
-                )
-            ):
+            elif self.is_covering and (yield from steps.suppress(lambda: ducks() or not self.is_covering)):
+                has_fired = True
+            elif (yield from steps.wait(end - fighter.now, lambda: steps.has_shot() or ducks())):
                 break
             yield 0.0
         return has_fired or ducks()
@@ -186,7 +170,7 @@ class Tactics:
         """From an enemy that is upon it, running would only show its back."""
         fighter, steps = self._fighter, self._steps
         fighter.leave_cover("flanked")
-        if steps.has_shot() and math.dist(fighter.feet, fighter.threats()[0][0].position) < _CLOSE_QUARTERS:
+        if steps.has_shot() and math.dist(fighter.feet, fighter.brief.target_feet) < _CLOSE_QUARTERS:
             fighter.state = "fighting_in_the_open"
             yield from steps.fire()
 
@@ -194,7 +178,7 @@ class Tactics:
         """In a squad it keeps to its side, since the squad chooses who goes forward."""
         fighter = self._fighter
         yield from self._steps.tuck_in()
-        if not ((threats := fighter.threats()) and fighter.spot):
+        if not ((threat := fighter.threat()) and fighter.spot):
             return
         if not fighter.squad:
             first = fighter.random.choice((ADVANCE, FLANK))
@@ -202,7 +186,7 @@ class Tactics:
                 yield from self._steps.take_cover(ADVANCE if first == FLANK else FLANK, "no_shot")
             ):
                 return
-        if fighter.spot and not fighter.spot.peek_at(fighter.crowd.ground, threats[0][0]):
+        if fighter.spot and not fighter.spot.peek_at(fighter.crowd.ground, threat):
             yield from self._steps.take_cover(SHIFT, "no_shot")
 
     def _fight_in_the_open(self) -> "Plan[None]":
@@ -210,18 +194,14 @@ class Tactics:
         fighter, steps = self._fighter, self._steps
         fighter.navigator.stop()
         fighter.navigator.crouching, is_armed = False, fighter.node.magazine_size > 0
-        fighter.state, fighter.pose = "fighting_in_the_open", AIM if is_armed else READY
+        fighter.state = "fighting_in_the_open"
         fighter.face(target=True)
         if is_armed and not fighter.rounds:
             yield from steps.reload()
         elif not (yield from steps.wait(1.0, lambda: is_armed and steps.has_shot())):
             yield from steps.fire()
             self.fired_at = fighter.now
-        elif (
-            self._may_roam()
-            and (threats := fighter.threats())
-            and self._allows(goal := threats[0][0].position)
-        ):
+        elif self._may_roam() and (threat := fighter.threat()) and self._allows(goal := threat.position):
             end = fighter.now + 4
             yield from steps.run_to(goal, unless=lambda: steps.has_shot() or fighter.now > end)
             if not self._is_target_fresh() and math.dist(fighter.feet, goal) < 2:
@@ -230,14 +210,14 @@ class Tactics:
     def _search(self) -> "Plan[None]":
         """Goes to the last known position, and round it ever wider. A squad's members fan out."""
         fighter, steps = self._fighter, self._steps
-        if not (threats := fighter.threats()):
+        if not (threat := fighter.threat()):
             return
         fighter.leave_cover("no_shot")
         center, (rank, count) = (
-            threats[0][0].position,
+            threat.position,
             fighter.squad.rank_of(fighter) if fighter.squad else (0, 1),
         )
-        up = tuple(fighter.crowd.roster.bodies["up"][fighter.row].tolist())
+        up = fighter.brief.up
         onwards, turn = unit(level(minus(center, fighter.feet), up), (1.0, 0.0, 0.0)), rank
 
         def ends() -> bool:
@@ -314,6 +294,7 @@ class Tactics:
     def _return_to_post(self) -> None:
         fighter, navigator = self._fighter, self._fighter.navigator
         fighter.leave_cover("no_target")
+        fighter.hits = 0
         fighter.face()
         fighter.state, fighter.pose, self.is_covering = "idle", READY, False
         navigator.running = navigator.crouching = False

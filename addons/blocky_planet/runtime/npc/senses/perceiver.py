@@ -13,6 +13,7 @@ from addons.blocky_planet.runtime.npc.senses.debug_view import SensesView
 from addons.blocky_planet.runtime.npc.senses.system import Senses
 from blocky_planet import BlockyPlanetError
 from blocky_planet.npcs.roster import NOBODY
+from blocky_planet.npcs.senses.briefs import HEARD, URGENT
 from blocky_planet.npcs.senses.knowledge import tell
 from blocky_planet.npcs.senses.sight import LOOK_SECONDS
 from godot import Node3D, push_error
@@ -46,7 +47,7 @@ class Perceiver(Member):
         self.senses = crowd.system(Senses)
         self.senses.perceivers[self.row] = self
         self.mind["look_at"] = crowd.now + next(_STAGGER)
-        self.mind["looked_at"] = crowd.now
+        self.mind["looked_at"], self.senses.briefs.rows[self.row, 0] = crowd.now, NOBODY
         self.apply_settings()
         untold, self._untold = self._untold, []
         for enemy in untold:
@@ -96,15 +97,11 @@ class Perceiver(Member):
             return None
         return next((it for it in self.contacts if it["who"] == row and it["awareness"] >= 1), None)
 
-    def known(self) -> dict[Node3D, bool]:
+    def known(self) -> list[Node3D]:
         if not self.crowd:
-            return {}
-        nodes, contacts = self.crowd.bodies.nodes, self.contacts.tolist()
-        return {
-            nodes[who]: is_seen
-            for who, _, _, _, awareness, is_seen in contacts
-            if who >= 0 and awareness >= 1
-        }
+            return []
+        noticed = (it for it in self.contacts if it["who"] >= 0 and it["awareness"] >= 1)
+        return [self.crowd.bodies.nodes[int(it["who"])] for it in noticed]
 
     def target(self) -> Node3D | None:
         return self.crowd.bodies.nodes.get(int(self.mind["target"])) if self.crowd else None
@@ -121,35 +118,35 @@ class Perceiver(Member):
         if row not in (NOBODY, self.row) and crowd.roster.bodies["groups"][row] & self.mind["enemy_groups"]:
             crowd.bodies.read_now(row)
             tell(crowd.roster.bodies, self.senses.contacts.rows, self.row, row, crowd.now)
-            if (mind := self.mind)["target"] == NOBODY and row in (whos := self.contacts["who"].tolist()):
-                mind["target"], mind["slot"] = row, whos.index(row)
+            if self.mind["target"] == NOBODY and row in self.contacts["who"]:
+                self.mind["target"] = row
 
     def forget_all(self) -> None:
         self._untold = []
         if self.crowd:
-            self.contacts["who"] = self.mind["target"] = NOBODY
+            self.contacts["who"] = self.mind["target"] = self.senses.briefs.rows[self.row, 0] = NOBODY
 
-    def announce(self) -> None:
+    def take_news(self, target_row: int, flags: int, *codes: int) -> list[tuple[Any, Any]]:
+        """Returns the signals to emit, each with its value."""
         assert self.crowd
-        node, mind, before, known = self.node, self.mind, self._known, self.known()
-        news: list[tuple[Any, Any]] = []
+        node, nodes, before = self.node, self.crowd.bodies.nodes, self._known
+        known = {nodes[code >> 1]: code & 1 == 1 for code in codes if code >= 0}
+        signals: list[tuple[Any, Any]] = []
         if known != before:
             self._known = known
-            news += [
-                (node.target_lost, it) for it, is_seen in before.items() if is_seen and not known.get(it)
-            ]
-            news += [(node.target_forgotten, it) for it in before if it not in known]
-            news += [
+            for enemy, was_seen in before.items():
+                if was_seen and not known.get(enemy):
+                    signals.append((node.target_lost, enemy))
+                if enemy not in known:
+                    signals.append((node.target_forgotten, enemy))
+            signals += [
                 (node.target_seen, it) for it, is_seen in known.items() if is_seen and not before.get(it)
             ]
-        if (target := self.target()) is not self._target:
+        if (target := nodes.get(target_row)) is not self._target:
             self._target = target
-            news.append((node.target_changed, target))
-        if has_heard := mind["has_new_noise"]:
-            mind["has_new_noise"] = False
-            news.append((node.noise_heard, self.crowd.to_global(mind["noise"])))
-        if self.fighter:
-            self.fighter.on_news(has_heard=bool(has_heard))
-        for signal, value in news:
-            if node:  # A signal may free the NPC, or the enemy.
-                signal.emit(None if isinstance(value, Node3D) and not value else value)
+            signals.append((node.target_changed, target))
+        if flags & HEARD:
+            signals.append((node.noise_heard, self.crowd.to_global(self.mind["noise"].tolist())))
+        if flags & URGENT and self.fighter:
+            self.fighter.on_news(has_heard=bool(flags & HEARD))
+        return signals
