@@ -54,7 +54,7 @@ class Soldier(PlanetCharacter):
         self._lost += amount
         self.get_node("Figure").flash()
         if self.is_alive():
-            self.get_node("NpcCoverBehavior").take_hit(attacker)
+            self.get_node("NpcCoverBehavior").take_hit(attacker if isinstance(attacker, Node3D) else None)
             self.hurt.emit(amount, attacker)
             return
         self._lost, self._living_layer, self.collision_layer = float("inf"), self.collision_layer, 0

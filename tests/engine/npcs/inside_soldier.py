@@ -94,6 +94,7 @@ async def test_a_hit_gives_the_attacker_away_and_the_dead_are_left_alone_until_r
     victim = add_soldier(stage, 0, -10, team="blue", enemy_groups=PackedStringArray(["red"]), max_health=50.0)
     rival = add_soldier(stage, 0, 8, team="red", enemy_groups=PackedStringArray(["blue"]))
     victim.get_node("NpcGun").damage, deaths, shots = 0.0, [], []
+    victim.get_node("NpcCoverBehavior").uses_cover = False
     victim.died.connect(deaths.append)
     victim.get_node("NpcGun").fired.connect(shots.append)
     await stage.frames(2)
