@@ -104,9 +104,7 @@ async def fight(stage, seed, seconds, *, among_ruins):
     print(
         "Among ruins:" if among_ruins else "On wild ground:", *(f"{ours}:{theirs}" for ours, theirs in left)
     )
-    print(
-        f"The squads won {(left[:, 0] > left[:, 1]).sum()} of {FIGHTS}. Hits taken: {hits.sum(axis=0)}"
-    )
+    print(f"The squads won {(left[:, 0] > left[:, 1]).sum()} of {FIGHTS}. Hits taken: {hits.sum(axis=0)}")
     for child in stage.get_children():
         child.free()
     return left, hits

@@ -1,5 +1,5 @@
 extends RefCounted
-## Reads where many nodes are, in one call from Python, which would take four times as long over each.
+## Reads many nodes in one call, since Python would take four times as long over each.
 
 var _nodes: Array[Node3D] = []
 var _soles := PackedVector3Array()

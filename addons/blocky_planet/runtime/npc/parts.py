@@ -12,7 +12,8 @@ def _names_of(kind: type) -> frozenset[str]:
 
 
 def is_a(node: Any, class_name: str) -> bool:
-    return isinstance(node, Node) and bool(node) and class_name in _names_of(type(node))
+    kind: type = type(node)
+    return isinstance(node, Node) and bool(node) and class_name in _names_of(kind)
 
 
 def part_of(body: Node, class_name: str) -> Any:

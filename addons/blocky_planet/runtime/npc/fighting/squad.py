@@ -168,7 +168,7 @@ class Squad:
     def _lay_down_fire(self, engaged: list[Any]) -> None:
         """All who stay put keep the enemy's heads down. The worst hurt rests."""
         fewest_hits = min((it.hits for it in engaged), default=0)
-        worst = max(engaged, key=lambda it: it.hits, default=None)
+        worst: Any = max(engaged, key=lambda it: it.hits, default=None)
         for fighter in engaged:
             tactics = fighter.tactics
             tactics.stays_down = fighter is worst and fighter.hits >= fewest_hits + _HITS_TO_REST
