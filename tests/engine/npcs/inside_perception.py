@@ -79,7 +79,7 @@ async def test_any_node_in_an_enemy_group_counts_until_it_leaves_or_is_freed(sta
     await stage.frames(60)
     assert set(eyes.get_known_enemies()) == {crate, ghost} and eyes.get_target() == crate
     crate.remove_from_group("player")
-    await stage.frames(2)
+    await stage.frames(3)
     assert forgotten == [crate] and eyes.get_target() == ghost
     ghost.free()
     yard.dummy(0, 20)  # It gets the row that has been freed.
@@ -105,15 +105,15 @@ async def test_it_hears_blasts_digging_and_shots_but_not_building(stage):
     ]:
         noises.clear()
         sound(place)
-        await stage.frames(2)
+        await stage.frames(3)
         assert [it.distance_to(place) < 0.01 for it in noises] == [True] * is_heard
     assert ears.get_target() is None
     yard.map.report_shot(yard.at(0, 25, 1.5), yard.at(20, 0, 1.5), player)
-    await stage.frames(2)
+    await stage.frames(3)
     assert ears.get_target() == player and not ears.can_see() and ears.get_suppression() == 0
     assert not none and deaf.get_target() is None
     yard.map.report_shot(yard.at(0, 25, 1.5), yard.at(0.5, -9, 1.5), player)
-    await stage.frames(2)
+    await stage.frames(3)
     assert ears.get_suppression() > 0.1
 
 

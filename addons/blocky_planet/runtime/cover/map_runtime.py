@@ -69,7 +69,9 @@ class CoverMapRuntime:
             self.reset()
         if self.field or not IN_EDITOR:
             self.ensure_field()
-        if self.source and self.ensure_source():
+        elif self.source:
+            self.ensure_source()
+        if self.source:
             self._poll_level(self.source)
         if self.field:
             self._expect_npcs(self.field)
@@ -245,13 +247,14 @@ class CoverMapRuntime:
             )
 
     def _invalidate(self, changes: list[Sphere]) -> None:
+        if not changes:
+            return
         self.level_version += len(changes)
         if self.field:
             for sphere in changes:
                 self.field.invalidate(*sphere)
         self.claims.drop_broken(changes)
-        if changes:
-            self._tell_listeners(changes)
+        self._tell_listeners(changes)
 
     def _tell_listeners(self, changes: list[Sphere]) -> None:
         for listener in self.level_listeners:

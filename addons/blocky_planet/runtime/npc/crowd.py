@@ -11,17 +11,20 @@ from blocky_planet.npcs.roster import Roster
 from blocky_planet.tactics.generation.space import Sphere
 from blocky_planet.tactics.navmesh import LevelGround
 from blocky_planet.tactics.walking import PlanetGround
-from godot import Node, Transform3D, Vector3
+from godot import Engine, Node, Transform3D, Vector3
 
 # Before any body, so that a script finds its desired velocity fresh.
 _PRIORITY = -100
 _SHORTEST_STEP = 1e-6
+_TURNS_A_SECOND = 30
 
 
 class System:
     """One kind of work that is done for the whole crowd at once. Those of a lower ORDER step first."""
 
     ORDER: ClassVar[int]
+    TURN: ClassVar[int | None] = None
+    """With 0 or 1, it steps only 30 times a second, by turns with those of the other number."""
 
     def __init__(self, crowd: "Crowd") -> None:
         self.crowd = crowd
@@ -59,6 +62,7 @@ class Crowd(Node):
         self.has_ground = self._is_in_step = False
         self.global_from_source = self.source_from_global = Transform3D()
         self._systems: dict[type[System], System] = {}
+        self._steps = 0
         self._to_check: list[Any] = []
         self._level_up: Triple = 0.0, 1.0, 0.0
         self._new_changes: list[Sphere] = []
@@ -119,18 +123,22 @@ class Crowd(Node):
         self.global_from_source = self.map.global_from_source
         self.source_from_global = self.global_from_source.affine_inverse()
         self.bodies.update(self.source_from_global, self._level_up, delta)
-        self._is_in_step = True
+        self._is_in_step, self._steps = True, self._steps + 1
+        period = max(Engine.physics_ticks_per_second // _TURNS_A_SECOND, 1)
         try:
             for system in list(self._systems.values()):
                 # A signal may have taken the map out of the scene.
-                if self.has_ground:
+                if self.has_ground and system.TURN is None:
                     system.step(delta)
+                elif self.has_ground and self._steps % period == (system.TURN or 0) * (period // 2):
+                    system.step(delta * period)
         finally:
             self._is_in_step = False
         self._check_next_member()
 
     def _find_ground(self) -> bool:
-        ground = self.map.ground
+        source = self.map.runtime.source
+        ground = source.ground if source and source.is_current() else self.map.ground
         self.has_ground = ground is not None
         if self.has_ground and ground is not vars(self).get("ground"):
             is_first, self.ground = "ground" not in vars(self), ground

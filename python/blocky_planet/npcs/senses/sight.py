@@ -31,7 +31,7 @@ ALL_ROUND = 1.5
 """It senses an enemy this near even behind its back."""
 STRANGERS = 3
 """How many enemies that it does not yet know of it casts rays at in one look."""
-MOST_LOOKS = 48
+MOST_LOOKS = 96
 """In one step. In a larger crowd, each looks less often."""
 
 _EYE = STANDING_HEAD / HEIGHT
@@ -191,7 +191,7 @@ def _look(
     mind.has_shot, mind.looked_at, mind.look_at, mind.looks = (
         has_shot,
         now,
-        now + LOOK_SECONDS,
+        now + LOOK_SECONDS - 1e-6,
         mind.looks + 1,
     )
 

@@ -114,7 +114,7 @@ class Fighter(Member):
     def is_flanked(self) -> bool:
         if not (self.spot and self.crowd and self.crowd.has_ground and (threat := self.threat())):
             return False
-        return not self.spot.shelters_from(self.crowd.ground, threat, self.crowd.map.runtime.level_version)
+        return not self.spot.shelters_from(self.crowd.ground, threat, self.now)
 
     def face(self, point: Triple | None = None, *, target: bool = False) -> None:
         """With neither, it faces where it goes."""

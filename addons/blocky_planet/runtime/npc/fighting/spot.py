@@ -14,7 +14,7 @@ _SIDES = {OVER: "over", LEFT: "left", RIGHT: "right"}
 _LOW_MUZZLE = 0.62
 # Cover is given up only once this much more of the body shows than its query allows.
 _WORSE = 0.15
-_THREAT_UNMOVED = 0.5
+_THREAT_UNMOVED, _SECONDS_TRUSTED = 0.5, 3.0
 
 
 class Peek(NamedTuple):
@@ -32,7 +32,7 @@ class Spot:
         to_source = point["global_from_source"].affine_inverse()
         self.home, self.must_crouch = triple(to_source * point["position"]), bool(point["crouch"])
         self._body, self._query = body, query
-        self._safe_from: tuple[Triple, int] | None = None
+        self._safe_from: list[tuple[Triple, float]] = []
         self.planned: Peek | None = None
         """The way to fire that its query found."""
         if side := point["peek_side"]:
@@ -48,15 +48,16 @@ class Spot:
         """0 if a gun that is held over the cover has no shot."""
         return ground.run(blind_muzzle_height, self._body, self.home, _as_target(threat)) * self.must_crouch
 
-    def shelters_from(self, ground: Ground, threat: Threat, level_version: int) -> bool:
-        last = self._safe_from
-        if last and last[1] == level_version and math.dist(last[0], threat.position) < _THREAT_UNMOVED:
+    def shelters_from(self, ground: Ground, threat: Threat, now: float) -> bool:
+        self._safe_from = [it for it in self._safe_from if now - it[1] < _SECONDS_TRUSTED]
+        if any(math.dist(position, threat.position) < _THREAT_UNMOVED for position, _ in self._safe_from):
             return True
         sight, kind = Sight(ground, [threat]), self._query.shield.kind
         is_safe = sight.shelters(self.home, self._body, kind, min(self._query.max_exposure + _WORSE, 1.0))
         if is_safe and not self.must_crouch:
             self.must_crouch = sight.exposure(self.home, self._body, self._body.height, kind) > _WORSE
-        self._safe_from = (threat.position, level_version) if is_safe else None
+        if is_safe:
+            self._safe_from.append((threat.position, now))
         return is_safe or not self._query.hidden
 
 

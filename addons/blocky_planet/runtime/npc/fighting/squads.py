@@ -7,13 +7,13 @@ from addons.blocky_planet.runtime.npc.fighting.squad import Squad
 from addons.blocky_planet.runtime.npc.parts import is_a
 from blocky_planet.npcs.roster import NOBODY
 
-_SECONDS_BETWEEN_THOUGHTS = 0.25
+_SECONDS_BETWEEN_THOUGHTS = 0.4
 
 
 class Squads(System):
     """Keeps a `Squad` for each NpcSquad that has members in the crowd, and lets them think by turns."""
 
-    ORDER = 20
+    ORDER, TURN = 20, 0
 
     def __init__(self, crowd: Crowd) -> None:
         super().__init__(crowd)

@@ -32,6 +32,7 @@ _BLIND_SPREAD, _SPREAD_WHEN_SUPPRESSED = 3.0, 1.0
 _BLIND_SHOTS, _COVERING_PACE = 4, 2
 # The share of its aim time that it needs with its gun already up.
 _QUICKEST_AIM = 0.25
+_LATEST_THOUGHT = 1 / 30
 _POSES = {"left": PEEK_LEFT, "right": PEEK_RIGHT}
 
 
@@ -228,7 +229,10 @@ class Steps:
             )
             fighter.perceiver.senses.report_shot(muzzle, end, fighter.row)
         fighter.rounds_fired += 1
-        self._next_shot_at = fighter.now + fighter.node.shot_interval
+        # Its thoughts come a little late, which must not slow its rate of fire.
+        self._next_shot_at = (
+            max(self._next_shot_at, fighter.now - _LATEST_THOUGHT) + fighter.node.shot_interval
+        )
 
     def _step_to(self, place: Triple, *, crouches: bool) -> "Plan[None]":
         fighter, navigator = self._fighter, self._fighter.navigator

@@ -8,13 +8,13 @@ from addons.blocky_planet.runtime.npc.crowd import Crowd, System
 from blocky_planet.npcs.turns import TURN, list_due
 
 # More than these wait for the next step, those first that have waited longest.
-_MOST_THOUGHTS = 40
+_MOST_THOUGHTS = 96
 
 
 class Fighters(System):
     """A fighter costs nothing between its thoughts, of which it has a few in a second."""
 
-    ORDER = 30
+    ORDER, TURN = 30, 1
 
     def __init__(self, crowd: Crowd) -> None:
         super().__init__(crowd)

@@ -23,7 +23,7 @@ _DIG_RADIUS, _BLAST_RADIUS, _RADIUS_PER_METRE_OF_HOLE = 12.0, 40.0, 5.0
 class Senses(System):
     """Holds what every NPC knows, and tells each perceiver when that has changed."""
 
-    ORDER = 10
+    ORDER, TURN = 10, 0
 
     def __init__(self, crowd: Crowd) -> None:
         super().__init__(crowd)
