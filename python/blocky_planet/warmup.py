@@ -206,7 +206,7 @@ def _cover_places() -> None:
 def _senses() -> None:
     import numpy as np
 
-    from blocky_planet.npcs.peeking import blind_muzzle_height, can_suppress, choose_peek
+    from blocky_planet.npcs.peeking import blind_muzzle_height, can_suppress, choose_peek, shelter_from
     from blocky_planet.npcs.roster import Roster, place_bodies
     from blocky_planet.npcs.senses.briefs import settle
     from blocky_planet.npcs.senses.hearing import NOISE, hear
@@ -223,6 +223,7 @@ def _senses() -> None:
     for kernel in (choose_peek, blind_muzzle_height):
         level.run(kernel, HUMAN, _POSITION, (_POSITION, 1.0, 0.0))
     level.run(can_suppress, _POSITION, _POSITION)
+    level.run(shelter_from, HUMAN, _POSITION, (_POSITION, 1.0, 0.0), 0)
     hear(*tables, np.zeros(0, NOISE), 0.0)
     tell(roster.bodies, contacts, 0, 1, 0.0)
     settle(tables, np.zeros((0, 0)), (0.0, 0.0), np.zeros((0, 0), np.int64))

@@ -1,4 +1,4 @@
-"""How little an NPC in cover must show to get a shot at where its target now is."""
+"""What an NPC in cover can do about a target that has moved: whether it is sheltered, and how to fire."""
 
 import math
 
@@ -14,13 +14,14 @@ from blocky_planet.tactics.stops import BULLETS, EITHER, SOLID
 from blocky_planet.util.vec3 import cross, distance_between, dot, minus, plus, unit
 
 NO_WAY, OVER, LEFT, RIGHT = range(4)
+EXPOSED, CROUCHED, STANDING = range(3)
 Target = tuple[Triple, float, float]
 """Its feet, its height, and the shell of its own collider."""
 
 _STRIDES = 8
 # It goes this far past the first place with a shot, so that the target can move a little.
 _SPARE = 0.12
-_CHEST, _HEAD = 0.67, 0.9
+_CHEST, _HEAD, _SHOULDER = 0.67, 0.9, 0.4
 _LEVEL, _DEPTH_OF_COVER = 0.3, 1.5
 # A crouching person's reach over cover.
 _BLIND_HEIGHTS = (1.15, 1.35, 1.55)
@@ -87,3 +88,19 @@ def can_suppress(scene: Scene, muzzle: Triple, aim: Triple) -> bool:
     """Whether a shot would get at least as far as the cover of somebody who hides there."""
     short = min(_DEPTH_OF_COVER, distance_between(muzzle, aim) / 2)
     return not is_blocked(scene, BULLETS, muzzle, plus(aim, unit(minus(muzzle, aim), (0.0, 0.0, 0.0)), short))
+
+
+@kernel
+def shelter_from(scene: Scene, body: Body, home: Triple, target: Target, kind: int) -> int:
+    """In which stance a place keeps rays of a kind from a body's head, chest and shoulders."""
+    up, (feet, height, shell) = up_at(scene, home), target
+    eye = plus(feet, up_at(scene, feet), height * human.STANDING_HEAD / human.HEIGHT)
+    eye = plus(eye, unit(minus(home, eye), up), shell)
+    side = cross(heading(home, feet, up), up)
+    for top, shelter in ((body.crouch_height, EXPOSED), (body.height, CROUCHED)):
+        for across, share in ((0.0, _HEAD), (0.0, _CHEST), (-_SHOULDER, _CHEST), (_SHOULDER, _CHEST)):
+            if not is_blocked(
+                scene, kind, eye, plus(plus(home, up, top * share), side, across * body.radius)
+            ):
+                return shelter
+    return STANDING

@@ -31,7 +31,7 @@ _UNMOVED = 0.02
 # A place is lost once this much more of the body shows.
 _WORSE = 0.15
 _STEPS_BETWEEN_MEASURING = 60
-_SECONDS_BETWEEN_WANTS, _METRES_BETWEEN_WANTS = 8.0, 4.0
+_SECONDS_BETWEEN_WANTS, _METRES_BETWEEN_WANTS = 12.0, 4.0
 
 
 class CoverEvaluatorRuntime:
@@ -125,9 +125,13 @@ class CoverEvaluatorRuntime:
         if now < self._wanted[0] and position.distance_to(self._wanted[1]) < _METRES_BETWEEN_WANTS:
             return
         self._wanted = now + _SECONDS_BETWEEN_WANTS, position
-        self.map.want(position, for_the_core(self.query()).max_distance)
-        if "position" in self.reserved:
-            self.map.want(self.reserved_now()["position"], 1.0)
+        reach = for_the_core(self.query()).max_distance
+        self.map.want(position, reach)
+        if (
+            "position" in self.reserved
+            and position.distance_to(held := self.reserved_now()["position"]) > reach
+        ):
+            self.map.want(held, 1.0)
 
     def board(self) -> None:
         """Keeps the map from taking the NPC's own collider for an obstacle."""

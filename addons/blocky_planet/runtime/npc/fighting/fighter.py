@@ -172,7 +172,10 @@ class Fighter(Member):
             self._told_state = self.state
             self.say(node.state_changed, self.state)
         if self.crowd and (navigator := self.navigator):
-            is_moving = self.turns.rows["is_moving"][self.row]
+            # A step back into cover is no walk.
+            is_moving = self.turns.rows["is_moving"][self.row] and (
+                self.state != "hiding" or navigator.running
+            )
             stance = stance_of(
                 self.pose, is_crouched=navigator.crouching, is_moving=is_moving, is_running=navigator.running
             )

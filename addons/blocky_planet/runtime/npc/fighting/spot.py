@@ -5,15 +5,23 @@ from typing import Any, NamedTuple
 
 from addons.blocky_planet.runtime.common.conversion import triple
 from blocky_planet.checks import Triple
-from blocky_planet.npcs.peeking import LEFT, NO_WAY, OVER, RIGHT, blind_muzzle_height, choose_peek
+from blocky_planet.npcs.peeking import (
+    CROUCHED,
+    EXPOSED,
+    LEFT,
+    NO_WAY,
+    OVER,
+    RIGHT,
+    blind_muzzle_height,
+    choose_peek,
+    shelter_from,
+)
 from blocky_planet.tactics.body import Body
 from blocky_planet.tactics.ground import Ground
-from blocky_planet.tactics.query import Query, Sight, Threat
+from blocky_planet.tactics.query import Query, Threat
 
 _SIDES = {OVER: "over", LEFT: "left", RIGHT: "right"}
 _LOW_MUZZLE = 0.62
-# Cover is given up only once this much more of the body shows than its query allows.
-_WORSE = 0.15
 _THREAT_UNMOVED, _SECONDS_TRUSTED = 0.5, 3.0
 
 
@@ -32,7 +40,7 @@ class Spot:
         to_source = point["global_from_source"].affine_inverse()
         self.home, self.must_crouch = triple(to_source * point["position"]), bool(point["crouch"])
         self._body, self._query = body, query
-        self._safe_from: list[tuple[Triple, float]] = []
+        self._safe_from = self.home, -math.inf
         self.planned: Peek | None = None
         """The way to fire that its query found."""
         if side := point["peek_side"]:
@@ -49,16 +57,15 @@ class Spot:
         return ground.run(blind_muzzle_height, self._body, self.home, _as_target(threat)) * self.must_crouch
 
     def shelters_from(self, ground: Ground, threat: Threat, now: float) -> bool:
-        self._safe_from = [it for it in self._safe_from if now - it[1] < _SECONDS_TRUSTED]
-        if any(math.dist(position, threat.position) < _THREAT_UNMOVED for position, _ in self._safe_from):
+        """It also notes if the NPC must crouch from now on."""
+        position, until = self._safe_from
+        if not self._query.hidden or (now < until and math.dist(position, threat.position) < _THREAT_UNMOVED):
             return True
-        sight, kind = Sight(ground, [threat]), self._query.shield.kind
-        is_safe = sight.shelters(self.home, self._body, kind, min(self._query.max_exposure + _WORSE, 1.0))
-        if is_safe and not self.must_crouch:
-            self.must_crouch = sight.exposure(self.home, self._body, self._body.height, kind) > _WORSE
-        if is_safe:
-            self._safe_from.append((threat.position, now))
-        return is_safe or not self._query.hidden
+        shelter = ground.run(shelter_from, self._body, self.home, _as_target(threat), self._query.shield.kind)
+        if shelter != EXPOSED:
+            self._safe_from = threat.position, now + _SECONDS_TRUSTED
+        self.must_crouch |= shelter == CROUCHED
+        return shelter != EXPOSED
 
 
 def _as_target(threat: Threat) -> tuple[Triple, float, float]:

@@ -242,7 +242,7 @@ class Steps:
         if distance > _IN_PLACE or not navigator.is_navigation_finished():
             navigator.step_to(fighter.crowd.to_global(place))
             yield from self.wait(_LONGEST_SIDESTEP_SECONDS, navigator.is_navigation_finished)
-        navigator.crouching = crouches
+        navigator.running, navigator.crouching = False, crouches
 
     def _global_threats(self) -> list[GlobalThreat]:
         to_global = self._fighter.crowd.to_global
