@@ -57,7 +57,7 @@ class NpcCoverBehavior(Node):
         muzzle=Vector3,
         target=Vector3,
         spread=float,
-        doc="Shoot now. `spread` scales the gun's own: 1 when calm, up to 2 under fire, 3 to 4 blind.",
+        doc="Shoot now. `spread` scales the gun's own: 1 when calm, 3 when blind, up to 4 under fire.",
     )
     reload_started = signal(doc="It is ready again after reload_time.")
     cover_reached = signal(point=Dictionary, doc="It has arrived at a cover point.")

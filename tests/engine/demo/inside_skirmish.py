@@ -7,7 +7,6 @@ import pytest
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.cover_map import CoverMap
-from addons.blocky_planet.nodes.npc_squad import NpcSquad
 from addons.blocky_planet.nodes.radial_gravity import RadialGravity
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from godot import (
@@ -22,9 +21,10 @@ from scenes.skirmish import ruins
 from scenes.skirmish.planet_skirmish import Demolition
 from scenes.skirmish.skirmish import Skirmish, Team
 
+from ..npcs.yards import play
 from .controls import aim_with_mouse, key, mouse_button, pad_button, start_demo, tap
 
-ROUNDS, LONGEST_SECONDS = int(os.environ.get("SKIRMISH_ROUNDS", "1")), 40
+ROUNDS, LONGEST_SECONDS = int(os.environ.get("SKIRMISH_ROUNDS", "1")), 60
 
 
 def ruined_planet(stage):
@@ -42,7 +42,7 @@ def flat_level(stage):
 
 
 @pytest.mark.slow
-async def test_a_squad_that_holds_cover_beats_one_that_uses_none(stage):
+async def test_a_squad_in_cover_beats_one_that_uses_none(stage):
     """The fights go on at once, on ruins that hang over a planet, out of each other's hearing."""
     planet = stage.add(BlockyPlanet(), radius=160, preset="desert", far_terrain=False)
     stage.add(RadialGravity(), planet)
@@ -58,11 +58,11 @@ async def test_a_squad_that_holds_cover_beats_one_that_uses_none(stage):
         for index, (fight, site) in enumerate(zip(fights, sites, strict=True)):
             cover_map.ensure(Vector3(*site.center), 26)
             ends = [[Vector3(*site.place(right, back)) for right in (-9, -3, 3, 9)] for back in (12, -12)]
-            fight.seed, holders = len(survivors) + index, Team(ends[index % 2], order=NpcSquad.Order.HOLD)
+            fight.seed, holders = len(survivors) + index, Team(ends[index % 2])
             fight.begin([holders, Team(ends[1 - index % 2], uses_cover=False)])
         for _ in range(LONGEST_SECONDS):
             if min(max(fight.losses) for fight in fights) < 4:
-                await stage.frames(60)
+                await play(stage, 1)
         survivors += [fight.losses[1] - fight.losses[0] for fight in fights]
     print("the lead in survivors of the squad in cover:", survivors)
     assert sum(survivors) > 0

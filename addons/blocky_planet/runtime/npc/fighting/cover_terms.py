@@ -17,7 +17,7 @@ DEFEND, ADVANCE, FLANK, RETREAT, SHIFT = MANOEUVRES
 
 _FRIENDS_WITHIN, _WITHIN_SIGHT = 40.0, 0.95
 # A bound is short, or the covering fire would run out.
-_LONGEST_BOUND = 16.0
+_LONGEST_BOUND, _LONGEST_SHIFT = 16.0, 12.0
 
 
 @cache
@@ -49,6 +49,11 @@ def terms_for(fighter: Any, manoeuvre: str, *, is_last_try: bool) -> Terms:
         }
         bound = {"max_distance": _LONGEST_BOUND, "max_walk": 1.5 * _LONGEST_BOUND}
         chain = [(resource, _varied(_ready_made(manoeuvre), **kept, **bound))]
+    elif manoeuvre == SHIFT:
+        chain = [
+            (resource, _varied(it, max_distance=_LONGEST_SHIFT, max_walk=_LONGEST_SHIFT))
+            for resource, it in chain
+        ]
     # A line of fire is no use from beyond its sight.
     reach = float(fighter.perceiver.mind["sight_range"]) * _WITHIN_SIGHT
     chain = [

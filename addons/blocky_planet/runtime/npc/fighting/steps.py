@@ -28,7 +28,7 @@ _ARRIVED, _IN_PLACE = 0.4, 0.06
 _LONGEST_SIDESTEP_SECONDS = 4.0
 _RISING_SECONDS, _PATIENCE_SECONDS = 0.15, 0.5
 # These multiply a gun's own spread.
-_BLIND_SPREAD, _SPREAD_WHEN_SUPPRESSED = 3.0, 1.0
+_BLIND_SPREAD, _SPREAD_WHEN_SUPPRESSED = 3.0, 3.0
 _BLIND_SHOTS, _COVERING_PACE = 4, 2
 # The share of its aim time that it needs with its gun already up.
 _QUICKEST_AIM = 0.25
@@ -220,7 +220,7 @@ class Steps:
         if (brief := fighter.brief).target < 0:
             return
         muzzle, aim = plus(brief.feet, brief.up, muzzle_height or brief.muzzle_height), aim or brief.aim
-        spread += _SPREAD_WHEN_SUPPRESSED * brief.suppression
+        spread = max(spread, 1 + _SPREAD_WHEN_SUPPRESSED * brief.suppression**2)
         fighter.say(fighter.node.fired, fighter.crowd.to_global(muzzle), fighter.crowd.to_global(aim), spread)
         # A gun reports where its shots really go.
         if not fighter.guns:

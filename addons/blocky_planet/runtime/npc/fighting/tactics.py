@@ -21,11 +21,13 @@ _SHORTEST_HIDING_SECONDS, _LONGEST_LULL = 0.5, 0.8
 _WATCHING_SECONDS = 0.8, 1.6
 # How suppressed it is when it no longer dares to look out.
 _PINNED_AT = 0.4
+# One that has risen under fire ducks again only at more of it.
+_RATTLE = 0.25
 _PINNED_SECONDS_TO_MOVE = 4.0
 _SHARE_OF_BLIND_FIRE = 0.4
 # How often it looks out in vain before it moves on.
 _PATIENCE = 3
-_CLOSE_QUARTERS = 7.0
+_CLOSE_QUARTERS = 10.0
 _SEARCH_STRIDE, _GLANCE_SECONDS = 4.0, 0.6
 _GOLDEN_ANGLE = 2.39996
 
@@ -126,7 +128,8 @@ class Tactics:
             yield from steps.wait(lull, lambda: self.is_covering or fighter.is_flanked())
             if fighter.is_flanked():
                 continue
-            if fighter.brief.suppression > _PINNED_AT:
+            # To stay down while an enemy walks up would be the end of it.
+            if fighter.brief.suppression > _PINNED_AT and not self._is_at_close_quarters():
                 pinned_since = min(pinned_since, fighter.now)
                 if fighter.now - pinned_since > _PINNED_SECONDS_TO_MOVE:
                     yield from self._steps.take_cover(SHIFT, "suppressed")
@@ -148,8 +151,12 @@ class Tactics:
         """Returns whether it had anybody to fire at."""
         fighter, steps, began, has_fired = self._fighter, self._steps, self._fighter.now, False
 
+        suppression = fighter.brief.suppression
+
         def ducks() -> bool:
-            return bool(fighter.hit_at > began or fighter.brief.suppression > DUCKS_AT)
+            return bool(
+                fighter.hit_at > began or fighter.brief.suppression > max(DUCKS_AT, suppression + _RATTLE)
+            )
 
         yield from steps.peek()
         if fighter.state != "peeking":
@@ -170,9 +177,15 @@ class Tactics:
         """From an enemy that is upon it, running would only show its back."""
         fighter, steps = self._fighter, self._steps
         fighter.leave_cover("flanked")
-        if steps.has_shot() and math.dist(fighter.feet, fighter.brief.target_feet) < _CLOSE_QUARTERS:
+        if self._is_at_close_quarters() and fighter.rounds:
             fighter.state = "fighting_in_the_open"
-            yield from steps.fire()
+            yield from steps.look_now()
+            if steps.has_shot():
+                yield from steps.fire()
+
+    def _is_at_close_quarters(self) -> bool:
+        brief = self._fighter.brief
+        return bool(brief.target >= 0 and math.dist(brief.feet, brief.target_feet) < _CLOSE_QUARTERS)
 
     def _look_for_a_shot(self) -> "Plan[None]":
         """In a squad it keeps to its side, since the squad chooses who goes forward."""
