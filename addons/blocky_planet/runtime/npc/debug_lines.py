@@ -5,17 +5,28 @@ import numpy as np
 from addons.blocky_planet.runtime.common.building import add, add_surface, configured, unlit_material
 from addons.blocky_planet.runtime.npc.crowd import Crowd, System
 from blocky_planet.util.arrays import Floats
+from blocky_planet.util.vec3_rows import lengths_of, units_of
 from godot import (
     ArrayMesh,
     BaseMaterial3D,
     Color,
     Label3D,
-    Mesh,
     MeshInstance3D,
     Node,
     PackedColorArray,
     Vector3,
 )
+
+# As a share of its distance from the camera. Godot's own lines are one pixel wide, and get lost.
+_HALF_WIDTH = 0.0018
+
+
+def _ribbons(ends: Floats, eye: Floats) -> Floats:
+    """Two triangles that face the eye, for each pair of ends."""
+    ends, rays = ends.reshape(-1, 2, 3), ends.reshape(-1, 2, 3) - eye
+    across = units_of(np.cross(rays[:, 0], rays[:, 1]))[:, None] * lengths_of(rays)[..., None] * _HALF_WIDTH
+    corners = np.concatenate([ends - across, ends + across], axis=1)
+    return corners[:, [0, 1, 2, 2, 1, 3]].reshape(-1, 3)
 
 
 class DebugLines(System):
@@ -30,9 +41,11 @@ class DebugLines(System):
         self._labels: list[Label3D] = []
         self._labels_used = 0
         material = unlit_material(no_depth_test=True, transparency=BaseMaterial3D.TRANSPARENCY_ALPHA)
+        material.cull_mode = BaseMaterial3D.CULL_DISABLED
         self._mesh, self._view = ArrayMesh(), MeshInstance3D()
         self._view.mesh, self._view.material_override = self._mesh, material
         self._view.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
+        self._view.cast_shadow = MeshInstance3D.SHADOW_CASTING_SETTING_OFF
         crowd.add_child(self._view)
 
     def add(self, starts: Floats, ends: Floats, color: Color) -> None:
@@ -50,7 +63,7 @@ class DebugLines(System):
     def add_text(self, position: Floats, text: str) -> None:
         if self._labels_used == len(self._labels):
             look = {"billboard": BaseMaterial3D.BILLBOARD_ENABLED, "no_depth_test": True, "fixed_size": True}
-            self._labels.append(add(self._view, Label3D(), pixel_size=0.0009, **look))
+            self._labels.append(add(self._view, Label3D(), pixel_size=0.0007, **look))
         configured(
             self._labels[self._labels_used], text=text, position=Vector3(*position.tolist()), visible=True
         )
@@ -62,7 +75,8 @@ class DebugLines(System):
         self._labels_used = 0
         self._view.global_transform = self.crowd.global_from_source
         self._mesh.clear_surfaces()
-        if sum(map(len, self._points)):
-            points, colors = np.concatenate(self._points), np.concatenate(self._colors)
-            add_surface(self._mesh, Mesh.PRIMITIVE_LINES, vertex=points, color=PackedColorArray(colors))
+        if sum(map(len, self._points)) and (camera := self.crowd.get_viewport().get_camera_3d()):
+            eye = np.array(self.crowd.to_source(camera.global_position))
+            colors = PackedColorArray(np.repeat(np.concatenate(self._colors), 3, axis=0))
+            add_surface(self._mesh, vertex=_ribbons(np.concatenate(self._points), eye), color=colors)
         self._points, self._colors = [], []

@@ -48,7 +48,7 @@ class FightView(System):
     def _draw_squad(self, lines: DebugLines, squad: Any) -> None:
         bodies = self.crowd.roster.bodies[[member.row for member in squad.members]]
         hub = bodies["feet"].mean(axis=0) + bodies["up"][0] * 4
-        lines.add_text(hub, f"{squad.node.name}: {squad.doing.name.lower()}")
+        lines.add_text(hub, f"squad: {squad.doing.name.lower()}")
         for member, body in zip(squad.members, bodies, strict=True):
             is_covering = member.fighter and member.fighter.tactics.is_covering
             color = _MOVING if member.fighter in squad.movers else _COVERING if is_covering else _SQUAD

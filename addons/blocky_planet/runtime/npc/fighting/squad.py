@@ -27,7 +27,7 @@ class Order(IntEnum):
 _MANOEUVRES = {Order.ADVANCE: ADVANCE, Order.FLANK: FLANK, Order.RETREAT: RETREAT}
 _CALLS = {ADVANCE: "advancing", FLANK: "flanking", RETREAT: "retreating"}
 # A bound waits for its covering fire, but not for ever.
-_LONGEST_OPENING_SECONDS, _LONGEST_BOUND_SECONDS, _SECONDS_BETWEEN_BOUNDS = 3.0, 7.0, 1.0
+_LONGEST_OPENING_SECONDS, _LONGEST_BOUND_SECONDS, _SECONDS_BETWEEN_BOUNDS = 4.0, 7.0, 1.0
 _SECONDS_BEFORE_MOVING, _SECONDS_BETWEEN_FLANKINGS = 3.0, 3.0
 _FIGHTING_RANGE, _NEAREST_ADVANCE = 28.0, 7.0
 _RETREAT_SECONDS, _FAVOURED_SECONDS, _STALEMATE_SECONDS = 8.0, 6.0, 5.0
@@ -201,13 +201,15 @@ class Squad:
         covering = [it for _, it in placed[count:]] if self.movers else []
         if covering:
             self._call(covering[0], "covering")
+            picky_until = self._crowd.now + _LONGEST_OPENING_SECONDS / 2
             for _ in self._wait(_LONGEST_OPENING_SECONDS):
                 yield
                 is_covered = any(
                     it.state == "peeking" and 2 * it.rounds > it.node.magazine_size for it in covering
                 )
                 # It is best to run while no enemy is looking out.
-                if is_covered and not any(it.steps.has_shot() for it in covering if it.squad is self):
+                is_watched = any(it.steps.has_shot() for it in covering if it.squad is self)
+                if is_covered and not (is_watched and self._crowd.now < picky_until):
                     break
         self.movers = [it for it in self.movers if it in self.fighters()]
         for fighter in self.movers:
