@@ -42,6 +42,14 @@ class NpcCoverBehavior(Node):
         Node3D, doc="A CoverMap. If empty, that of its planet, or of the scene.", changed="runtime.join_soon"
     )
     magazine_size = bounded(8, "Firing", (0, 60), "", "Shots between reloads. With 0 it only hides.")
+    max_range = bounded(
+        100.0,
+        "Firing",
+        (1, 150),
+        "m",
+        "It closes in to this, or to its sight's or its NpcGun's range.",
+        changed="runtime.apply_settings",
+    )
     shot_interval = bounded(0.18, "Firing", (0.02, 3), "s", "From one shot to the next.")
     aim_time = bounded(
         0.4, "Firing", (0, 2), "s", "Before its first shot. With its gun already up, it takes a quarter."

@@ -28,7 +28,15 @@ class NpcGun(Node3D):
 
     damage = bounded(14.0, "", (0, 200), "", "What a hit passes to the victim's take_damage.")
     spread = bounded(2.0, "", (0, 45, 0.1), "°", "The standard deviation of a shot's aim.", hard=True)
-    max_range = bounded(80.0, "", (1, 500), "m", "How far a shot flies.", limits=(0, 10_000))
+    max_range = bounded(
+        80.0,
+        "",
+        (1, 500),
+        "m",
+        "How far a shot flies. An NPC closes in to this.",
+        limits=(0, 10_000),
+        changed="runtime.tell_range",
+    )
     friendly_fire = export(
         bool, False, doc="Otherwise shots pass through those who are not enemies of its body's NpcPerception."
     )

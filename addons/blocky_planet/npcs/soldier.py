@@ -9,6 +9,9 @@ from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watched
 from blocky_planet import checks
 from godot import Color, Node, Node3D, PackedStringArray, export, exposed, signal
 
+# Metadata, since a duplicate of the dead comes to life, and must know it too.
+_LIVING_LAYER = "_living_layer"
+_DEATH_CRY_RADIUS = 8.0
 _MIND = ("NpcCoverBehavior", "NpcPerception", "NpcNavigator")
 
 
@@ -35,7 +38,6 @@ class Soldier(PlanetCharacter):
 
     _lost = 0.0
     _group = ""
-    _living_layer = 0
     _is_set_up = False
 
     def get_health(self) -> float:
@@ -57,16 +59,20 @@ class Soldier(PlanetCharacter):
             self.get_node("NpcCoverBehavior").take_hit(attacker if isinstance(attacker, Node3D) else None)
             self.hurt.emit(amount, attacker)
             return
-        self._lost, self._living_layer, self.collision_layer = float("inf"), self.collision_layer, 0
+        if crowd := self.get_node("NpcPerception").runtime.crowd:
+            crowd.map.make_noise(self.global_position, _DEATH_CRY_RADIUS, self)
+        self.set_meta(_LIVING_LAYER, self.collision_layer)
+        self._lost, self.collision_layer = float("inf"), 0
         self._set_alive(False)
         self.hurt.emit(amount, attacker)
         self.died.emit(attacker)
 
     def revive(self) -> None:
         """Restores its health. If it was dead, it gets up and starts afresh. Call teleport() to move it."""
-        was_alive, self._lost = self.is_alive(), 0.0
-        if not was_alive:
-            self.collision_layer = self._living_layer
+        self._lost = 0.0
+        if self.has_meta(_LIVING_LAYER):
+            self.collision_layer = self.get_meta(_LIVING_LAYER)
+            self.remove_meta(_LIVING_LAYER)
             self._set_alive(True)
 
     def _enter_tree(self) -> None:
@@ -81,6 +87,8 @@ class Soldier(PlanetCharacter):
         self.patrol_route = self.patrol_route or self.get_node("NpcNavigator").patrol_route
         self._paint()
         self._join_team()
+        if self.has_meta(_LIVING_LAYER) and self.is_alive():
+            self.revive()
 
     @watched
     def _get_configuration_warnings(self) -> list[str]:

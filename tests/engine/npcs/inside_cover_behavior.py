@@ -4,6 +4,7 @@ import pytest
 
 from addons.blocky_planet.nodes.cover_hint import CoverHint
 from addons.blocky_planet.nodes.npc_cover_behavior import NpcCoverBehavior
+from addons.blocky_planet.nodes.npc_gun import NpcGun
 from blocky_planet import BlockyPlanetError
 from godot import (
     Animation,
@@ -250,3 +251,36 @@ async def test_the_guide_s_state_machine(stage):
     player.free()
     await play(stage, 3)
     assert not npc.behavior.is_busy()
+
+
+@for_each("behavior", "gun")
+async def test_it_closes_in_to_the_range_of_its_weapon(stage, limited):
+    yard = Yard(stage, "level")
+    yard.wall(0, 10, 4, 1)
+    npc, player = yard.open().fighter(3, 14), yard.dummy(0, -14)
+    gun, shots = stage.add(NpcGun(), npc), heard(npc.behavior.fired)
+    (gun if limited == "gun" else npc.behavior).max_range = 10
+    npc.behavior.fired.connect(lambda *_: len(shots) == 4 and stage.remove_child(npc))
+    assert await play(stage, 12, lambda: len(shots) == 4)
+    assert all(6 < muzzle.distance_to(player.global_position) < 10.2 for muzzle, _, _ in shots)
+    npc.free()
+
+
+async def test_it_leaves_cover_from_which_it_sees_its_target_but_never_has_a_shot(stage):
+    yard = Yard(stage, "planet")
+    yard.wall(0, 0, 4, 1)
+    npc, _ = yard.open().fighter(0, 4, max_range=30), yard.dummy(0, -14)
+    assert await play(stage, 8, lambda: npc.behavior.get_state() == "hiding")
+    npc.behavior.max_range = 8
+    reasons, shots = heard(npc.behavior.cover_left), heard(npc.behavior.fired)
+    assert await play(stage, 20, lambda: shots) and reasons == ["no_shot"]
+
+
+async def test_it_aims_at_a_part_that_its_muzzle_can_reach(stage):
+    """Its eyes see the chest over a wall that is too high for its gun."""
+    yard = Yard(stage, "level")
+    yard.wall(0, -4, 8, 1.46, 0.2)
+    npc, _ = yard.open().fighter(0, 0, uses_cover=False), yard.dummy(0, -14)
+    shots = heard(npc.behavior.fired)
+    assert await play(stage, 3, lambda: shots)
+    assert yard.local(npc.global_position).length() < 0.1 and yard.is_clear(*shots[0][:2])

@@ -4,8 +4,22 @@ import math
 
 import pytest
 
+from addons.blocky_planet.nodes.cover_map import CoverMap
+from addons.blocky_planet.nodes.npc_navigator import NpcNavigator
 from blocky_planet import BlockyPlanetError
-from godot import Curve3D, Marker3D, Node, Node3D, Path3D, Vector2, Vector3
+from godot import (
+    Curve3D,
+    Marker3D,
+    NavigationMesh,
+    NavigationRegion3D,
+    Node,
+    Node3D,
+    PackedInt32Array,
+    PackedVector3Array,
+    Path3D,
+    Vector2,
+    Vector3,
+)
 
 from ..character.props import heard
 from .navigators import add_walker, finish, flat, globe, miss, place_of, play, point
@@ -164,3 +178,19 @@ async def test_bad_input_and_warnings(stage):
     npc.add_sibling(twin)
     await play(site, 0.1)
     assert "only one" in twin._get_configuration_warnings()[0]
+
+
+async def test_a_node_finds_its_way_back_to_a_path_on_a_mesh_that_has_no_colliders(stage):
+    mesh = NavigationMesh()
+    mesh.vertices = PackedVector3Array([Vector3(x, 0, z) for x, z in ((-9, -9), (9, -9), (9, 9), (-9, 9))])
+    mesh.add_polygon(PackedInt32Array(range(4)))
+    stage.add(CoverMap(), stage.add(NavigationRegion3D(), navigation_mesh=mesh))
+    body = stage.add(Node3D(), position=Vector3(-8, 0, 0))
+    navigator, stuck = stage.add(NpcNavigator(), body, target_position=Vector3(8, 0, 0)), []
+    navigator.stuck.connect(lambda: stuck.append(body.position))
+    await stage.until(navigator.get_desired_velocity, pause_ms=2)
+    body.position += Vector3(0, 0, 1)
+    for _ in range(260):
+        await stage.frames()
+        body.position += navigator.get_desired_velocity() / 60
+    assert navigator.is_target_reached() and not stuck

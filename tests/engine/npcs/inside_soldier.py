@@ -136,7 +136,7 @@ async def test_shots_pass_through_friends_and_the_fallen(stage):
     gun.friendly_fire = True
     assert gun.intersect_shot(*ray)["body"] == friend
     friend.take_damage(100.0)
-    await stage.frames()
+    await stage.frames(2)
     assert gun.intersect_shot(*ray)["body"] == enemy
 
 
@@ -169,3 +169,15 @@ async def test_the_guide_s_gun_for_a_player_fells_it(stage):
     await stage.frames(2)
     await tap(stage, mouse_button, MOUSE_BUTTON_LEFT)
     await stage.until(lambda: not soldier.is_alive(), frames=5)
+
+
+async def test_a_death_is_heard_close_by_and_a_copy_of_the_dead_is_alive(stage):
+    flat_level(stage)
+    victim, near, far = (add_soldier(stage, x, -12) for x in (0, 3, 12))
+    await stage.frames(5)
+    layer = victim.collision_layer
+    victim.take_damage(1000.0)
+    await stage.frames(6)
+    assert [it.get_node("NpcCoverBehavior").get_state() for it in (near, far)] == ["investigating", "idle"]
+    twin = stage.add(victim.duplicate(), position=Vector3(-4, 0, -12))
+    assert twin.is_alive() and twin.collision_layer == layer and twin.get_node("NpcPerception").can_process()

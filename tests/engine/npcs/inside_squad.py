@@ -126,6 +126,11 @@ async def test_a_designer_directs_it_with_an_area_and_tagged_hints(stage, source
         )
 
     assert await play(stage, 12, are_inside)
+    home = squad.area.global_position
+    squad.area.global_position = yard.at(-16, 8, 1)
+    assert await play(stage, 12, lambda: all(yard.local(it.global_position).x < -7 for it in members))
+    squad.area.global_position = home
+    assert await play(stage, 12, are_inside)
     squad.notice(yard.dummy(0, -16))
     assert await play(stage, 8, all_in_cover(members))
     assert any("nest" in it.behavior.get_cover()["tags"] for it in members)

@@ -236,7 +236,8 @@ class CoverMapRuntime:
 
     def _check_shelter(self, field: CoverField) -> None:
         """Warns of a level that starts with nothing to hide behind, once its cover has been looked for."""
-        if not self._started_bare or field.is_busy or not self.source:
+        only_walks = self.crowd and not self.claims.members
+        if not self._started_bare or field.is_busy or not self.source or only_walks:
             return
         self._started_bare = False
         if not (len(self._store) or self.source.has_shelter()):

@@ -2,31 +2,32 @@
 
 import numpy as np
 
-from addons.blocky_planet.runtime.common.building import add, add_surface, configured, unlit_material
+from addons.blocky_planet.runtime.common.building import add, configured, unlit_material
 from addons.blocky_planet.runtime.npc.crowd import Crowd, System
 from blocky_planet.util.arrays import Floats
 from blocky_planet.util.vec3_rows import lengths_of, units_of
 from godot import (
-    ArrayMesh,
     BaseMaterial3D,
+    BoxMesh,
     Color,
     Label3D,
-    MeshInstance3D,
+    MultiMesh,
+    MultiMeshInstance3D,
     Node,
-    PackedColorArray,
     Vector3,
 )
 
 # As a share of its distance from the camera. Godot's own lines are one pixel wide, and get lost.
-_HALF_WIDTH = 0.0018
+_WIDTH = 0.003
+_ASKEW = (0.36, 0.8011, 0.4782)
 
 
-def _ribbons(ends: Floats, eye: Floats) -> Floats:
-    """Two triangles that face the eye, for each pair of ends."""
-    ends, rays = ends.reshape(-1, 2, 3), ends.reshape(-1, 2, 3) - eye
-    across = units_of(np.cross(rays[:, 0], rays[:, 1]))[:, None] * lengths_of(rays)[..., None] * _HALF_WIDTH
-    corners = np.concatenate([ends - across, ends + across], axis=1)
-    return corners[:, [0, 1, 2, 2, 1, 3]].reshape(-1, 3)
+def _rods(ends: Floats, colors: Floats, eye: Floats) -> Floats:
+    """A MultiMesh's rows, which stretch a unit box between each pair of ends."""
+    middles, along = (ends[::2] + ends[1::2]) / 2, ends[1::2] - ends[::2]
+    across, widths = units_of(np.cross(along, _ASKEW)), lengths_of(middles - eye)[:, None] * _WIDTH
+    axes = across * widths, along, np.cross(across, units_of(along)) * widths, middles
+    return np.hstack([np.stack(axes, axis=2).reshape(-1, 12), colors[::2]])
 
 
 class DebugLines(System):
@@ -41,11 +42,12 @@ class DebugLines(System):
         self._labels: list[Label3D] = []
         self._labels_used = 0
         material = unlit_material(no_depth_test=True, transparency=BaseMaterial3D.TRANSPARENCY_ALPHA)
-        material.cull_mode = BaseMaterial3D.CULL_DISABLED
-        self._mesh, self._view = ArrayMesh(), MeshInstance3D()
-        self._view.mesh, self._view.material_override = self._mesh, material
+        self._rods = configured(
+            MultiMesh(), transform_format=MultiMesh.TRANSFORM_3D, use_colors=True, mesh=BoxMesh()
+        )
+        self._view = configured(MultiMeshInstance3D(), multimesh=self._rods, material_override=material)
         self._view.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
-        self._view.cast_shadow = MeshInstance3D.SHADOW_CASTING_SETTING_OFF
+        self._view.cast_shadow = MultiMeshInstance3D.SHADOW_CASTING_SETTING_OFF
         crowd.add_child(self._view)
 
     def add(self, starts: Floats, ends: Floats, color: Color) -> None:
@@ -74,9 +76,13 @@ class DebugLines(System):
             label.hide()
         self._labels_used = 0
         self._view.global_transform = self.crowd.global_from_source
-        self._mesh.clear_surfaces()
-        if sum(map(len, self._points)) and (camera := self.crowd.get_viewport().get_camera_3d()):
+        rows = np.empty((0, 16))
+        if self._points and (camera := self.crowd.get_viewport().get_camera_3d()):
             eye = np.array(self.crowd.to_source(camera.global_position))
-            colors = PackedColorArray(np.repeat(np.concatenate(self._colors), 3, axis=0))
-            add_surface(self._mesh, vertex=_ribbons(np.concatenate(self._points), eye), color=colors)
+            rows = _rods(np.concatenate(self._points), np.concatenate(self._colors), eye)
+        if len(rows) > self._rods.instance_count:
+            self._rods.instance_count = 2 * len(rows)
+        if len(rows):
+            self._rods.buffer = np.resize(rows, self._rods.instance_count * 16).astype(np.float32)
+        self._rods.visible_instance_count = len(rows)
         self._points, self._colors = [], []

@@ -47,6 +47,10 @@ class GunRuntime(Member):
     def reseed(self) -> None:
         self.random.seed(self.node.seed or None)
 
+    def tell_range(self) -> None:
+        if self._behavior:
+            self._behavior.runtime.apply_settings()
+
     def on_join(self, crowd: Crowd) -> None:
         self._body = self.body
         self._body.child_order_changed.connect(self._find_parts)
@@ -99,14 +103,17 @@ class GunRuntime(Member):
         if behavior is not self._behavior:
             if self._behavior:
                 self._behavior.fired.disconnect(self._on_fired)
-                self._behavior.runtime.guns -= 1
+                self._behavior.runtime.guns.remove(self.node)
+                self._behavior.runtime.apply_settings()
             if behavior:
                 behavior.fired.connect(self._on_fired)
-                behavior.runtime.guns += 1
+                behavior.runtime.guns.append(self.node)
+                behavior.runtime.apply_settings()
             self._behavior = behavior
 
     def _on_fired(self, muzzle: Vector3, target: Vector3, spread: float) -> None:
-        if self.node.can_process():
+        # Another handler of the signal may have taken the NPC out of the scene.
+        if self.node and self.node.is_inside_tree() and self.node.can_process():
             self.node.shoot(muzzle, target, spread)
 
 

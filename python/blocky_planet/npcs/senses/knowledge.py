@@ -28,6 +28,7 @@ MIND = np.dtype(
     [
         ("enemy_groups", np.int64),
         ("sight_range", np.float64),
+        ("reach", np.float64),  # of its weapon
         ("least_cosine", np.float64),  # of the level angle from its forward, for what it can see
         ("notice_time", np.float64),
         ("hearing", np.float64),

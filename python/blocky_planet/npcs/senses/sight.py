@@ -70,17 +70,25 @@ def _reaches(scene: Scene, kind: int, start: Triple, end: Triple, shell: float) 
 
 
 @inner
-def _part_in_sight(scene: Scene, body: Any, other: Any, turn: int, is_known: bool) -> Triple:
-    """The first part that shows. Of a stranger's smaller parts, each look tries one."""
+def _part_in_sight(scene: Scene, body: Any, other: Any, turn: int, muzzle: Triple) -> tuple[Triple, bool]:
+    """The first part that shows, and can be shot from the muzzle if there is one; and whether it can be.
+
+    Of the smaller parts, it tries only the one whose turn it is, or all if the turn is negative.
+    """
+    first = _NOTHING
     eye, up = plus(load(body.feet), load(body.up), body.height * _EYE), load(other.up)
     side = unit(cross(minus(load(other.feet), eye), up), (0.0, 0.0, 0.0))
     for part in range(len(_PARTS)):
-        if is_known or part < _MAIN_PARTS or part == _MAIN_PARTS + turn % (len(_PARTS) - _MAIN_PARTS):
+        if turn < 0 or part < _MAIN_PARTS or part == _MAIN_PARTS + turn % (len(_PARTS) - _MAIN_PARTS):
             point = plus(load(other.feet), up, other.height * _PARTS[part, 1])
             point = plus(point, side, other.radius * _PARTS[part, 0])
             if _reaches(scene, SIGHT, eye, point, other.shell):
-                return point
-    return _NOTHING
+                if math.isnan(muzzle[0]):
+                    return point, False
+                if _reaches(scene, BULLETS, muzzle, point, other.shell):
+                    return point, True
+                first = point if math.isnan(first[0]) else first
+    return first, False
 
 
 @inline
@@ -176,12 +184,16 @@ def _look(
         if who != NOBODY and _is_in_view(mind, body, bodies[who]):
             # What it saw at its last look must not flicker out of sight.
             is_known = index < CONTACTS and (who == mind.target or contacts[row, index].is_seen)
-            part = _part_in_sight(scene, body, bodies[who], mind.looks, is_known)
-        store(parts[index], part)
-        if who == mind.target and not math.isnan(part[0]):
             muzzle = plus(load(body.feet), load(body.up), muzzle_height(body.height, body.tallest))
-            has_shot = _reaches(scene, BULLETS, muzzle, part, bodies[who].shell)
-            has_shot = has_shot and not _has_friend_in_the_way(bodies, mind, row, muzzle, part)
+            is_in_range = (
+                who == mind.target and distance_between(load(bodies[who].feet), load(body.feet)) <= mind.reach
+            )
+            part, has_line = _part_in_sight(
+                scene, body, bodies[who], -1 if is_known else mind.looks, muzzle if is_in_range else _NOTHING
+            )
+            if has_line:
+                has_shot = not _has_friend_in_the_way(bodies, mind, row, muzzle, part)
+        store(parts[index], part)
     if is_waiting(scene):
         return
     for index in range(CONTACTS + STRANGERS):

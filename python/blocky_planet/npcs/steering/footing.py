@@ -17,7 +17,7 @@ _FROM_AN_EDGE = 0.3
 # The floor is felt this share of its radius to each side, so that it cuts no corner of a pit.
 _STANCE = 0.7
 _LEAST_FLOOR_NORMAL = 0.6
-_OVER = 0.06
+_OVER, _NO_FLOOR = 0.06, 10.0
 _KEPT_METRES, _KEPT_SECONDS = 0.15, 0.5
 
 
@@ -33,6 +33,13 @@ def room_towards(scene: Scene, body: Any, direction: Triple, step: float, drop: 
     """How far it can walk straight, or infinity if that is more than a few strides. It may be negative."""
     feet, up, scale = load(body.feet), load(body.up), max(body.radius / 0.4, 1.0)
     room, floor, wall, felt_at, last = math.inf, 0.0, math.inf, math.inf, 0.0
+    # A navigation mesh need have no colliders under it, and then no edge can be felt.
+    if (
+        not scene.top
+        and trace(scene, SOLID, plus(feet, up, step + _OVER), scaled(up, -1.0), _NO_FLOOR).distance
+        == math.inf
+    ):
+        drop = math.inf
     for stride in _STRIDES:
         ahead, above = stride * scale, plus(feet, up, floor + step + _OVER)
         if abs(floor - felt_at) > 0.1:

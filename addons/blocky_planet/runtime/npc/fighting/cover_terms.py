@@ -15,7 +15,7 @@ MANOEUVRES = "defend", "advance", "flank", "retreat", "shift"
 """A shift is a move to other cover close by."""
 DEFEND, ADVANCE, FLANK, RETREAT, SHIFT = MANOEUVRES
 
-_FRIENDS_WITHIN, _WITHIN_SIGHT = 40.0, 0.95
+_FRIENDS_WITHIN, _WELL_WITHIN = 40.0, 0.95
 # A bound is short, or the covering fire would run out.
 _LONGEST_BOUND, _LONGEST_SHIFT = 16.0, 12.0
 
@@ -54,13 +54,13 @@ def terms_for(fighter: Any, manoeuvre: str, *, is_last_try: bool) -> Terms:
             (resource, _varied(it, max_distance=_LONGEST_SHIFT, max_walk=_LONGEST_SHIFT))
             for resource, it in chain
         ]
-    # A line of fire is no use from beyond its sight.
-    reach = float(fighter.perceiver.mind["sight_range"]) * _WITHIN_SIGHT
+    # A line of fire is no use from beyond its reach.
+    reach = fighter.reach() * _WELL_WITHIN
     chain = [
         (
             resource,
-            _varied(it, max_threat_distance=reach)
-            if it.line_of_fire and not it.max_threat_distance and reach > it.min_threat_distance
+            _varied(it, max_threat_distance=max(reach, it.min_threat_distance))
+            if (it.line_of_fire or it.open_fire_distance) and not it.max_threat_distance
             else it,
         )
         for resource, it in chain

@@ -52,8 +52,8 @@ class Fighter(Member):
         self.state, self.pose, self.stance = "idle", READY, "stand"
         self.rounds_fired = self.hits = 0
         self.hit_at = -math.inf
-        self.guns = 0
-        """How many NpcGuns fire for it."""
+        self.guns: list[Any] = []
+        """The NpcGuns that fire for it."""
         self.answer: Any = None
         """The evaluator's answer to the last request, once it has come."""
         self.step_name = ""
@@ -87,6 +87,11 @@ class Fighter(Member):
     @property
     def rounds(self) -> int:
         return max(int(self.node.magazine_size) - self.rounds_fired, 0)
+
+    def reach(self) -> float:
+        """How near it must be to have a shot."""
+        mind = self.perceiver.mind
+        return float(min(mind["sight_range"], mind["reach"]))
 
     def threat(self) -> Threat | None:
         """Its target, where that was last known to be."""
@@ -137,6 +142,7 @@ class Fighter(Member):
 
     def run_step(self, name: str, step: Plan[bool]) -> None:
         def plan() -> Iterator[float]:
+            yield 0.0  # Its senses must first take in what the script may just have told them.
             succeeded = yield from step
             self.step_name = ""
             self.say(self.node.step_finished, name, succeeded)
@@ -229,7 +235,8 @@ class Fighter(Member):
         self.wake()
         if self.crowd and self.node.debug_draw:
             self.crowd.system(FightView)
-        if self.perceiver:
+        if self.perceiver and self.perceiver.crowd:
+            self.perceiver.mind["reach"] = min(it.max_range for it in (self.node, *self.guns))
             self.perceiver.choose_squad()
 
     def on_automatic_changed(self) -> None:
@@ -285,7 +292,7 @@ class Fighter(Member):
         self.evaluator = part_of(self.body, "CoverEvaluator") or self._new_evaluator(self.crowd.map)
         for signal, method in self._connections():
             signal.connect(method)
-        perceiver.choose_squad()
+        self.apply_settings()
         self.squad = self.crowd.system(Squads).squad_with(perceiver)
         self.random.seed(hash((self.row, self.body.get_index())))
         play(self.node.animation_tree, self.stance)

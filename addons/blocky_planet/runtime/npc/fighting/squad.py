@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any
 
+import numpy as np
+
 from addons.blocky_planet.runtime.npc.crowd import Crowd
 from addons.blocky_planet.runtime.npc.fighting.areas import MarkedArea
 from addons.blocky_planet.runtime.npc.fighting.cover_terms import ADVANCE, DEFEND, FLANK, RETREAT
@@ -32,6 +34,7 @@ _SECONDS_BEFORE_MOVING, _SECONDS_BETWEEN_FLANKINGS = 3.0, 3.0
 _FIGHTING_RANGE, _NEAREST_ADVANCE = 28.0, 7.0
 _RETREAT_SECONDS, _FAVOURED_SECONDS, _STALEMATE_SECONDS = 8.0, 6.0, 5.0
 _HITS_TO_REST = 3
+_AREA_UNMOVED = 2.0
 
 
 def _range_of(fighter: Any) -> float:
@@ -54,7 +57,7 @@ class Squad:
         self._next_bound_at = self._had_shot_at = 0.0
         self._favoured_at = -math.inf
         self._area: tuple[float, MarkedArea | None] = -1.0, None
-        self._last_area: Any = None
+        self._last_area: tuple[Any, Triple] = None, (0.0, 0.0, 0.0)
         node.runtime.append(self)
 
     def join_up(self) -> None:
@@ -107,14 +110,23 @@ class Squad:
             self.doing, self._next_bound_at, self._area = doing, 0.0, (-1.0, None)
             self._end_bound()
             self._begin(fighters)
-        if (area := self._area_node()) is not self._last_area:
-            self._last_area = area
-            for fighter in fighters:
-                fighter.follow(fighter.tactics.live(DEFEND if fighter.spot else ""))
+        self._keep_to_area(fighters)
         if self._bound is None and doing in _MANOEUVRES and engaged and now >= self._next_bound_at:
             self._bound = self._make_a_bound(_MANOEUVRES[doing], engaged)
         if self._bound is not None and next(self._bound, True):
             self._end_bound()
+
+    def _keep_to_area(self, fighters: list[Any]) -> None:
+        """Sends in those who are outside, once the area is another or has moved."""
+        node = self._area_node()
+        place = self._crowd.to_source(node.global_position) if node else (0.0, 0.0, 0.0)
+        if node is self._last_area[0] and math.dist(place, self._last_area[1]) < _AREA_UNMOVED:
+            return
+        self._last_area = node, place
+        area = self.area()
+        for fighter in fighters:
+            if area and not area.contains(np.array([fighter.feet]))[0]:
+                fighter.follow(fighter.tactics.live(DEFEND if fighter.spot else ""))
 
     def _area_node(self) -> Area3D | None:
         if not (node := self.node):

@@ -29,7 +29,7 @@ _LONGEST_SIDESTEP_SECONDS = 4.0
 _RISING_SECONDS, _PATIENCE_SECONDS = 0.15, 0.5
 # These multiply a gun's own spread.
 _BLIND_SPREAD, _SPREAD_WHEN_SUPPRESSED = 3.0, 3.0
-_BLIND_SHOTS, _COVERING_PACE = 4, 2
+_BLIND_SHOTS, _COVERING_PACE = 4, 2.5
 # The share of its aim time that it needs with its gun already up.
 _QUICKEST_AIM = 0.25
 _LATEST_THOUGHT = 1 / 30
@@ -175,6 +175,8 @@ class Steps:
         fighter = self._fighter
         if not ((spot := fighter.spot) and fighter.rounds and (threat := fighter.threat())):
             return False
+        if math.dist(fighter.feet, threat.position) > fighter.reach():
+            return False
         if not (height := spot.blind_muzzle_height(fighter.crowd.ground, threat)):
             return False
         yield from self.tuck_in()
@@ -207,7 +209,9 @@ class Steps:
         threats = fighter.threats()
         for who in sorted(threats, key=lambda it: fired_at.get(it, 0.0)):
             aim = plus(threats[who].position, brief.up, threats[who].height * CHEST)
-            if fighter.crowd.ground.run(can_suppress, muzzle, aim):
+            if math.dist(muzzle, aim) < fighter.reach() and fighter.crowd.ground.run(
+                can_suppress, muzzle, aim
+            ):
                 fired_at[who] = fighter.now
                 return aim
         return None

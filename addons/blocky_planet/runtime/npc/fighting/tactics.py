@@ -27,6 +27,8 @@ _PINNED_SECONDS_TO_MOVE = 4.0
 _SHARE_OF_BLIND_FIRE = 0.4
 # How often it looks out in vain before it moves on.
 _PATIENCE = 3
+# With no cover that has a shot, it fights without any for this long.
+_SECONDS_IN_THE_OPEN = 6.0
 _CLOSE_QUARTERS = 10.0
 _SEARCH_STRIDE, _GLANCE_SECONDS = 4.0, 0.6
 _GOLDEN_ANGLE = 2.39996
@@ -42,7 +44,7 @@ class Tactics:
 
     def start_afresh(self) -> None:
         self.has_heard = self.is_on_errand = self.is_covering = self.stays_down = False
-        self.fired_at = -math.inf
+        self.fired_at = self._exposed_until = -math.inf
         self._post: tuple[Any, Triple, Triple | None] | None = None
         """Whom it was following, where it was or was going, and what it faced, when it was disturbed."""
 
@@ -59,7 +61,7 @@ class Tactics:
             self._note_post()
             if self._has_lost_it():
                 yield from self._search()
-            elif fighter.spot or (fighter.node.uses_cover and (yield from self._find_cover())):
+            elif fighter.spot or (self._wants_cover() and (yield from self._find_cover())):
                 yield from self._hold_cover()
             else:
                 yield from self._fight_in_the_open()
@@ -70,6 +72,9 @@ class Tactics:
 
     def _is_target_fresh(self) -> bool:
         return self._has_target() and self._fighter.brief.age < 1
+
+    def _wants_cover(self) -> bool:
+        return bool(self._fighter.node.uses_cover and self._fighter.now >= self._exposed_until)
 
     def _has_lost_it(self) -> bool:
         return self._has_target() and self._fighter.brief.age > LOST_AFTER and self._may_roam()
@@ -116,7 +121,8 @@ class Tactics:
             if not (yield from steps.tuck_in()):
                 fighter.leave_cover("destroyed")
                 return
-            yield from steps.wait(_SHORTEST_HIDING_SECONDS, fighter.is_flanked)
+            is_empty = fighter.node.magazine_size and not fighter.rounds
+            yield from steps.wait(0.0 if is_empty else _SHORTEST_HIDING_SECONDS, fighter.is_flanked)
             if fighter.is_flanked():
                 yield from self._get_away()
                 return
@@ -189,18 +195,18 @@ class Tactics:
 
     def _look_for_a_shot(self) -> "Plan[None]":
         """In a squad it keeps to its side, since the squad chooses who goes forward."""
-        fighter = self._fighter
-        yield from self._steps.tuck_in()
-        if not ((threat := fighter.threat()) and fighter.spot):
+        fighter, steps = self._fighter, self._steps
+        yield from steps.tuck_in()
+        if not ((threat := fighter.threat()) and (spot := fighter.spot)):
             return
-        if not fighter.squad:
-            first = fighter.random.choice((ADVANCE, FLANK))
-            if (yield from self._steps.take_cover(first, "no_shot")) or (
-                yield from self._steps.take_cover(ADVANCE if first == FLANK else FLANK, "no_shot")
-            ):
+        manoeuvres = [] if fighter.squad else fighter.random.sample((ADVANCE, FLANK), 2)
+        is_useless = self._is_target_fresh() or not spot.peek_at(fighter.crowd.ground, threat)
+        for manoeuvre in manoeuvres + [SHIFT] * is_useless:
+            if (yield from steps.take_cover(manoeuvre, "no_shot")):
                 return
-        if fighter.spot and not fighter.spot.peek_at(fighter.crowd.ground, threat):
-            yield from self._steps.take_cover(SHIFT, "no_shot")
+        if is_useless and self._may_roam():
+            fighter.leave_cover("no_shot")
+            self._exposed_until = fighter.now + _SECONDS_IN_THE_OPEN
 
     def _fight_in_the_open(self) -> "Plan[None]":
         """Stands and fires for a while, and closes in if it has no shot."""
