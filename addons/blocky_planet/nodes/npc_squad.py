@@ -6,6 +6,7 @@ from typing import Any
 from addons.blocky_planet.runtime.common.export_options import bounded
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watch_warnings, watched
 from addons.blocky_planet.runtime.npc.fighting import squad
+from addons.blocky_planet.runtime.npc.fighting.debug_view import FightView
 from addons.blocky_planet.runtime.npc.fighting.warnings import squad_warnings
 from blocky_planet import BlockyPlanetError
 from godot import Area3D, Node3D, PackedStringArray, export, exposed, signal
@@ -41,6 +42,7 @@ class NpcSquad(Node3D):
         bool,
         group="Debugging",
         doc="In the game, shows its action, and who covers in red and who moves in white.",
+        changed="_show_view",
     )
     action_changed = signal(action=int, doc="get_action() has changed.")
     member_called = signal(
@@ -71,6 +73,10 @@ class NpcSquad(Node3D):
                 member.notice(enemy)
         if not self.runtime:
             self.call_deferred("_notice_late", enemy)
+
+    def _show_view(self) -> None:
+        for part in self.runtime if self.debug_draw else ():
+            part.crowd.system(FightView)
 
     def _notice_late(self, enemy: Node3D) -> None:
         """Members join at the end of the frame in which they enter the scene."""

@@ -43,6 +43,7 @@ class Bodies:
         self._rows: dict[int, int] = {}
         self._holds: Counter[int] = Counter()
         self._to_measure: list[int] = []
+        self._shapeless: set[int] = set()
         self._next_layer = 0
         self._map = cover_map
         self._batch: CharacterBatch | None = None
@@ -102,6 +103,10 @@ class Bodies:
             size = (bounds.size * node.global_basis.get_scale()).abs()
             height, radius = max(size.y, _LEAST_SIZE), max(size.x, size.z, _LEAST_SIZE) / 2
             sole = bounds.get_center().replace(y=bounds.position.y)
+        # A guess must not outlast the arrival of the real shape.
+        if row in self._shapeless and bounds is not None:
+            body["tallest"] = height
+        (self._shapeless.add if bounds is None else self._shapeless.discard)(row)
         body["height"], body["radius"] = height, radius
         body["shell"] = radius * math.sqrt(2) if isinstance(node, StaticBody3D | RigidBody3D) else 0.0
         self.reader.assign(row, node, sole)

@@ -45,7 +45,7 @@ class Squad:
     """One NpcSquad's members in one crowd. Each is the runtime of an NpcPerception."""
 
     def __init__(self, node: Any, crowd: Crowd) -> None:
-        self.node, self._crowd = node, crowd
+        self.node, self.crowd = node, crowd
         self.members: list[Any] = []
         self.doing = Order.HOLD
         self.movers: list[Any] = []
@@ -78,9 +78,9 @@ class Squad:
 
     def area(self) -> MarkedArea | None:
         """Where its members belong now."""
-        if self._area[0] != self._crowd.now:
+        if self._area[0] != self.crowd.now:
             node = self._area_node()
-            self._area = self._crowd.now, MarkedArea(node, self._crowd.source_from_global) if node else None
+            self._area = self.crowd.now, MarkedArea(node, self.crowd.source_from_global) if node else None
         return self._area[1]
 
     def lets_roam(self) -> bool:
@@ -103,7 +103,7 @@ class Squad:
     def think(self) -> None:
         fighters = self.fighters()
         engaged = [it for it in fighters if it.brief.target >= 0]
-        doing, now = self._choose(engaged), self._crowd.now
+        doing, now = self._choose(engaged), self.crowd.now
         self._focus_fire(engaged)
         self._lay_down_fire(engaged)
         if doing != self.doing:
@@ -119,7 +119,7 @@ class Squad:
     def _keep_to_area(self, fighters: list[Any]) -> None:
         """Sends in those who are outside, once the area is another or has moved."""
         node = self._area_node()
-        place = self._crowd.to_source(node.global_position) if node else (0.0, 0.0, 0.0)
+        place = self.crowd.to_source(node.global_position) if node else (0.0, 0.0, 0.0)
         if node is self._last_area[0] and math.dist(place, self._last_area[1]) < _AREA_UNMOVED:
             return
         self._last_area = node, place
@@ -135,7 +135,7 @@ class Squad:
         return area if isinstance(area, Area3D) and area and area.is_inside_tree() else None
 
     def _choose(self, engaged: list[Any]) -> Order:
-        now = self._crowd.now
+        now = self.crowd.now
         if not engaged:
             self.fired_at.clear()
             self._engaged_at, self._beaten_at, self._strength = math.inf, math.inf, len(self.members)
@@ -168,7 +168,7 @@ class Squad:
 
     def _focus_fire(self, engaged: list[Any]) -> None:
         """It keeps to one enemy for as long as that keeps showing, since a wounded one still fires back."""
-        targets, now = [it.brief.target for it in engaged if it.brief.has_shot], self._crowd.now
+        targets, now = [it.brief.target for it in engaged if it.brief.has_shot], self.crowd.now
         if targets:
             self._had_shot_at = now
         if self._favourite in targets:
@@ -213,7 +213,7 @@ class Squad:
         covering = [it for _, it in placed[count:]] if self.movers else []
         if covering:
             self._call(covering[0], "covering")
-            picky_until = self._crowd.now + _LONGEST_OPENING_SECONDS / 2
+            picky_until = self.crowd.now + _LONGEST_OPENING_SECONDS / 2
             for _ in self._wait(_LONGEST_OPENING_SECONDS):
                 yield
                 is_covered = any(
@@ -221,7 +221,7 @@ class Squad:
                 )
                 # It is best to run while no enemy is looking out.
                 is_watched = any(it.steps.has_shot() for it in covering if it.squad is self)
-                if is_covered and not (is_watched and self._crowd.now < picky_until):
+                if is_covered and not (is_watched and self.crowd.now < picky_until):
                     break
         self.movers = [it for it in self.movers if it in self.fighters()]
         for fighter in self.movers:
@@ -238,11 +238,11 @@ class Squad:
         pause = (
             _SECONDS_BETWEEN_FLANKINGS if manoeuvre == FLANK or not has_called else _SECONDS_BETWEEN_BOUNDS
         )
-        self._next_bound_at = self._crowd.now + pause
+        self._next_bound_at = self.crowd.now + pause
 
     def _wait(self, seconds: float) -> Iterator[None]:
-        end = self._crowd.now + seconds
-        while self._crowd.now < end:
+        end = self.crowd.now + seconds
+        while self.crowd.now < end:
             yield
 
     def _end_bound(self) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from addons.blocky_planet.runtime.npc.crowd import Crowd
+from addons.blocky_planet.runtime.npc.fighting.debug_view import FightView
 from addons.blocky_planet.runtime.npc.fighting.squads import Squads
 from addons.blocky_planet.runtime.npc.member import Member
 from addons.blocky_planet.runtime.npc.senses.debug_view import SensesView
@@ -85,7 +86,9 @@ class Perceiver(Member):
     def choose_squad(self) -> None:
         if self.crowd:
             is_active = self.node.can_process() or self.node.get_tree().paused
-            self.crowd.system(Squads).place(self, Squads.squad_of(self.body) if is_active else None)
+            self.crowd.system(Squads).place(self, squad := Squads.squad_of(self.body) if is_active else None)
+            if squad and squad.debug_draw:
+                self.crowd.system(FightView)
 
     def leave_squad(self) -> None:
         if self.crowd:
