@@ -26,7 +26,14 @@ def skeleton(tmp_path):
     modules = [path.stem for path in core if not path.name.startswith(("_", "."))]
     write(tmp_path, {f"python/blocky_planet/{name}.py": "" for name in ["__init__", *modules]})
     features = (checkout_folder() / "addons/blocky_planet/runtime").glob("*/__init__.py")
-    layers = ["editor", "smoke", "resources", "runtime", *(f"runtime/{it.parent.name}" for it in features)]
+    layers = [
+        "editor",
+        "smoke",
+        "npcs",
+        "resources",
+        "runtime",
+        *(f"runtime/{it.parent.name}" for it in features),
+    ]
     write(tmp_path, {f"addons/blocky_planet/{name}/__init__.py": "" for name in layers})
     write(
         tmp_path,

@@ -176,7 +176,8 @@ def run_core_tests(folder, *arguments):
 
 def test_the_core_passes_its_tests_without_numba(tmp_path):
     core = ROOT / "tests/core"
-    run_core_tests(tmp_path, core, f"--ignore={core / 'jit'}", f"--ignore={core / 'terrain/test_caves.py'}")
+    with_own_kernels = "jit", "terrain/test_caves.py", "npcs/test_neighbours.py"
+    run_core_tests(tmp_path, core, *(f"--ignore={core / name}" for name in with_own_kernels))
 
 
 def test_the_code_for_the_oldest_processors_gives_the_same_terrain_and_meshes(tmp_path):

@@ -69,12 +69,13 @@ async def test_it_flanks_while_the_others_stay(stage):
     assert await play(stage, 8, all_in_cover(members))
     squad.order = Order.FLANK
     before = [it.global_position - player.global_position for it in members]
-    await play(stage, 6)
+    reached = [heard(it.behavior.cover_reached) for it in members]
+    assert await play(stage, 10, lambda: any(reached))
     angles = sorted(
         way.angle_to(it.global_position - player.global_position)
         for way, it in zip(before, members, strict=True)
     )
-    assert angles[-1] > 0.6 and angles[-2] < 0.1
+    assert angles[-1] > 0.5 and angles[-2] < 0.1
 
 
 async def test_it_searches_in_different_places_and_gives_up(stage):

@@ -76,7 +76,8 @@ class CoverMapRuntime:
         if self.field:
             self._expect_npcs(self.field)
             self.field.poll()
-            self._check_shelter(self.field)
+            if self._started_bare and not self.field.is_busy:
+                self._check_shelter()
         self.emit_changes()
         self.requests.poll()
 
@@ -136,7 +137,7 @@ class CoverMapRuntime:
         if not IN_EDITOR:
             self._poll_level(source, is_extra=True, checks_all=True)
             field.finish_level()
-            self._check_shelter(field)
+            self._check_shelter()
         elif is_asked and not self._is_level_complete:
             self._is_level_complete = True
             field.bake(*EVERYWHERE)
@@ -234,10 +235,10 @@ class CoverMapRuntime:
         for holder in newcomers:
             field.expect(members[holder].runtime.body())
 
-    def _check_shelter(self, field: CoverField) -> None:
+    def _check_shelter(self) -> None:
         """Warns of a level that starts with nothing to hide behind, once its cover has been looked for."""
         only_walks = self.crowd and not self.claims.members
-        if not self._started_bare or field.is_busy or not self.source or only_walks:
+        if not self._started_bare or not self.source or only_walks:
             return
         self._started_bare = False
         if not (len(self._store) or self.source.has_shelter()):

@@ -25,7 +25,7 @@ from blocky_planet.tactics.routing import Abilities, Route, RouteQueue
 from blocky_planet.tactics.walking import PlanetGround
 
 # A whole crowd may get its orders at once, and no frame should show it.
-_MOST_IN_A_STEP = 16
+_MOST_IN_A_STEP, _MANY_ORDERS = 12, 24
 _SAME_PLACE, _ONLY_MOVED = 0.005, 2.0
 _SECONDS_BETWEEN_SEARCHES, _SECONDS_BETWEEN_CHECKS, _SECONDS_BETWEEN_RETRIES = 0.25, 0.3, 1.5
 _MOST_SEARCHES_WITH_NO_FLOOR = 8
@@ -95,6 +95,7 @@ class Steering:
         self._hash: tuple[Any, ...] = ()
         self._events = np.empty((0, 2), np.int64)
         self._now, self._first_row = 0.0, 0
+        self._new_orders, self._is_spared = 0, False
 
     @property
     def agents(self) -> Rows:
@@ -169,7 +170,10 @@ class Steering:
         if follow_routes(agents, bodies, waypoints, now, seconds):
             size = fill_hash(agents, bodies, self._hash)
             ground.run(avoid, agents, bodies, waypoints, self._hash, size, self._near, now)
-        count = settle(agents, bodies, waypoints, self._first_row, _MOST_IN_A_STEP, self._events)
+        # A frame that has had many new orders has done enough, but the next must not be spared too.
+        self._is_spared, self._new_orders = self._new_orders > _MANY_ORDERS and not self._is_spared, 0
+        most = 0 if self._is_spared else _MOST_IN_A_STEP
+        count = settle(agents, bodies, waypoints, self._first_row, most, self._events)
         for row, events in self._events[:count].tolist():
             self._handle(queue, row, events)
         notices, self._notices = list(self._notices), {}
@@ -178,6 +182,7 @@ class Steering:
     def _begin(self, row: int, mode: int) -> Order:
         order, agent = self.orders[row], self._table.rows[row]
         self._drop_search(row)
+        self._new_orders += mode == WAITING
         order.outcome, order.route, order.is_reachable, order.is_step = Outcome.UNDER_WAY, None, True, False
         order.leader, order.threats, order.setbacks, order.searches_with_no_floor = NOBODY, (), [], 0
         agent["mode"], agent["leader"], agent["is_fresh"] = mode, NOBODY, True
