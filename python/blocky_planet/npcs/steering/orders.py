@@ -25,7 +25,7 @@ from blocky_planet.tactics.routing import Abilities, Route, RouteQueue
 from blocky_planet.tactics.walking import PlanetGround
 
 # A whole crowd may get its orders at once, and no frame should show it.
-_MOST_IN_A_STEP, _MANY_ORDERS = 12, 24
+_MOST_IN_A_STEP, _MANY_ORDERS = 8, 24
 _SAME_PLACE, _ONLY_MOVED = 0.005, 2.0
 _SECONDS_BETWEEN_SEARCHES, _SECONDS_BETWEEN_CHECKS, _SECONDS_BETWEEN_RETRIES = 0.25, 0.3, 1.5
 _MOST_SEARCHES_WITH_NO_FLOOR = 8
