@@ -34,7 +34,7 @@ _TURN_SECONDS = 0.003
 # Some clocks tick too seldom to time a step.
 _SHORTEST_STEP = 1e-5
 # A poll shows that a frame's busiest part has begun. Each time that the two threads trade Python's lock holds
-# that up, so a worker with more than one turn of work rests meanwhile.
+# that up, so a worker with a long search, or more than one turn of work, rests meanwhile.
 _REST_SECONDS, _SECONDS_BETWEEN_RESTS = 0.005, 0.009
 # Lanes that all have work share the time in these proportions.
 _SHARES = {Lane.QUICK: 6.0, Lane.HARD: 2.0, Lane.FAR: 1.0}
@@ -249,7 +249,7 @@ class RouteQueue:
         end, used = now + _TURN_SECONDS, self._used
         while now < end and (busy := [it for it in _SHARES if self._running[it] or self._waiting[it]]):
             lane = min(busy, key=used.__getitem__)
-            if (rest := self._resting_until - now) > 0 and self._has_worked_long:
+            if (rest := self._resting_until - now) > 0 and (self._has_worked_long or lane is not Lane.QUICK):
                 time.sleep(rest)
                 break
             # A lane saves nothing up while it is idle.
