@@ -1,6 +1,7 @@
 """Squads against equal NPCs that use cover singly.
 
-By default it counts the hits of short fights. With BATTLE_SEEDS, such as "5 6", it fights them out.
+Short fights decide too little, so by default it only checks who is kept down.
+With BATTLE_SEEDS, such as "5 6", it fights them out and counts the wins.
 """
 
 import os
@@ -81,7 +82,7 @@ def sites_on(planet, random):
 
 
 async def fight(stage, seed, seconds, *, among_ruins):
-    """Gives the survivors of each fight, and the hits taken, with the squad's first."""
+    """Gives the survivors of each fight, and how suppressed each side was, with the squad's first."""
     random = np.random.default_rng([seed, among_ruins])
     planet = stage.add(BlockyPlanet(), seed=seed, radius=320, water_flows=False, far_terrain=False)
     stage.add(RadialGravity(), planet)
@@ -93,8 +94,13 @@ async def fight(stage, seed, seconds, *, among_ruins):
     for site in sites:
         cover_map.ensure(Vector3(*site.center.tolist()), 24)
     fights = [Fight(stage, planet, site, random) for site in sites]
+    suppression = np.zeros(2)
     for _ in range(seconds):
         await play(stage, 1)
+        for it in fights:
+            suppression += [
+                sum(body.perception.get_suppression() for body in side if body) for side in it.sides
+            ]
         if not any(all(it.left()) for it in fights):
             break
     left, hits = (
@@ -107,15 +113,17 @@ async def fight(stage, seed, seconds, *, among_ruins):
     print(f"The squads won {(left[:, 0] > left[:, 1]).sum()} of {FIGHTS}. Hits taken: {hits.sum(axis=0)}")
     for child in stage.get_children():
         child.free()
-    return left, hits
+    return left, suppression[None]
 
 
 async def test_a_squad_beats_npcs_that_use_cover_singly(stage):
     results = [
-        await fight(stage, seed, 150 if SEEDS else 25, among_ruins=among_ruins)
+        await fight(stage, seed, 150 if SEEDS else 15, among_ruins=among_ruins)
         for seed in SEEDS or [0]
         for among_ruins in (True, False)
     ]
-    left, hits = map(np.concatenate, zip(*results, strict=True))
-    assert hits[:, 1].sum() > 1.1 * hits[:, 0].sum() > 20
+    left, suppression = map(np.concatenate, zip(*results, strict=True))
+    of_squads, of_singles = suppression.sum(axis=0)
+    print(f"The single NPCs were {of_singles / of_squads:.2f} times as suppressed as the squads.")
+    assert of_singles > 1.15 * of_squads > 0
     assert not SEEDS or (left[:, 0] > left[:, 1]).mean() >= 0.7
