@@ -7,7 +7,7 @@ from addons.blocky_planet.runtime.common.export_options import bounded
 from addons.blocky_planet.runtime.common.groups import COVER_HINT_GROUP, COVER_MAP_GROUP
 from addons.blocky_planet.runtime.common.lookup import members_of
 from addons.blocky_planet.runtime.common.places import are_on_different_planets, place_on_planet
-from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
+from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, NO_MAP
 from blocky_planet import checks
 from godot import PROPERTY_USAGE_EDITOR, Marker3D, PackedStringArray, Vector3, export, exposed
 
@@ -24,7 +24,6 @@ _OF_MODES = {
 }
 _OPTIONAL = set().union(*_OF_POINTS.values(), *_OF_AREAS.values(), *_OF_MODES.values())
 _NOTIFICATION_PAUSE = 0.5
-NO_MAP = "There is no CoverMap in this scene. Add one under the BlockyPlanet or the NavigationRegion3D."
 
 
 def _metres(default: float, slider: tuple[float, float], doc: str, *, hard: bool = False) -> float:

@@ -3,13 +3,12 @@
 from functools import cached_property
 from typing import Any
 
-from addons.blocky_planet.nodes.cover_hint import NO_MAP
 from addons.blocky_planet.runtime.common.conversion import checked_point
 from addons.blocky_planet.runtime.common.export_options import bounded
 from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP
 from addons.blocky_planet.runtime.common.lookup import members_of
 from addons.blocky_planet.runtime.common.main_thread import main_thread_only
-from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watch_warnings, watched
+from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, NO_MAP, watch_warnings, watched
 from addons.blocky_planet.runtime.npc.guns import GunRuntime, body_of
 from blocky_planet import BlockyPlanetError, checks
 from godot import Color, Node3D, Vector3, export, exposed, signal

@@ -13,8 +13,9 @@ import numpy as np
 from addons.blocky_planet.editor.gizmos.mesh import GizmoMesh, circle
 from addons.blocky_planet.nodes.block_structure import BlockStructure
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
-from addons.blocky_planet.nodes.cover_hint import NO_MAP, CoverHint, verdict_on
+from addons.blocky_planet.nodes.cover_hint import CoverHint, verdict_on
 from addons.blocky_planet.nodes.spawn_point import SpawnPoint, ground_problem, landing_of
+from addons.blocky_planet.runtime.common.warnings import NO_MAP
 from addons.blocky_planet.runtime.cover.marks import Mark
 from blocky_planet import BlockAddress, BlockyPlanetError, Structure
 from blocky_planet.grid import Grid

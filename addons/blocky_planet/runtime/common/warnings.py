@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from godot import MOUSE_BUTTON_LEFT, Engine, Input, Node
 
 IN_EDITOR = Engine.is_editor_hint()
+NO_MAP = "There is no CoverMap in this scene. Add one under the BlockyPlanet or the NavigationRegion3D."
 _POLL_SECONDS = 0.25
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from addons.blocky_planet.runtime.common.groups import COVER_MAP_GROUP, NPC_PART_GROUP
 from addons.blocky_planet.runtime.common.lookup import members_of
-from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
+from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, NO_MAP
 from addons.blocky_planet.runtime.cover.map_choice import default_map
 from addons.blocky_planet.runtime.npc.crowd import Crowd
 from blocky_planet.npcs.roster import NOBODY
@@ -113,7 +113,5 @@ def placement_warnings(node: Any) -> list[str]:
     if node.cover_map and not node.cover_map.is_in_group(COVER_MAP_GROUP):
         return [f"{node.cover_map.name} is not a CoverMap. Set Cover Map to one, or clear it."]
     if body.owner and not members_of(COVER_MAP_GROUP, body):
-        return [
-            "There is no CoverMap in this scene. Add one under the BlockyPlanet or the NavigationRegion3D."
-        ]
+        return [NO_MAP]
     return []
