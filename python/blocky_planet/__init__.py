@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from blocky_planet.blocks import BlockType, Look, Shelter
+    from blocky_planet.blocks import Attachment, BlockBox, BlockModel, BlockType, Look, Shelter
     from blocky_planet.errors import BlockyPlanetError
     from blocky_planet.grid import BlockAddress, Direction
     from blocky_planet.planet import Planet
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from blocky_planet.world import RayHit, RayHits
 
 __all__ = [
+    "Attachment",
     "BlockAddress",
+    "BlockBox",
+    "BlockModel",
     "BlockType",
     "BlockyPlanetError",
     "Direction",
@@ -35,6 +38,9 @@ _MODULES = {
     "PlanetSettings": "settings",
     "RayHit": "world",
     "RayHits": "world",
+    "Attachment": "blocks",
+    "BlockBox": "blocks",
+    "BlockModel": "blocks",
     "BlockType": "blocks",
     "Look": "blocks",
     "Shelter": "blocks",

@@ -291,11 +291,15 @@ def _characters() -> None:
 def _edits() -> None:
     from blocky_planet.lighting import light_at
     from blocky_planet.structures.preview import preview_box
+    from blocky_planet.world.editing.events import BlockEdit
     from blocky_planet.world.water import WaterFlow
 
     planet = _plain_planet()
     address = planet.grid.address_at(_POSITION)
-    planet.set_block(address, "glass")
+    edits: list[BlockEdit] = []
+    planet.changes.listen(edits.append)
+    planet.set_block(address, "fence")
+    planet.set_block(address, "chest", {"facing": edits[0].positions[0]})
     planet.fill_sphere(_POSITION, 2, "air")
     planet.fill_box(_POSITION, (2, 2, 2), "water")
     planet.blast(_POSITION, 2)

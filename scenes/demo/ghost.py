@@ -25,7 +25,7 @@ class Ghost(MeshInstance3D):
             self.mesh = None
             return
         kinds, kind_of_face = np.unique(preview.blocks, return_inverse=True)
-        colors = np.array([self._color(planet, planet.core.library.names[kind]) for kind in kinds])
+        colors = np.array([self._color(planet, planet.core.library.plain_name(kind)) for kind in kinds])
         self.mesh = add_surface(
             ArrayMesh(),
             vertex=preview.corners[:, _TRIANGLES].reshape(-1, 3),

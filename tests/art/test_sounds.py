@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from numpy.typing import NDArray
 
-from blocky_planet.blocks import STANDARD_BLOCKS
+from blocky_planet.blocks.standard import STANDARD_BLOCKS
 
 ROOT = Path(__file__).resolve().parents[2]
 SHIPPED = ROOT / "scenes" / "demo" / "sounds"

@@ -6,12 +6,12 @@ from typing import Any
 
 from addons.blocky_planet.resources.block_type import BlockType, info_of
 from addons.blocky_planet.resources.brush_edits import BrushEdits
+from addons.blocky_planet.resources.planet_edit import PlanetEdit
 from addons.blocky_planet.runtime.common.export_options import bounded
-from addons.blocky_planet.runtime.common.groups import CHARACTER_GROUP
-from addons.blocky_planet.runtime.common.lookup import members_of
 from addons.blocky_planet.runtime.common.main_thread import main_thread_only
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watched
 from addons.blocky_planet.runtime.planet import warnings
+from addons.blocky_planet.runtime.planet.block import PlanetBlock, local_state
 from addons.blocky_planet.runtime.planet.collision.tracked import MAX_GROUND_RADIUS
 from addons.blocky_planet.runtime.planet.lifecycle import PlanetRuntime
 from addons.blocky_planet.runtime.planet.many_rays import cast_in_scene
@@ -20,7 +20,6 @@ from addons.blocky_planet.runtime.planet.view import surface_of
 from addons.blocky_planet.runtime.saves.saved_node import SavedNode
 from blocky_planet import BlockAddress, BlockyPlanetError, Planet, PlanetSettings, checks
 from blocky_planet.blocks import FULL_WATER, MAX_LIGHT, WATER_LEVELS
-from blocky_planet.character.occupancy import capsule_enters_block
 from blocky_planet.checks import Triple
 from blocky_planet.lighting import light_at
 from blocky_planet.settings import MAX_RADIUS, MIN_RADIUS, PRESETS
@@ -40,6 +39,7 @@ from godot import (
     PhysicsRayQueryParameters3D,
     Script,
     Texture2D,
+    Transform3D,
     Vector2i,
     Vector3,
     export,
@@ -199,6 +199,9 @@ class BlockyPlanet(SavedNode):
     blocks_changed = signal(
         doc="Emitted after each edit that changed a block; within a frame for water and `core`."
     )
+    blocks_edited = signal(
+        edit=PlanetEdit, doc="Emitted for each edit, with its blocks, just before blocks_changed."
+    )
     loaded = signal(
         doc="Emitted at the end of a frame in which it got its first world, or another seed's or save's."
     )
@@ -209,7 +212,9 @@ class BlockyPlanet(SavedNode):
     @property
     def core(self) -> Planet:
         """The world of blocks inside the node, for Python scripts."""
-        return self.runtime.data().planet
+        data = self.runtime.data()
+        self.runtime.check_listeners()
+        return data.planet
 
     @property
     def saved_state(self) -> Dictionary:
@@ -261,53 +266,91 @@ class BlockyPlanet(SavedNode):
             return level > 0
         return self.get_block(position + (position - self.global_position).normalized()) in WATER_LEVELS
 
-    def set_block(self, position: Vector3, name: str) -> bool:
+    def set_block(self, position: Vector3, name: str, state: dict[str, Any] | None = None) -> bool:
         """Sets the block round a point, and returns whether that changed it.
 
-        It puts no solid block where a PlanetCharacter is.
+        States that are not given have their defaults. It puts nothing solid where a PlanetCharacter is, and
+        no door where its other half has no room.
         """
-        address, library = self._address(position), self.core.library
-        is_solid = library.solid[library.id_of(name)]
-        if is_solid and self.is_occupied(position):
-            return False
-        if has_changed := bool(self._edit(False, "set_block", address, name)):
+        block = PlanetBlock(self, position)
+        ids = block.parts_for(name, state)
+        if has_changed := not block.would_trap(ids) and bool(self._edit(False, "set_parts", ids)):
             self._sound_digging(name, position, 0.0)
         return has_changed
 
-    def is_occupied(self, position: Vector3) -> bool:
-        """Whether the block round a point is open, and a PlanetCharacter reaches into it."""
-        point, planet = self.to_core(position), self.core
-        characters = members_of(CHARACTER_GROUP, self)
-        if not characters or math.hypot(*point) >= planet.grid.ceiling:
-            return False
-        address = planet.grid.address_at(point)
-        if planet.library.solid[planet.library.id_of(planet.get_block(address))]:
-            return False
-        corners = planet.grid.corners(address).tolist()
-        span = 1 + math.dist(corners[4], corners[6]) + math.dist(corners[5], corners[7])
-        return any(
-            feet.distance_to(position) < span + radius + feet.distance_to(head)
-            and capsule_enters_block(self.to_core(feet), self.to_core(head), radius, corners)
-            for feet, head, radius in (character.runtime.capsule() for character in characters)
-        )
+    def get_block_state(self, position: Vector3) -> dict[str, Any]:
+        """Every state of the block round a point. `facing` and `axis` are global directions."""
+        return PlanetBlock(self, position).state() if self._has_blocks_at(position) else {}
 
-    def fill_sphere(self, center: Vector3, radius: float, name: str, background: bool = False) -> int:
+    def set_block_state(self, position: Vector3, state: dict[str, Any]) -> bool:
+        """Changes some of a block's states, and returns whether that changed it. It keeps the rest."""
+        return self.set_block(position, PlanetBlock(self, position).full_name, state)
+
+    def get_block_data(self, position: Vector3) -> Dictionary:
+        """A copy of what the block round a point holds."""
+        return PlanetBlock(self, position).data() if self._has_blocks_at(position) else Dictionary()
+
+    def set_block_data(self, position: Vector3, data: Dictionary) -> None:
+        """Keeps a copy of the data with a block, and in the save, until the block becomes another type."""
+        PlanetBlock(self, position).set_data(data)
+
+    def get_block_key(self, position: Vector3) -> int:
+        """A number for the cell round a point. It holds in every run, wherever the planet moves."""
+        return self.core.grid.key_of(self._address(position))
+
+    def get_block_position(self, key: int) -> Vector3:
+        """The centre of the cell that has a key from get_block_key."""
+        self.runtime.placed_holder()
+        return self._global(self.core.grid.center(self.core.grid.address_of_key(key)))
+
+    def get_block_transform(self, position: Vector3) -> Transform3D:
+        """At the centre of the block round a point, unscaled. Y is up, and -Z is the way that it faces."""
+        local = PlanetBlock(self, position).local_transform()
+        return self.global_transform * local
+
+    def get_block_neighbors(self, position: Vector3) -> PackedVector3Array:
+        """The centres of the blocks that share a face with this one: six, or nine at the top of a shell."""
+        return PackedVector3Array([*map(self._global, PlanetBlock(self, position).neighbors())])
+
+    def get_block_neighbor(self, position: Vector3, direction: Vector3) -> Vector3:
+        """The centre of the neighbour that lies most nearly in a direction from the block round a point."""
+        return self._global(PlanetBlock(self, position).neighbor_towards(direction))
+
+    def is_occupied(self, position: Vector3) -> bool:
+        """Whether the cell round a point has room, and a PlanetCharacter reaches into it."""
+        return self._has_blocks_at(position) and PlanetBlock(self, position).is_occupied()
+
+    def fill_sphere(
+        self,
+        center: Vector3,
+        radius: float,
+        name: str,
+        background: bool = False,
+        state: dict[str, Any] | None = None,
+    ) -> int:
         """Sets every block whose centre is in a sphere. Returns how many changed, or 0 in the background."""
-        changed = self._edit(
-            background, "fill_sphere", self.runtime.local_point("center", center), radius, name
-        )
+        local_center = self.runtime.local_point("center", center)
+        changed = self._edit(background, "fill_sphere", local_center, radius, name, local_state(self, state))
         if changed or background:
             self._sound_digging(name, center, radius)
         return changed
 
     def fill_box(
-        self, center: Vector3, size: Vector3, name: str, axes: Basis | None = None, background: bool = False
+        self,
+        center: Vector3,
+        size: Vector3,
+        name: str,
+        axes: Basis | None = None,
+        background: bool = False,
+        state: dict[str, Any] | None = None,
     ) -> int:
         """Like fill_sphere, for a straight box. With no axes it stands upright."""
         local = None if axes is None else self.global_basis.inverse() * axes
         rows = None if local is None else [tuple(local.x), tuple(local.y), tuple(local.z)]
         local_center = self.runtime.local_point("center", center)
-        changed = self._edit(background, "fill_box", local_center, tuple(size), name, rows)
+        changed = self._edit(
+            background, "fill_box", local_center, tuple(size), name, rows, local_state(self, state)
+        )
         if changed or background:
             self._sound_digging(name, center, max(size) / 2)
         return changed
@@ -482,6 +525,9 @@ class BlockyPlanet(SavedNode):
         changed: int = getattr(self.core, method)(*arguments)
         self.runtime.announce_changes()
         return changed
+
+    def _has_blocks_at(self, position: Vector3) -> bool:
+        return math.hypot(*self.to_core(position)) < self.runtime.data().planet.grid.ceiling
 
     def _global(self, point: Floats) -> Vector3:
         return self.to_global(Vector3(*point.tolist()))

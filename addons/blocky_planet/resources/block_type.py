@@ -53,7 +53,19 @@ class BlockType(Resource):
 
 
 # The core's fields that say how a block is drawn. `for_the_core` works these out.
-_APPEARANCE = ("name", "look", "side", "top", "bottom", "plant")
+_APPEARANCE: tuple[str, ...] = ("name", "look", "side", "top", "bottom", "plant")
+_APPEARANCE += (
+    "front",
+    "light_color",
+    "model",
+    "arm",
+    "states",
+    "when",
+    "colors",
+    "attachment",
+    "climbable",
+    "slides",
+)
 PROPERTIES: dict[str, Any] = {
     it.name: it.default for it in fields(blocky_planet.BlockType) if it.name not in _APPEARANCE
 }

@@ -56,7 +56,7 @@ class BrushLayer:
 
     def known_to(self, library: BlockLibrary) -> tuple[Ints, Ints]:
         """The places and ids of the blocks that a library has."""
-        known = [library.id_of(name) if name in library.names else -1 for name in self.names]
+        known = [library.nearest_id(name) if library.knows(name) else -1 for name in self.names]
         ids = np.array(known, np.int64)[self.kinds]
         return self.places[ids >= 0], ids[ids >= 0]
 

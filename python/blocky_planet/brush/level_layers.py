@@ -49,8 +49,8 @@ class LevelLayer:
 
     def paint(self, library: BlockLibrary, keys: Keys, blocks: Blocks) -> None:
         # A block type that is gone cannot be laid, nor be told from the player's work.
-        known = np.array([False, *(name in library.names for name in self.names)])
-        ids = np.array([0, *(library.id_of(name) if name in library.names else 0 for name in self.names)])
+        known = np.array([False, *map(library.knows, self.names)])
+        ids = np.array([0, *(library.nearest_id(name) if library.knows(name) else 0 for name in self.names)])
         for row, key in enumerate(keys.tolist()):
             if packed := self.chunks.get(key):
                 indices = np.frombuffer(zlib.decompress(packed), _INDEX)
@@ -68,7 +68,7 @@ class Placement:
     clears_air: bool
 
     def digest(self) -> str:
-        cells, palette, origin, _ = self.structure.contents
+        cells, palette, origin, *_ = self.structure.contents
         point = [round(part, 2) + 0.0 for part in self.point]
         options = point, self.turns, self.on_ground, self.clears_air, cells.shape, origin, palette
         return _digest(json.dumps(options).encode(), cells.astype(_INDEX).tobytes())
@@ -170,18 +170,19 @@ class LevelLayers:
     ) -> int:
         planet, old_layers = self._planet, self._layers
         keys = np.setdiff1d(_keys_of(changed), np.empty(0, np.int64) if spared is None else spared)
-        is_water = planet.library.water_level > 0
+        is_water, unjoined = planet.library.water_level > 0, planet.library.unjoined
 
         def paint(some: Keys, blocks: Blocks) -> None:
             terrain = planet.terrain.generate(some)
             before, after = (self._stacked(it, terrain, some) for it in (old_layers, layers))
-            is_untouched = (blocks == before) | (is_water[blocks] & ~planet.library.solid[before])
+            is_untouched = unjoined[blocks] == unjoined[before]
+            is_untouched |= is_water[blocks] & ~planet.library.solid[before]
             np.copyto(blocks, after, where=is_untouched & (before != after))
             if forced:
                 forced.paint(planet.library, some, blocks)
 
         planet.editor.raise_top_over(keys)
-        count = planet.editor.apply(Edit(lambda: keys, paint, 0), recorded=False)
+        count = planet.editor.apply(Edit(lambda: keys, paint, 0, "level"), recorded=False)
         self._layers, self._encoded = layers, None
         return count
 

@@ -41,7 +41,9 @@ class BrushSession:
         keys = np.union1d(_chunks_that_differ(self._rows, rows), overwritten)
         self.layer, self._rows = layer, rows[np.argsort(rows[:, 0], kind="stable")]
         top = int(placing.split(places)[3].max(initial=0)) + 1
-        changed = planet.apply_edit(keys, lambda some, blocks: np.copyto(blocks, self._laid(some)), top)
+        changed = planet.apply_edit(
+            keys, lambda some, blocks: np.copyto(blocks, self._laid(some)), top, "level"
+        )
         # The layer is part of the level, so it cannot be undone.
         planet.editor.history.clear()
         self._touched.take()
@@ -59,7 +61,7 @@ class BrushSession:
         is_edited = np.isin(keys, self._planet.store.edited_keys())
         if is_edited.any():
             laid = self._laid(keys[is_edited])[(is_edited.cumsum() - 1)[rows], indices]
-            wanted &= ~is_edited[rows] | (shown == laid)
+            wanted &= ~is_edited[rows] | (library.unjoined[shown] == library.unjoined[laid])
         found: Ints = places[wanted]
         return found
 
@@ -71,7 +73,7 @@ class BrushSession:
             # Plants that lose their ground are listed too, so that no chunk depends on another.
             over = np.setdiff1d(placing.above(self._planet.grid, places), places)
             keys, rows, indices = self._gather(over)
-            layer = self._setting(layer, over[library.plant[self._laid(keys)[rows, indices]]], "air")
+            layer = self._setting(layer, over[library.rests[self._laid(keys)[rows, indices]]], "air")
         return layer
 
     def _setting(self, layer: BrushLayer, places: Ints, name: str) -> BrushLayer:

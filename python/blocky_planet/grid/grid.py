@@ -1,5 +1,6 @@
 """The checked front of the grid's kernels."""
 
+import bisect
 import math
 import operator
 from collections.abc import Iterable
@@ -88,6 +89,19 @@ class Grid:
         return [
             self.address_of((sector, shell + 1, 2 * x + i, layer, 2 * z + j)) for i in (0, 1) for j in (0, 1)
         ]
+
+    def key_of(self, address: BlockAddress) -> int:
+        """A number for a block, small enough for JSON to keep it exactly."""
+        sector, _, x, layer, z = self.cell_of(address)
+        return sector << 48 | layer << 32 | x << 16 | z
+
+    def address_of_key(self, key: int) -> BlockAddress:
+        key = checks.whole_number("key", key, 0, (6 << 48) - 1)
+        x, layer, z = key >> 16 & 0xFFFF, key >> 32 & 0xFFFF, key & 0xFFFF
+        shell = bisect.bisect_right(self._sides, layer)
+        if shell == self.shell_count or max(x, z) >= self._sides[shell]:
+            raise BlockyPlanetError(f"this planet has no block with the key {key}")
+        return self.address_of((key >> 48, shell, x, layer, z))
 
     # The rest serves the layers above, which work in cells and chunk keys. It is not for users.
 

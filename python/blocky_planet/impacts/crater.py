@@ -63,7 +63,7 @@ class Crater:
         _find_directions(planet.grid.layout, self._stacks, directions)
         self._plan(directions, layers)
         nearest_first = keys[np.argsort(planet.grid.chunk_distances(keys, self._center), kind="stable")]
-        return planet.apply_edit(nearest_first, self._paint, int(self._heap.max(initial=0)))
+        return planet.apply_edit(nearest_first, self._paint, int(self._heap.max(initial=0)), "impact")
 
     def _plan(self, directions: Floats, layers: tuple[int, int]) -> None:
         """For each column, the radii of the old ground, of the bowl, and of what is heaped on the ground."""

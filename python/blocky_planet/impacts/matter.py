@@ -30,7 +30,11 @@ class GroundMaterial(NamedTuple):
 
 
 def tree_blocks(library: BlockLibrary) -> Flags:
-    return np.isin(library.names, _TREES)
+    return library.derived(_trees)
+
+
+def _trees(library: BlockLibrary) -> Flags:
+    return library.per_id(lambda it: it.type.name in _TREES, np.bool_)
 
 
 def reach_of(planet: World) -> float:
@@ -79,5 +83,5 @@ def ground_at(planet: World, center: Floats, radius: float) -> GroundMaterial:
     if not len(ids):
         return GroundMaterial(library.types["stone"].toughness, STONE_DENSITY, ("stone",))
     toughness = np.minimum(library.toughness[ids], _TOUGHEST).mean()
-    names = tuple(library.names[block] for block in ids.tolist())
+    names = tuple(library.plain_name(block) for block in ids.tolist())
     return GroundMaterial(float(toughness), float(library.density[ids].mean()), names)

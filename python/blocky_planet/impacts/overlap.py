@@ -49,7 +49,7 @@ class Overlap:
 
     def remove(self) -> int:
         """Returns how many blocks that changed."""
-        return self._planet.apply_edit(np.array(list(self._marks), np.int64), self._paint, 0)
+        return self._planet.apply_edit(np.array(list(self._marks), np.int64), self._paint, 0, "impact")
 
     def _paint(self, keys: Keys, blocks: Blocks) -> None:
         blocks[np.unpackbits([self._marks[key] for key in keys.tolist()], axis=1).view(np.bool_)] = AIR

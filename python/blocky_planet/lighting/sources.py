@@ -30,9 +30,11 @@ class Optics(NamedTuple):
 
 
 def new_optics(library: BlockLibrary) -> Optics:
-    types = [library.types[name] for name in library.names[1:]]
-    dims = [block.look == Look.LIQUID or (block.material == "plant" and not block.plant) for block in types]
-    dimming, first_opaque = np.array([0, *dims], np.int64), library.first_ids[Look.OPAQUE]
+    dimming = library.per_id(
+        lambda it: it.block.look == Look.LIQUID or (it.block.material == "plant" and not it.block.plant),
+        np.int64,
+    )
+    first_opaque = library.first_ids[Look.OPAQUE]
     dimming[first_opaque:] = MAX_LIGHT
     ids = np.flatnonzero(library.light).tolist() or [len(dimming)]
     glow, stack = library.light.astype(np.int64), np.zeros((64, 4), np.int64)

@@ -84,7 +84,7 @@ class Mesher:
         self._planet, self._patient = planet, patient
         library = planet.library
         first_ids = (*library.first_ids, library.first_ids[Look.CUTOUT] + int(library.plant.sum()))
-        self._library = first_ids, library.texture_layers, library.water_level.astype(np.int64)
+        self._library = first_ids, library.tables.texture_layers, library.water_level.astype(np.int64)
         self._boxes = np.zeros((BATCH_CHUNKS, GATHERED_LENGTH), np.uint16)
         self._glow, self._light_box = library.light.astype(np.int64), np.zeros(GATHERED_LENGTH, np.uint16)
         self._scratch = faces.new_scratch()

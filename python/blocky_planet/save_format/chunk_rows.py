@@ -1,5 +1,6 @@
 """Turns chunks into rows of a save and back. A row lists its own block names, so it needs no library."""
 
+import json
 import re
 import zlib
 from typing import Any, NamedTuple
@@ -7,10 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blocky_planet.blocks import BlockLibrary
+from blocky_planet.blocks.states import FULL_NAME
 from blocky_planet.grid import Grid
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME
+from blocky_planet.save_format.documents import parse
 from blocky_planet.save_format.schema import PLANET_ID, DamageError, checksum_of
 from blocky_planet.util.arrays import Blocks, Keys
+from blocky_planet.world.records import is_label
 
 Place = tuple[int, int, int, int, int]
 """A chunk's sector, shell, x, y and z."""
@@ -19,7 +23,7 @@ Checksums = dict[Place, bytes]
 _KEY_SHIFTS = np.array([56, 48, 32, 0, 16])
 _INDEX = np.dtype("<u2")
 _UNPACKED_BYTES = CHUNK_VOLUME * _INDEX.itemsize
-_NAMES = re.compile(r"[a-z0-9_]{1,64}(?: [a-z0-9_]{1,64}){0,4095}")
+_NAMES = re.compile(rf"{FULL_NAME.pattern}(?: {FULL_NAME.pattern}){{0,4095}}")
 
 
 class ChunkRow(NamedTuple):
@@ -30,6 +34,7 @@ class ChunkRow(NamedTuple):
     names: str
     packed: bytes
     checksum: bytes
+    records: str = ""
 
 
 def place_of(key: int) -> Place:
@@ -67,18 +72,23 @@ class ChunkPacker:
     """Equal blocks give an equal checksum, whichever library numbers them."""
 
     def __init__(self, library: BlockLibrary, planet: int = PLANET_ID) -> None:
-        self._planet = planet
-        self._names = np.array(library.names)
-        self._ids_by_name = np.argsort(self._names)
+        self._planet, self._names = planet, library.names
 
-    def pack(self, place: Place, blocks: Blocks) -> ChunkRow:
-        counts = np.bincount(blocks, minlength=len(self._names))
-        used = self._ids_by_name[counts[self._ids_by_name] > 0]
+    def pack(self, place: Place, blocks: Blocks, records: dict[str, str] | None = None) -> ChunkRow:
+        used = sorted(np.flatnonzero(np.bincount(blocks)).tolist(), key=self._names.__getitem__)
         index_of = np.zeros(len(self._names), _INDEX)
         index_of[used] = np.arange(len(used))
-        names, indices = " ".join(self._names[used].tolist()), index_of.take(blocks).tobytes()
-        checksum = _checksum(self._planet, place, names, indices)
-        return ChunkRow(self._planet, place, names, zlib.compress(indices, 3), checksum)
+        names, indices = " ".join(map(self._names.__getitem__, used)), index_of.take(blocks).tobytes()
+        text = json.dumps(records, sort_keys=True, separators=(",", ":")) if records else ""
+        checksum = _checksum(self._planet, place, names, indices + text.encode())
+        return ChunkRow(self._planet, place, names, zlib.compress(indices, 3), checksum, text)
+
+
+def records_of(row: ChunkRow) -> dict[str, str]:
+    records: dict[str, str] = parse(row.records, f"records of chunk {row.place}", dict) if row.records else {}
+    if not all(is_label(label) and isinstance(text, str) for label, text in records.items()):
+        raise DamageError(f"its records of chunk {row.place} cannot be read")
+    return records
 
 
 def check_blocks(row: ChunkRow) -> None:
@@ -90,12 +100,14 @@ def check_blocks(row: ChunkRow) -> None:
         indices = b""
     if len(indices) != _UNPACKED_BYTES or not unpacker.eof:
         raise DamageError(f"the blocks of chunk {row.place} cannot be unpacked")
-    if _checksum(row.planet, row.place, row.names, indices) != row.checksum:
+    body = indices + row.records.encode() if isinstance(row.records, str) else b""
+    if _checksum(row.planet, row.place, row.names, body) != row.checksum:
         raise DamageError(f"chunk {row.place} does not match its checksum")
     if np.frombuffer(indices, _INDEX).max() >= len(names):
         raise DamageError(f"chunk {row.place} has a block with no name")
+    records_of(row)
 
 
-def _checksum(planet: int, place: Place, names: str, indices: bytes) -> bytes:
+def _checksum(planet: int, place: Place, names: str, body: bytes) -> bytes:
     heading = " ".join(map(str, (planet, *place, names)))
-    return checksum_of(f"{heading}\n".encode() + indices)
+    return checksum_of(f"{heading}\n".encode() + body)

@@ -5,11 +5,13 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
-from blocky_planet.blocks import MAX_BLOCK_TYPES, STANDARD_BLOCKS, BlockType
+from blocky_planet.blocks import BlockType, states
+from blocky_planet.blocks.library import MAX_IDS
+from blocky_planet.blocks.standard import STANDARD_BLOCKS
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import Grid
 from blocky_planet.save_format import documents, fingerprint
-from blocky_planet.save_format.chunk_rows import ChunkRow, keys_of, split_names
+from blocky_planet.save_format.chunk_rows import ChunkRow, keys_of, records_of, split_names
 from blocky_planet.save_format.schema import Entry
 from blocky_planet.save_format.tracking import Tracker, entry_of
 from blocky_planet.terrain import TerrainFunction
@@ -18,6 +20,8 @@ from blocky_planet.world.storage.page_file import page_of
 
 _World = TypeVar("_World", bound=World)
 _CHUNKS_PER_BATCH = 256
+# Stands for the default of a missing type's state, which a save leaves out.
+_UNNAMED = "__default__"
 
 
 class Stored(NamedTuple):
@@ -71,9 +75,11 @@ def restore(
 ) -> Restored[_World]:
     """Makes a planet of the class `kind`, with the stored edits."""
     types = list(blocks)
-    known = STANDARD_BLOCKS.extended(types).names
-    missing = sorted(_block_names(stored.block_lists).difference(known))
-    types += [BlockType(name, side="missing") for name in missing]
+    known = {"air", *STANDARD_BLOCKS.types, *(it.name for it in types if isinstance(it, BlockType))}
+    placeholders = _placeholders(
+        it for it in _block_names(stored.block_lists) if states.plain_name(it) not in known
+    )
+    types, missing = types + placeholders, [block.name for block in placeholders]
     planet = kind(documents.parse_settings(stored.entry.settings), blocks=types, terrain=terrain)
     terrain_changed = not fingerprint.is_same_terrain(_samples_of(stored.entry), planet)
     _adopt(planet, iter(stored.chunks))
@@ -88,9 +94,25 @@ def _block_names(block_lists: Iterable[object]) -> set[str]:
     found: set[str] = set()
     for names in block_lists:
         found.update(split_names(names))
-        if len(found) > MAX_BLOCK_TYPES + 1:
-            raise BlockyPlanetError(f"it has more than the {MAX_BLOCK_TYPES} block types of a planet")
+        if len(found) > MAX_IDS:
+            raise BlockyPlanetError(f"it has more than the {MAX_IDS} block types and states of a planet")
     return found
+
+
+def _placeholders(full_names: Iterable[str]) -> list[BlockType]:
+    """Types with all the states that these blocks have, so that the next save spells them alike."""
+    found: dict[str, dict[str, set[str]]] = {}
+    for name, state in map(states.parse, full_names):
+        values = found.setdefault(name, {})
+        for key, text in state.items():
+            values.setdefault(key, set()).add(text)
+    types = []
+    for name, values in sorted(found.items()):
+        colors = len(values.pop(states.COLOR, ()))
+        listed = {key: states.FIXED_STATES.get(key, [_UNNAMED, *sorted(it)]) for key, it in values.items()}
+        listed |= dict.fromkeys(states.SIDES if listed.keys() & states.SIDES else (), states.SWITCH)
+        types.append(BlockType(name, side="missing", states=listed, colors=colors))
+    return types
 
 
 def _adopt(planet: World, chunks: Iterator[ChunkRow]) -> None:
@@ -100,6 +122,8 @@ def _adopt(planet: World, chunks: Iterator[ChunkRow]) -> None:
     """
     while batch := list(itertools.islice(chunks, _CHUNKS_PER_BATCH)):
         keys = keys_of([row.place for row in batch])
-        pages = [page_of([*map(planet.library.id_of, row.names.split())], row.packed) for row in batch]
+        pages = [page_of([*map(planet.library.nearest_id, row.names.split())], row.packed) for row in batch]
         planet.store.adopt(keys, pages)
+        for key, row in zip(keys.tolist(), batch, strict=True):
+            planet.records.adopt(key, records_of(row))
         planet.editor.raise_top_over(keys[[row.names != "air" for row in batch]])

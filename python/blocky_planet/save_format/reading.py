@@ -61,13 +61,16 @@ class Contents:
 
     def chunks(self) -> Iterator[ChunkRow]:
         """Yields the chunks of every planet, and checks each one."""
+        records = "records" if self.summary.format > 2 else "''"
         rows = self._database.execute(
-            "SELECT planet, sector, shell, x, y, z, names, blocks, checksum FROM chunks"
+            f"SELECT planet, sector, shell, x, y, z, names, blocks, checksum, {records} FROM chunks"
         )
-        for planet, *place, block_names, packed, checksum in rows:
+        for planet, *place, block_names, packed, checksum, texts in rows:
             if planet not in self._grids:
                 raise DamageError("a chunk belongs to no planet")
-            row = ChunkRow(planet, checked_place(self._grids[planet], place), block_names, packed, checksum)
+            row = ChunkRow(
+                planet, checked_place(self._grids[planet], place), block_names, packed, checksum, texts
+            )
             check_blocks(row)
             yield row
 

@@ -17,19 +17,20 @@ MAX_STATE_BYTES = 16 << 20
 _CHECKSUM_BYTES = 16
 
 # Saves are checked against this very text, so not even a space of it may change.
-_SHARED_TABLES = (
-    "CREATE TABLE game (id INTEGER PRIMARY KEY, state TEXT, checksum BLOB)",
+_GAME_TABLE = "CREATE TABLE game (id INTEGER PRIMARY KEY, state TEXT, checksum BLOB)"
+_CHUNK_TABLE = (
     "CREATE TABLE chunks (planet INTEGER, sector INTEGER, shell INTEGER, x INTEGER, y INTEGER, z INTEGER, "
-    "names TEXT, blocks BLOB, checksum BLOB)",
-    "CREATE UNIQUE INDEX chunk_places ON chunks (planet, sector, shell, x, y, z)",
+    "names TEXT, blocks BLOB, checksum BLOB{})"
 )
+_CHUNK_INDEX = "CREATE UNIQUE INDEX chunk_places ON chunks (planet, sector, shell, x, y, z)"
 _PLANET_TABLES = {
     1: "CREATE TABLE planets (id INTEGER PRIMARY KEY, settings TEXT, terrain TEXT)",
     2: "CREATE TABLE planets (id INTEGER PRIMARY KEY, name TEXT, settings TEXT, terrain TEXT)",
     3: "CREATE TABLE planets (id INTEGER PRIMARY KEY, name TEXT, settings TEXT, terrain TEXT, layers BLOB)",
 }
 TABLES = {
-    version: (_SHARED_TABLES[0], planets, *_SHARED_TABLES[1:]) for version, planets in _PLANET_TABLES.items()
+    version: (_GAME_TABLE, planets, _CHUNK_TABLE.format(", records TEXT" * (version > 2)), _CHUNK_INDEX)
+    for version, planets in _PLANET_TABLES.items()
 }
 
 

@@ -14,6 +14,7 @@ from blocky_planet.world import World
 # Copying this many holds the planet's lock for a fraction of a millisecond.
 _CHUNKS_PER_BATCH = 128
 _CATCH_UP_ROUNDS = 4
+_Batch = tuple[Keys, Blocks, list[dict[str, str]]]
 
 
 def entry_of(planet: World, planet_id: int = PLANET_ID, name: str = LONE) -> Entry:
@@ -27,19 +28,19 @@ class Tracker:
         self.entry = entry
         self._planet = planet
         self._packer = ChunkPacker(planet.library, entry.id)
-        self._stale = planet.changes.watch()
+        self._stale = planet.changes.watch(records=True)
         self._due = planet.store.edited_keys() if is_new else np.empty(0, np.int64)
 
     def rows(self, *, whole: bool) -> Iterator[list[ChunkRow]]:
         if whole:
             self._due = self._planet.store.edited_keys()
-        for keys, blocks in self._due_batches():
-            yield [*map(self._packer.pack, map(place_of, keys.tolist()), blocks)]
+        for keys, blocks, records in self._due_batches():
+            yield [*map(self._packer.pack, map(place_of, keys.tolist()), blocks, records)]
 
     def note_saved(self) -> None:
         self._due = self._due[:0]
 
-    def _due_batches(self) -> Iterator[tuple[Keys, Blocks]]:
+    def _due_batches(self) -> Iterator[_Batch]:
         """Copies of the due chunks, then of those that were edited meanwhile.
 
         Once the rest is one batch in memory, it is copied under the same lock, so the file shows one moment.
@@ -52,10 +53,17 @@ class Tracker:
                 keys = np.union1d(left_over, stale)
                 self._due, left_over = np.union1d(self._due, stale), left_over[:0]
                 is_quick = len(keys) <= _CHUNKS_PER_BATCH and store.holds(keys)
-                last = store.read(keys) if is_quick else None
+                last = self._copy(keys) if is_quick else None
             if last is not None:
-                yield keys, last
+                yield last
                 return
             for start in range(0, len(keys), _CHUNKS_PER_BATCH):
-                batch = keys[start : start + _CHUNKS_PER_BATCH]
-                yield batch, store.read(batch)
+                yield self._copy(keys[start : start + _CHUNKS_PER_BATCH])
+
+    def _copy(self, keys: Keys) -> _Batch:
+        """Pages the chunks in first, and then reads blocks and records at one moment."""
+        store, records = self._planet.store, self._planet.records
+        if not store.holds(keys):
+            store.read(keys)
+        with store.lock:
+            return keys, store.read(keys), [*map(records.of_chunk, keys.tolist())]

@@ -124,8 +124,8 @@ def _insert_chunks(
     for rows in batches:
         changed = [row for row in rows if row.checksum != written.get(row.place, held.get(row.place))]
         database.executemany(
-            "INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(row.planet, *row.place, row.names, row.packed, row.checksum) for row in changed],
+            "INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(row.planet, *row.place, row.names, row.packed, row.checksum, row.records) for row in changed],
         )
         written.update({row.place: row.checksum for row in changed})
     return written

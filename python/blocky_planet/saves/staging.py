@@ -133,6 +133,7 @@ class _Chunk(NamedTuple):
     page_number: int
     names: str
     checksum: bytes
+    records: str
 
 
 class _Claim(Tracker):
@@ -188,7 +189,7 @@ class StagedPlanet:
         if old is None or old.checksum != row.checksum:
             number = old.page_number if old else next(self._pages.numbers)
             self._pages.spill.put(np.array([number]), [row.packed])
-            self._chunks[row.place] = _Chunk(number, sys.intern(row.names), row.checksum)
+            self._chunks[row.place] = _Chunk(number, sys.intern(row.names), row.checksum, row.records)
             self._due.add(row.place)
 
     def clear(self) -> None:
@@ -213,7 +214,7 @@ class StagedPlanet:
 
     def _read(self, places: Iterable[Place]) -> Iterator[ChunkRow]:
         for place in places:
-            number, names, checksum = self._chunks[place]
+            number, names, checksum, records = self._chunks[place]
             try:
                 packed = self._pages.spill.page(number)
             except BlockyPlanetError:
@@ -221,4 +222,4 @@ class StagedPlanet:
                     f"the game's own copy of chunk {place} of the planet {self.entry.name!r} cannot be read "
                     "back from the disk. Any save of it is as it was"
                 ) from None
-            yield ChunkRow(self.entry.id, place, names, packed, checksum)
+            yield ChunkRow(self.entry.id, place, names, packed, checksum, records)

@@ -5,13 +5,16 @@ import numpy as np
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import BlockAddress, Grid
 from blocky_planet.grid.cells import Cell
+from blocky_planet.grid.facing import EDGE_TURNS
 from blocky_planet.grid.sectors import AXES
 from blocky_planet.grid.steps import walk_from
 from blocky_planet.structures.formats.contents import Index, check_size, tidy
 from blocky_planet.structures.overlay import SOLID_RANK, Overlay, Pose, lay_out, pick_up
 from blocky_planet.structures.placing import marks_of
 from blocky_planet.structures.structure import Structure, from_contents
+from blocky_planet.util.arrays import Blocks, Keys
 from blocky_planet.world import World
+from blocky_planet.world.editing.events import places_of
 
 
 def copy(planet: World, first: BlockAddress, second: BlockAddress) -> Structure:
@@ -20,12 +23,28 @@ def copy(planet: World, first: BlockAddress, second: BlockAddress) -> Structure:
     overlay = overlay_of_box(planet.grid, pose, size)
     overlay = overlay._replace(marks=planet.store.read(overlay.keys))
     cells = np.empty(size, np.uint16)
-    pick_up(planet.grid.layout, pose, overlay, marks_of(planet.library), cells)
-    return from_contents(tidy(cells, planet.library.names, pose.pivot))
+    pick_up(planet.grid.layout, pose, overlay, marks_of(planet.library, -EDGE_TURNS[pose.cell[0]]), cells)
+    data = _data_in(planet, pose, cells, overlay.keys)
+    return from_contents(tidy(cells, planet.library.names, pose.pivot)._replace(data=data))
+
+
+def _data_in(planet: World, pose: Pose, cells: Blocks, keys: Keys) -> dict[Index, str]:
+    grid, kinds, data = planet.grid, planet.library.kinds, {}
+    held = planet.records.data_in(keys)
+    places, _ = places_of(grid.layout, *np.array([*held], np.int64).reshape(-1, 2).T)
+    for (sector, shell, x, layer, z), text in zip(places.tolist(), held.values(), strict=True):
+        finer = shell - pose.cell[1]
+        if finer >= 0 and (sector == pose.cell[0] or sector // 2 != pose.cell[0] // 2):
+            right, back = _offset(grid, pose.cell, (sector, pose.cell[1], x >> finer, layer, z >> finer))
+            index = right + pose.pivot[0], layer - pose.cell[3], back + pose.pivot[2]
+            is_inside = all(0 <= value < size for value, size in zip(index, cells.shape, strict=True))
+            if is_inside and kinds[cells[index]] == kinds[planet.id_at((sector, shell, x, layer, z))]:
+                data[index] = text
+    return data
 
 
 def overlay_of_box(grid: Grid, pose: Pose, size: Index) -> Overlay:
-    return lay_out(grid.layout, pose, np.zeros(size, np.uint16), np.array([SOLID_RANK], np.uint16))
+    return lay_out(grid.layout, pose, np.zeros(size, np.uint16), np.full((1, 6), SOLID_RANK, np.uint16))
 
 
 def find_box(grid: Grid, first: BlockAddress, second: BlockAddress) -> tuple[Pose, Index]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blocky_planet.blocks.library import MAX_IDS
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid.cells import Cell
 from blocky_planet.grid.chunks import CHUNK_VOLUME, index_of_cell, key_of_cell
@@ -17,9 +18,9 @@ from blocky_planet.structures.formats.contents import Index
 from blocky_planet.util.arrays import Blocks, Ints, Keys
 
 # A mark is a block's id, under a rank. Where several land in one cell, the greatest stays. 0 is no mark.
-ID_MASK = 0x0FFF
-_OWN_COLUMN = 0x1000
-AIR_RANK, LOOSE_RANK, SOLID_RANK = 0x2000, 0x4000, 0x6000
+ID_MASK = MAX_IDS - 1
+_OWN_COLUMN = MAX_IDS
+AIR_RANK, LOOSE_RANK, SOLID_RANK = 2 * MAX_IDS, 4 * MAX_IDS, 6 * MAX_IDS
 
 MAX_CHUNKS = 32_768
 NO_ROW = -1
@@ -45,7 +46,7 @@ class Overlay(NamedTuple):
 
 
 def lay_out(layout: Layout, pose: Pose, cells: Blocks, marks: Blocks) -> Overlay:
-    """The overlay in which each of `cells` leaves `marks[cell]`."""
+    """The overlay in which each of `cells` leaves `marks[cell, sector]`, for the sector where it lands."""
     for room in (64, 512, 4096, MAX_CHUNKS):
         overlay = Overlay(
             np.empty(room, np.int64),
@@ -77,6 +78,13 @@ def mark_at(layout: Layout, overlay: Overlay, cell: Cell) -> int:
     return 0 if row == NO_ROW else int(overlay.marks[row, index_of_cell(layout, cell)])
 
 
+def cells_of(layout: Layout, pose: Pose, index: Index) -> list[Cell]:
+    """The cells that one block lands in."""
+    x, y, z = (value - pivot for value, pivot in zip(index, pose.pivot, strict=True))
+    (sector, shell, x, layer, z), span, _ = walk_from(layout, pose.cell, pose.turns, (x, y, z))
+    return [(sector, shell, x + right, layer, z + back) for right in range(span) for back in range(span)]
+
+
 @inline
 def _land(layout: Layout, pose: Pose, x: int, y: int, z: int) -> Landing:
     return walk_from(layout, pose.cell, pose.turns, (x - pose.pivot[0], y - pose.pivot[1], z - pose.pivot[2]))
@@ -93,11 +101,10 @@ def _stamp(layout: Layout, pose: Pose, cells: Blocks, marks: Blocks, overlay: Ov
     """Returns how many rows it used, or NO_ROW if there are too few."""
     rows, row, last_key = 0, 0, -1
     for x, y, z in np.ndindex(cells.shape):
-        mark = marks[cells[x, y, z]]
-        if mark == 0:
+        if marks[cells[x, y, z], 0] == 0:
             continue
         landing = _land(layout, pose, x, y, z)
-        ranked = mark + (0 if landing.folded else _OWN_COLUMN)
+        ranked = marks[cells[x, y, z], landing.cell[0]] + (0 if landing.folded else _OWN_COLUMN)
         for part in range(landing.span * landing.span):
             cell = _covered(landing, part)
             key = key_of_cell(layout, cell)
@@ -121,5 +128,7 @@ def pick_up(layout: Layout, pose: Pose, overlay: Overlay, marks: Blocks, cells: 
         landing = _land(layout, pose, x, y, z)
         greatest = 0
         for part in range(landing.span * landing.span):
-            greatest = max(greatest, marks[mark_at(layout, overlay, _covered(landing, part))])
+            greatest = max(
+                greatest, marks[mark_at(layout, overlay, _covered(landing, part)), landing.cell[0]]
+            )
         cells[x, y, z] = greatest & ID_MASK

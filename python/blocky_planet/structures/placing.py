@@ -6,10 +6,12 @@ import numpy as np
 
 from blocky_planet import checks
 from blocky_planet.blocks import AIR, BlockLibrary
+from blocky_planet.blocks.states import plain_name
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import BlockAddress, Grid
 from blocky_planet.grid.cells import Cell
 from blocky_planet.grid.chunks import CHUNK_VOLUME
+from blocky_planet.grid.facing import EDGE_TURNS
 from blocky_planet.grid.steps import walk_from
 from blocky_planet.jit.decorators import kernel
 from blocky_planet.structures.formats.contents import Index
@@ -21,12 +23,14 @@ from blocky_planet.structures.overlay import (
     SOLID_RANK,
     Overlay,
     Pose,
+    cells_of,
     lay_out,
     row_for,
 )
 from blocky_planet.structures.structure import Structure, warn_of_stand_ins
-from blocky_planet.util.arrays import Blocks, Keys
+from blocky_planet.util.arrays import Blocks, Ints, Keys
 from blocky_planet.world import World
+from blocky_planet.world.records import Spot
 
 
 def place(
@@ -36,7 +40,27 @@ def place(
     overlay = overlay_of(planet, structure, address, turns, air=air)
     warn_of_lacking_blocks(planet, structure)
     top = planet.grid.cell_of(address)[3] + structure.size[1] - structure.origin[1]
-    return planet.apply_edit(np.sort(overlay.keys), partial(_paint_overlay, overlay), top)
+    data = data_of_placing(planet, structure, address, turns, overlay)
+    return planet.apply_edit(np.sort(overlay.keys), partial(_paint_overlay, overlay), top, "structure", data)
+
+
+def data_of_placing(
+    planet: World, structure: Structure, address: BlockAddress, turns: int, overlay: Overlay
+) -> dict[Spot, str]:
+    """Where a block fills several cells, only the first gets its data, so that nothing is multiplied."""
+    contents, kinds, data = structure.contents, planet.library.kinds, {}
+    if contents.data:
+        ids = _ids_of(planet.library, structure)
+        pose = _find_pose(
+            planet.grid, Pose(planet.grid.cell_of(address), int(turns) % 4, structure.origin), structure.size
+        )
+        rows = dict(zip(overlay.keys.tolist(), overlay.marks, strict=True))
+        for index, text in contents.data.items():
+            kind = kinds[ids[contents.cells[index]]]
+            for key, place in map(planet.spot_of, cells_of(planet.grid.layout, pose, index)[: int(kind > 0)]):
+                if kinds[rows[key][place] & ID_MASK] == kind:
+                    data[key, place] = text
+    return data
 
 
 def warn_of_lacking_blocks(planet: World, structure: Structure) -> None:
@@ -52,27 +76,36 @@ def overlay_of(
     cell = planet.grid.cell_of(address)
     turns = checks.whole_number("turns", turns, -(2**31), 2**31) % 4
     _check_height(planet.grid, structure, cell[3])
-    stand_ins = _stand_ins(planet.library, structure)
-    ids = [planet.library.id_of(stand_ins.get(name, name)) for name in structure.contents.palette]
-    marks = marks_of(planet.library)[ids]
+    ids = _ids_of(planet.library, structure)
+    pose = _find_pose(planet.grid, Pose(cell, turns, structure.origin), structure.size)
+    marks = marks_of(planet.library, pose.turns + EDGE_TURNS[pose.cell[0]])[ids]
     if not air:
         marks[np.equal(ids, AIR)] = 0
-    pose = _find_pose(planet.grid, Pose(cell, turns, structure.origin), structure.size)
     return lay_out(planet.grid.layout, pose, structure.contents.cells, marks)
 
 
-def marks_of(library: BlockLibrary) -> Blocks:
-    """Returns each block id's mark. Solids rank highest, so walls stay whole where blocks share a cell."""
+def marks_of(library: BlockLibrary, turns: Ints) -> Blocks:
+    """[id, sector] is the mark of a block after that sector's turns.
+
+    Solids rank highest, so walls stay whole where blocks share a cell.
+    """
     ranks = np.where(library.solid, SOLID_RANK, LOOSE_RANK)
     ranks[AIR] = AIR_RANK
-    marks: Blocks = (ranks + np.arange(len(ranks))).astype(np.uint16)
-    return marks
+    return np.ascontiguousarray((ranks + library.turns[turns % 4]).T, np.uint16)
+
+
+def _ids_of(library: BlockLibrary, structure: Structure) -> list[int]:
+    stand_ins, find = (
+        _stand_ins(library, structure),
+        library.nearest_id if structure.is_from_file else library.id_of,
+    )
+    return [find(stand_ins.get(plain_name(name), name)) for name in structure.contents.palette]
 
 
 def _stand_ins(library: BlockLibrary, structure: Structure) -> dict[str, str]:
     """A file may come from a game with other blocks. In code, an unknown name is more likely a slip."""
-    lacking = set(structure.contents.palette) - set(library.names) if structure.is_from_file else ()
-    return {name: stand_in(name) for name in lacking}
+    names = map(plain_name, structure.contents.palette if structure.is_from_file else ())
+    return {name: stand_in(name) for name in names if not library.knows(name)}
 
 
 def _check_height(grid: Grid, structure: Structure, layer: int) -> None:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from blocky_planet import checks
+from blocky_planet.blocks.states import FULL_NAME, plain_name
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.structures.formats import files
 from blocky_planet.structures.formats.contents import MAX_NAMES, Contents, Index, check_size, tidy
 from blocky_planet.structures.formats.files import FilePath
-from blocky_planet.structures.formats.minecraft import BLOCK_NAME
 
 _NAMES_IN_A_WARNING = 12
 
@@ -31,7 +31,7 @@ class Structure:
         if len(palette) >= MAX_NAMES:
             raise BlockyPlanetError(f"a structure must have fewer than {MAX_NAMES:,} kinds of block")
         for name in palette.tolist():
-            if not BLOCK_NAME.fullmatch(name):
+            if not FULL_NAME.fullmatch(name):
                 raise BlockyPlanetError(f"{name!r} is not a block's name, such as 'stone' or 'air'")
         index = None if origin is None else _checked_origin(origin, array.shape)
         # These two serve the rest of this package, and are not for users.
@@ -74,9 +74,10 @@ class Structure:
         """The blocks of its file that we lack, and what each became."""
         return MappingProxyType(self.contents.stand_ins)
 
-    def to_array(self) -> NDArray[np.object_]:
-        """A new array of its block names, indexed [x, y, z]."""
-        return np.array(self.contents.palette, object)[self.contents.cells]
+    def to_array(self, *, states: bool = False) -> NDArray[np.object_]:
+        """A new array of its block names, indexed [x, y, z]. With `states`, they are full names."""
+        palette = self.contents.palette
+        return np.array(palette if states else [*map(plain_name, palette)], object)[self.contents.cells]
 
     def __repr__(self) -> str:
         return f"<Structure of {self.block_count} blocks, size {self.size}, origin {self.origin}>"

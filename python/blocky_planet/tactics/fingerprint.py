@@ -5,7 +5,8 @@ from operator import attrgetter
 
 import numpy as np
 
-from blocky_planet.blocks import STANDARD_BLOCKS, Shelter
+from blocky_planet.blocks import Variant
+from blocky_planet.blocks.standard import STANDARD_BLOCKS
 from blocky_planet.tactics.colliders import Prop, PropSet
 from blocky_planet.tactics.digests import digest, of_places
 from blocky_planet.tactics.generation import CoverSettings, Hint
@@ -53,17 +54,21 @@ def _of_planet(planet: World, spheres: Sequence[Sphere]) -> str:
     near = np.zeros(len(keys), np.bool_)
     for center, radius in spheres:
         near |= planet.grid.chunk_distances(keys, center) <= radius + REGION_DIAGONAL + _CHUNK_MARGIN
-    keys, edits = keys[near], b""
+    keys, edits, library = keys[near], b"", planet.library
     if len(keys):
         # A chunk stays edited after its edits are undone.
         blocks = planet.store.read(keys)
         differs = (blocks != planet.terrain.generate(keys)).reshape(len(keys), -1).any(axis=1)
-        edits = keys[differs].tobytes() + blocks[differs].tobytes()
-    kinds = [(name, it.solid, it.material, it.toughness) for name, it in planet.library.types.items()]
-    usual = {name: it.shelter for name, it in STANDARD_BLOCKS.types.items()}
-    unusual = [
-        (name, it.shelter.name)
-        for name, it in planet.library.types.items()
-        if it.shelter != usual.get(name, Shelter.AUTOMATIC)
-    ]
-    return repr((planet.settings, kinds, digest(edits), *unusual))
+        # By name, since ids move when a type is added.
+        used, numbers = np.unique(blocks[differs], return_inverse=True)
+        names = np.array([library.names[block] for block in used.tolist()], str)
+        ranks = np.argsort(np.argsort(names))[numbers]
+        edits = keys[differs].tobytes() + ranks.astype("<u2").tobytes() + " ".join(sorted(names)).encode()
+    own = [it for name, it in sorted(library.types.items()) if it != STANDARD_BLOCKS.types.get(name)]
+    return repr((planet.settings, [_of_variant(it) for block in own for it in block.variants], digest(edits)))
+
+
+def _of_variant(variant: Variant) -> tuple[object, ...]:
+    block, boxes = variant.block, variant.model and variant.model.boxes
+    stops = block.solid, block.blocks_sight, block.stops_bullets
+    return variant.name, stops, block.material, block.toughness, boxes

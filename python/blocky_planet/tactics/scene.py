@@ -14,7 +14,7 @@ from blocky_planet.grid.cells import Cell, cell_towards, corner_direction
 from blocky_planet.grid.chunks import CHUNK_VOLUME
 from blocky_planet.grid.layout import Layout, shell_side
 from blocky_planet.grid.sectors import NO_SECTOR, wrap
-from blocky_planet.grid.walk import inward_normal, make_ray
+from blocky_planet.grid.walk import make_ray
 from blocky_planet.jit.decorators import inline, inner
 from blocky_planet.tactics.body import Body
 from blocky_planet.tactics.colliders.probes import (
@@ -27,7 +27,7 @@ from blocky_planet.tactics.colliders.probes import (
 from blocky_planet.tactics.stops import KINDS, SOLID
 from blocky_planet.util.arrays import Flags, Floats, Ints
 from blocky_planet.util.vec3 import distance_between, dot, length, minus, plus, scaled, unit
-from blocky_planet.world.raycast.rays import MISSED, enter_blocks, walk_blocks
+from blocky_planet.world.raycast.rays import MISSED, enter_blocks, normal_at, walk_blocks
 from blocky_planet.world.storage.table import MISSES, ChunkTable, read_block
 
 _NARROWEST_BLOCK = 0.5
@@ -76,6 +76,8 @@ _NO_CHUNKS = ChunkTable(
     _NO_INTS,
     np.zeros(MISSES + 1, np.int64),
     *(0, 0, 0, 0),
+    np.zeros((0, 2), np.int64),
+    np.zeros((0, 0)),
 )
 _NO_FLOATS: Floats = np.zeros(0)
 _NO_BLOCKS = tuple(Layout(1, 1, _NO_FLOATS)), tuple(_NO_CHUNKS), np.zeros((len(KINDS), 0), np.bool_)
@@ -126,7 +128,7 @@ def trace(scene: Scene, kind: int, origin: Triple, direction: Triple, reach: flo
         before, cell, face, distance = _trace_blocks(scene.blocks, scene.top, kind, origin, direction, reach)
         if distance < math.inf:
             layout, table, _ = _named(scene.blocks)
-            normal = inward_normal(layout, make_ray(origin, direction), before, face, distance)
+            normal = normal_at(layout, table, make_ray(origin, direction), (before, cell, face, distance))
             block = read_block(layout, table, cell)
             hit = Hit(distance, normal, scene.materials[0][block], scene.materials[1][block])
     if len(scene.props.table):

@@ -6,6 +6,7 @@ from typing import Self, TypeVar
 
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.util.scheduler import Priority, TaskQueue
+from blocky_planet.world.block_states import UserState
 from blocky_planet.world.changes import without_urgency
 from blocky_planet.world.editing.shapes import DEFAULT_POWER, Axes, Edit
 from blocky_planet.world.world import World
@@ -31,13 +32,20 @@ class BackgroundEdits:
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def fill_sphere(self, center: Iterable[float], radius: float, name: str) -> Future[int]:
-        return self._queue(self._planet.shapes.sphere(center, radius, name))
+    def fill_sphere(
+        self, center: Iterable[float], radius: float, name: str, state: UserState | None = None
+    ) -> Future[int]:
+        return self._queue(self._planet.shapes.sphere(center, radius, name, state))
 
     def fill_box(
-        self, center: Iterable[float], size: Iterable[float], name: str, axes: Axes | None = None
+        self,
+        center: Iterable[float],
+        size: Iterable[float],
+        name: str,
+        axes: Axes | None = None,
+        state: UserState | None = None,
     ) -> Future[int]:
-        return self._queue(self._planet.shapes.box(center, size, name, axes))
+        return self._queue(self._planet.shapes.box(center, size, name, axes, state))
 
     def blast(self, center: Iterable[float], radius: float, power: float = DEFAULT_POWER) -> Future[int]:
         return self._queue(self._planet.shapes.blast(center, radius, power))

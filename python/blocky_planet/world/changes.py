@@ -4,12 +4,16 @@ import threading
 import weakref
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from blocky_planet.util.arrays import Keys
 
+if TYPE_CHECKING:
+    from blocky_planet.world.editing.events import BlockEdit
+
+Listener = Callable[["BlockEdit"], None]
 _Result = TypeVar("_Result")
 _edits_are_urgent = ContextVar("edits_are_urgent", default=True)
 
@@ -29,8 +33,8 @@ class StaleChunks:
     `is_urgent` says whether any of those edits is urgent, which means that it should show in the next frame.
     """
 
-    def __init__(self, solid_only: bool = False) -> None:
-        self.solid_only = solid_only
+    def __init__(self, solid_only: bool = False, records: bool = False) -> None:
+        self.solid_only, self.hears_of_records = solid_only, records
         self._lock = threading.Lock()
         self._keys: set[int] = set()
         self.is_urgent = False
@@ -56,10 +60,23 @@ class ChangeFeed:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._watchers: weakref.WeakSet[StaleChunks] = weakref.WeakSet()
+        self.listeners: tuple[Listener, ...] = ()
 
-    def watch(self, *, solid_only: bool = False) -> StaleChunks:
-        """Adds a watcher. With `solid_only`, it hears only of edits that change which blocks are solid."""
-        watcher = StaleChunks(solid_only)
+    def listen(self, listener: Listener) -> None:
+        """It is called with every edit's blocks once that has ended, on the thread that made the edit."""
+        with self._lock:
+            self.listeners += (listener,)
+
+    def unlisten(self, listener: Listener) -> None:
+        with self._lock:
+            self.listeners = tuple(other for other in self.listeners if other != listener)
+
+    def watch(self, *, solid_only: bool = False, records: bool = False) -> StaleChunks:
+        """Adds a watcher. With `solid_only`, it hears only of edits that change what is solid.
+
+        With `records`, it hears of changes to a chunk's records too.
+        """
+        watcher = StaleChunks(solid_only, records)
         with self._lock:
             self._watchers.add(watcher)
         return watcher
@@ -70,3 +87,9 @@ class ChangeFeed:
             for watcher in self._watchers:
                 if reshaped or not watcher.solid_only:
                     watcher.add(stale, urgent=urgent)
+
+    def publish_records(self, keys: Keys) -> None:
+        with self._lock:
+            for watcher in self._watchers:
+                if watcher.hears_of_records:
+                    watcher.add(keys.tolist(), urgent=False)

@@ -116,7 +116,7 @@ def _shifts(planet: World, centers: Floats, half_axes: Floats, ways: Floats, mos
 def _distances_to_open(planet: World, origins: Floats, units: Floats, reaches: Floats) -> Floats:
     """Measures to just past where each ray leaves solid blocks. The result may exceed the ray's reach."""
     top = planet.editor.empty_above
-    to_open = planet.cast(~planet.library.solid, origins, units, reaches).distances
+    to_open = planet.cast(~planet.library.solid, origins, units, reaches, as_cubes=True).distances
     # Rays end where the blocks do, which may be straight out of a solid one.
     along = np.einsum("ij,ij->i", origins, units)
     to_top = np.sqrt(np.maximum(along**2 + top**2 - np.einsum("ij,ij->i", origins, origins), 0.0)) - along

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from blocky_planet.blocks import AIR
+from blocky_planet.blocks import AIR, BlockLibrary
 from blocky_planet.checks import Triple
 from blocky_planet.grid.chunks import CHUNK
 from blocky_planet.terrain import Terrain
-from blocky_planet.util.arrays import Floats
+from blocky_planet.util.arrays import Flags, Floats
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _SAMPLES = 1024
@@ -40,6 +40,10 @@ def dry_directions(terrain: Terrain, sea_level: int, direction: Triple) -> Itera
         reach *= 3
 
 
+def _not_of_trees(library: BlockLibrary) -> Flags:
+    return library.per_id(lambda it: it.block.material not in ("wood", "plant"), np.bool_)
+
+
 class _OpenGround:
     """Tells bare ground from trees and cave mouths, without filling the planet's store."""
 
@@ -48,10 +52,7 @@ class _OpenGround:
         self._sea_level = sea_level
         self._chunk = lru_cache(64)(lambda key: terrain.generate(np.array([key], np.int64))[0])
         library = terrain.library
-        is_tree = [
-            name != "air" and library.types[name].material in ("wood", "plant") for name in library.names
-        ]
-        self._is_ground = library.solid & ~np.array(is_tree)
+        self._is_ground = library.solid & library.derived(_not_of_trees)
 
     def is_open(self, direction: Floats) -> bool:
         grid, library = self._terrain.grid, self._terrain.library

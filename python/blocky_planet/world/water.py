@@ -79,7 +79,7 @@ class WaterFlow:
             # An edit that has come in between wins, and wakes the chunk again.
             np.copyto(blocks, after[moved], where=blocks == before[moved])
 
-        return planet.editor.apply_unrecorded(keys[moved], paint)
+        return planet.editor.apply_unrecorded(keys[moved], paint, "water")
 
 
 def _take(queue: dict[int, None], count: int) -> list[int]:

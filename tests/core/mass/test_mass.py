@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from blocky_planet import BlockType, BlockyPlanetError, Planet, PlanetSettings
-from blocky_planet.blocks import STANDARD_BLOCKS
+from blocky_planet.blocks.standard import STANDARD_BLOCKS
 from blocky_planet.mass import MassField, block_mass
 from blocky_planet.terrain import column_sampler, terrain_heights
 from core.mass.mass_reference import DirectSum

@@ -91,7 +91,9 @@ def test_normals_textures_and_boxes_fit_the_geometry():
         inside = np.concatenate([surface.positions for surface in mesh.surfaces]) - mesh.box_corner
         assert (inside > -1e-4).all() and (inside < np.array(mesh.box_size) + 1e-4).all()
     points, attributes = triangles(meshes, Look)
-    is_cube = ~np.isin(attributes[:, 0] >> 48 & 0x7FF, planet.library.texture_layers[planet.library.plant])
+    is_cube = ~np.isin(
+        attributes[:, 0] >> 48 & 0x7FF, planet.library.tables.texture_layers[planet.library.plant]
+    )
     points, attributes = points[is_cube], attributes[is_cube]
     normals, data = reference.outward_normals(points), attribute_bytes(attributes)
     assert np.einsum("tva,ta->tv", data[..., :3] / 127.5 - 1, normals).min() > 0.94

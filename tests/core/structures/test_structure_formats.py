@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from blocky_planet import BlockyPlanetError, Structure
-from blocky_planet.blocks import STANDARD_BLOCKS
+from blocky_planet.blocks.standard import STANDARD_BLOCKS
 from blocky_planet.structures.formats import minecraft
 from blocky_planet.structures.formats.colors import PLAIN_COLORS
 from core.structures.structure_files import (
@@ -147,7 +147,7 @@ def test_unknown_blocks_get_stand_ins_and_one_warning():
 
 @pytest.mark.parametrize("custom", [3, 300, 17_000])
 def test_every_name_survives_a_round_trip(tmp_path, custom):
-    kinds = [*STANDARD_BLOCKS.names, "oak_planks", "cave_air", *(f"mine_{n}" for n in range(custom))]
+    kinds = ["air", *STANDARD_BLOCKS.types, "oak_planks", "cave_air", *(f"mine_{n}" for n in range(custom))]
     names = np.random.default_rng(1).permutation(np.resize(kinds, 31 * 20 * 29)).reshape(31, 20, 29)
     path = tmp_path / "mein Häuschen 家.SCHEM"
     Structure(names, origin=(0, 7, 28)).save(path)

@@ -205,10 +205,11 @@ def test_the_spill_uses_its_space_again():
 
 def test_the_pool_grows_in_steps_and_keeps_what_is_written_meanwhile():
     planet, rng = Planet(SMALL), np.random.default_rng(3)
-    chunks, keys = pool.ChunkPool(planet.terrain, 8, 300), np.arange(280)
+    chunks, keys = pool.ChunkPool(planet.terrain, 300), np.arange(280)
     blocks = rng.integers(0, 8, (280, 4096), np.uint16)
+    blocks[-1] = 5
     chunks.write(keys, blocks, edited=True)
-    steps, larger = 0, pool.new_rows(500, 0)
+    steps, larger = 0, pool.new_rows(chunks.table.uniform_rows + 500)
     while not chunks.move_into(larger):
         steps += 1
         blocks[:5] = rng.integers(0, 8, (5, 4096))
@@ -220,9 +221,7 @@ def test_the_pool_grows_in_steps_and_keeps_what_is_written_meanwhile():
 def test_one_read_may_be_larger_than_the_pool(monkeypatch):
     monkeypatch.setattr(store, "_HEADROOM_ROWS", 8)
     small = Planet(SMALL)
-    small.store = small.editor.store = store.ChunkStore(
-        small.grid, small.terrain, len(small.library.names), capacity=4
-    )
+    small.store = small.editor.store = store.ChunkStore(small.grid, small.terrain, capacity=4)
     keys = all_keys(small)
     blocks = np.random.default_rng(5).integers(0, 8, (len(keys), 4096), np.uint16)
     with small.store.lock:
@@ -233,7 +232,7 @@ def test_one_read_may_be_larger_than_the_pool(monkeypatch):
 
 
 def test_entries_are_found_after_any_others_are_dropped():
-    rng, chunks, kept = np.random.default_rng(4), pool.ChunkPool(Planet(SMALL).terrain, 8, 64), set()
+    rng, chunks, kept = np.random.default_rng(4), pool.ChunkPool(Planet(SMALL).terrain, 64), set()
     for _ in range(200):
         keys = rng.choice(120, 20, replace=False)
         chunks.write(keys, np.zeros((20, 4096), np.uint16), edited=False)

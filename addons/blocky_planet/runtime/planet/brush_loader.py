@@ -50,7 +50,7 @@ class BrushLoader:
             self.obstacle = f"{name} is left as it is, and not applied, since {error}."
         layer = self.stored if self.stored and self.stored.fits(settings) else BrushLayer(settings)
         self.problems = [self.obstacle] if self.obstacle else []
-        if unknown := sorted(set(layer.names) - set(self._planet.library.names)):
+        if unknown := sorted(name for name in layer.names if not self._planet.library.knows(name)):
             self.problems.append(
                 f"brush_edits has blocks that this planet lacks: {', '.join(unknown)}. "
                 "They are kept, and show again once you add them to custom_blocks."

@@ -1,5 +1,6 @@
 """A planet node's blocks, with what changes them. It outlasts the node's stays in the tree."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from functools import cached_property, partial
@@ -13,6 +14,7 @@ from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from blocky_planet.brush.level_layers import LevelLayers
 from blocky_planet.terrain import TerrainFunction
 from blocky_planet.world.background import BackgroundEdits
+from blocky_planet.world.editing.events import BlockEdit
 from blocky_planet.world.storage.block_cache import BlockCache
 from blocky_planet.world.water import WaterFlow
 from godot import Dictionary, Script, import_script
@@ -52,6 +54,7 @@ class PlanetData:
 
     Attributes:
         changes: The chunks that have changed since the node last emitted blocks_changed.
+        edits: Those that have ended since it last emitted blocks_edited, if they are kept.
         state: The node's saved_state.
         lease: Its place in a save, if it has one.
         is_fresh: Whether the node has yet to lay its brush edits on it.
@@ -63,6 +66,8 @@ class PlanetData:
         """`layers` are those of the edits that the planet has already."""
         self.planet = planet
         self.changes = planet.changes.watch()
+        self.edits: deque[BlockEdit] = deque()
+        self._keeps_edits = False
         self.layers = LevelLayers(planet, layers, partial(content.make, planet.settings))
         self.state = Dictionary()
         self.lease: SaveLease | None = None
@@ -75,7 +80,7 @@ class PlanetData:
         self._seconds_since_flow = 0.0
         self._water_tick: Future[int] | None = None
         self._background: BackgroundEdits | None = None
-        self._edits: list[Future[int]] = []
+        self._under_way: list[Future[int]] = []
 
     @cached_property
     def textures(self) -> BlockTextures:
@@ -93,12 +98,17 @@ class PlanetData:
     @property
     def is_untouched(self) -> bool:
         """Whether the planet has nothing but its terrain and the blocks that the scene lays on it."""
-        return not (self._came_edited or self.planet.editor.edit_count or self._edits)
+        return not (self._came_edited or self.planet.editor.edit_count or self._under_way)
 
     @property
     def has_unsaved_edits(self) -> bool:
-        is_busy = not all(edit.done() for edit in self._edits)
+        is_busy = not all(edit.done() for edit in self._under_way)
         return is_busy or self.planet.editor.edit_count != self._saved_edit_count
+
+    def keep_edits(self, keeps: bool) -> None:
+        if keeps != self._keeps_edits:
+            self._keeps_edits, changes = keeps, self.planet.changes
+            (changes.listen if keeps else changes.unlisten)(self.edits.append)
 
     def note_saved(self, edit_count: int | None = None) -> None:
         """Marks the first `edit_count` edits as saved, or by default all edits so far."""
@@ -111,10 +121,10 @@ class PlanetData:
 
     @property
     def is_editing(self) -> bool:
-        return bool(self._edits)
+        return bool(self._under_way)
 
     def edit_in_background(self, method: str, *arguments: Any) -> None:
-        self._edits.append(getattr(self._worker(), method)(*arguments))
+        self._under_way.append(getattr(self._worker(), method)(*arguments))
 
     def in_background(self, work: Callable[[], Any]) -> Future[Any]:
         return self._worker().submit(work)
@@ -125,8 +135,8 @@ class PlanetData:
 
     def collect_edits(self, *, wait: bool = False) -> None:
         """Forgets the background edits that have ended, and raises the error of any that failed."""
-        while self._edits and (wait or self._edits[0].done()):
-            self._edits.pop(0).result()
+        while self._under_way and (wait or self._under_way[0].done()):
+            self._under_way.pop(0).result()
 
     def flow(self, seconds: float) -> None:
         self._seconds_since_flow += seconds
@@ -143,7 +153,7 @@ class PlanetData:
 
     def wait_for_edits(self) -> None:
         """Waits for the background edits, and leaves their results for `collect_edits`."""
-        wait(self._edits)
+        wait(self._under_way)
 
     def stop_workers(self) -> None:
         self.collect_edits(wait=True)

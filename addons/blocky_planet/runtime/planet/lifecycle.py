@@ -3,6 +3,7 @@
 import weakref
 from typing import Any
 
+from addons.blocky_planet.resources.planet_edit import PlanetEdit
 from addons.blocky_planet.runtime.common import kernel_compiler
 from addons.blocky_planet.runtime.common.conversion import checked_point, triple
 from addons.blocky_planet.runtime.common.groups import PLANET_GROUP
@@ -20,6 +21,8 @@ from blocky_planet.checks import Triple
 from godot import Node3D, Vector3, push_error, push_warning
 
 _SETTINGS = ("seed", "radius", "preset")
+# Handlers that set each other off for ever then cost a part of each frame, rather than hang the game.
+_MOST_EDITS_AT_ONCE = 1024
 
 
 class PlanetRuntime:
@@ -47,6 +50,7 @@ class PlanetRuntime:
         self._preview: Preview | None = None
         # Several properties may change in a row, so the data is renewed only when it is next used.
         self._is_due = self._is_brush_due = False
+        self._is_announcing = False
         self._seconds_unseen = 0.0
 
     def data(self) -> PlanetData:
@@ -91,15 +95,38 @@ class PlanetRuntime:
         return local
 
     def edit_in_background(self, method: str, *arguments: Any) -> None:
-        self.data().edit_in_background(method, *arguments)
+        data = self.data()
+        self.check_listeners()
+        data.edit_in_background(method, *arguments)
         if not IN_EDITOR:
             self.view().colliders.expect_background_edits()
 
+    def check_listeners(self) -> None:
+        """Edits note their blocks only while blocks_edited has a connection. Godot does not tell of those."""
+        if self.made_data:
+            self.made_data.keep_edits(self.node.has_connections("blocks_edited"))
+
     def announce_changes(self) -> None:
-        """Emits blocks_changed if the change feed has news. Each frame does so, and so do direct edits."""
-        if (data := self.made_data) and data.changes:
+        """Emits the signals for edits that have ended. Each frame does so, and so do direct edits."""
+        if not (data := self.made_data):
+            return
+        if data.edits and not self._is_announcing:
+            self._announce_edits(data)
+        if data.changes and self.node:
             data.changes.take()
             self.node.blocks_changed.emit()
+
+    def _announce_edits(self, data: PlanetData) -> None:
+        """An edit that a handler makes waits its turn, so that all handlers hear of edits in their order."""
+        node, self._is_announcing = self.node, True
+        try:
+            for _ in range(_MOST_EDITS_AT_ONCE):
+                if not (data.edits and node):
+                    break
+                placement = node.global_transform if node.is_inside_tree() else node.transform
+                node.blocks_edited.emit(PlanetEdit(data.edits.popleft(), data.planet.library, placement))
+        finally:
+            self._is_announcing = False
 
     def enter_tree(self) -> None:
         node = self.node
@@ -222,6 +249,7 @@ class PlanetRuntime:
         node = self.node
         if not (node and node.is_inside_tree()):  # An earlier listener to the same signal has removed it.
             return
+        self.check_listeners()
         if self._preview:
             self._preview.update()
         elif not self.failure:  # A failure is reported once, not in every frame.
@@ -288,6 +316,7 @@ class PlanetRuntime:
         data.is_fresh = data.is_of_another_save = False
         if is_other:
             data.changes.take()  # The brush's blocks are how the world starts, not a change to it.
+            data.edits.clear()
             node.call_deferred("emit_signal", "loaded")
         if data.lease and node.is_inside_tree():
             is_other_game &= data.lease.saver.node is node  # A system's planets come and go within one game.

@@ -28,12 +28,14 @@ class Packer:
         self._room -= size_of(packed)
         return packed
 
-    def complaint(self) -> str:
-        """Returns a message that names what was left out, or "" if nothing was."""
+    def left_out(self) -> str:
+        """Names what was left out, and why. It is "" if nothing was."""
         left_out = list(self._sifter.left_out)
         rest = len(left_out) - _MOST_NAMED
-        listed = ", ".join(left_out[:_MOST_NAMED]) + (f", and {rest} more" if rest > 0 else "")
-        return listed and f"all is saved but this, which a save cannot hold: {listed}"
+        return ", ".join(left_out[:_MOST_NAMED]) + (f", and {rest} more" if rest > 0 else "")
+
+    def complaint(self) -> str:
+        return (listed := self.left_out()) and f"all is saved but this, which a save cannot hold: {listed}"
 
 
 def size_of(packed: State) -> int:

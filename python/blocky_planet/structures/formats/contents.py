@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +24,15 @@ MAX_ITEMS = 1_000_000
 class Contents(NamedTuple):
     """A box of blocks, as the reader of any structure format returns it.
 
-    `cells[x, y, z]` is an index into `palette`, which begins with "air" and has no unused names.
+    `cells[x, y, z]` is an index into `palette`, which begins with "air" and has no unused names. They
+    are full names, with north along -z. `data` has the JSON text of each block that holds any.
     """
 
     cells: Blocks
     palette: tuple[str, ...]
     origin: Index
     stand_ins: Mapping[str, str]
+    data: Mapping[Index, str] = MappingProxyType({})
 
 
 def check_size(size: Sequence[int]) -> None:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from blocky_planet.blocks import BlockLibrary, Variant
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.jit.decorators import kernel
 from blocky_planet.tactics.colliders.probes import PropArrays
@@ -46,6 +47,15 @@ def _cast(scene: Scene, rays: tuple[Floats, Floats, Floats], first: int, done: F
     return True
 
 
+def _stops_by_kind(library: BlockLibrary) -> Flags:
+    def stops(variant: Variant) -> int:
+        block = variant.block
+        return stops_of(solid=block.solid, sight=block.blocks_sight, bullets=block.stops_bullets)
+
+    found: Flags = library.per_id(stops, np.int64) >> np.array(KINDS)[:, None] & 1 == 1
+    return found
+
+
 class BlockScene:
     """Runs kernels on a planet's blocks and some props."""
 
@@ -54,13 +64,9 @@ class BlockScene:
         self._last: tuple[Any, ...] = None, None, None, None
         library = planet.library
         self._layout, self._toughness = tuple(planet.grid.layout), library.toughness
-        types = [library.types[name] for name in library.names[1:]]
-        self.materials = list(dict.fromkeys(block.material for block in types))
-        self._material_of = np.array(
-            [0, *(self.materials.index(block.material) for block in types)], np.int64
-        )
-        stops = [stops_of(solid=it.solid, sight=it.blocks_sight, bullets=it.stops_bullets) for it in types]
-        self._stops = np.array([0, *stops]) >> np.array(KINDS)[:, None] & 1 == 1
+        self.materials = list(dict.fromkeys(block.material for block in library.types.values()))
+        self._material_of = library.per_id(lambda it: self.materials.index(it.block.material), np.int64)
+        self._stops = library.derived(_stops_by_kind)
 
     def run(
         self, props: tuple[PropArrays, Ints], function: Callable[..., _Result], *arguments: Any

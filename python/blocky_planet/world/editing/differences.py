@@ -13,11 +13,11 @@ KEEP = 0xFFFF
 
 @kernel
 def compare(
-    layout: Layout, solid: Flags, keys: Keys, before: Blocks, after: Blocks, undo: Blocks, boxes: Ints
+    layout: Layout, bodies: Ints, keys: Keys, before: Blocks, after: Blocks, undo: Blocks, boxes: Ints
 ) -> tuple[int, bool]:
     """Notes each changed block's old id in `undo`, and the box round them in each chunk.
 
-    Returns how many changed, and whether any became or stopped being solid.
+    Returns how many changed, and whether any is solid in other places now, which is if its `bodies` differ.
     """
     count, reshaped = 0, False
     for chunk in range(len(keys)):
@@ -32,7 +32,7 @@ def compare(
                     variety |= new[index] ^ new[0]
                     if old[index] != new[index]:
                         count += 1
-                        reshaped |= solid[old[index]] != solid[new[index]]
+                        reshaped |= bodies[old[index]] != bodies[new[index]]
                         undo[chunk, index] = old[index]
                         low_x, low_y, low_z = min(low_x, x), min(low_y, y), min(low_z, z)
                         high_x, high_y, high_z = max(high_x, x), max(high_y, y), max(high_z, z)
@@ -54,8 +54,8 @@ def find_uprooted(
     painted: tuple[Blocks, Blocks],
     found: Ints,
 ) -> int:
-    """Lists the (key, index) of each plant in the table whose ground is painted away, and counts them."""
-    solid, plant = kinds
+    """Lists the (key, index) of each resting block whose ground is painted away, and counts them."""
+    solid, rests = kinds
     before, after = painted
     count = 0
     for chunk in range(len(keys)):
@@ -66,14 +66,14 @@ def find_uprooted(
             for z in range(size_z):
                 for y in range(size_y):
                     index = x << 8 | z << 4 | y
-                    if y + 1 < size_y and not plant[old[index + 1]]:
+                    if y + 1 < size_y and not rests[old[index + 1]]:
                         continue
-                    if not solid[old[index]] or solid[new[index]] or plant[new[index]]:
+                    if not solid[old[index]] or solid[new[index]] or rests[new[index]]:
                         continue
                     cell = sector, shell, first_x + x, floor + y, first_z + z
                     for which in range(count_above(layout, cell)):
                         above = cell_above(layout, cell, which)
-                        if plant[read_block(layout, table, above)]:
+                        if rests[read_block(layout, table, above)]:
                             found[count, 0] = key_of_cell(layout, above)
                             found[count, 1] = index_of_cell(layout, above)
                             count += 1

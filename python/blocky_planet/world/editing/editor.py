@@ -1,5 +1,7 @@
 """Carries edits out: paints copies of chunks with no lock held, then swaps them in and tells the watchers."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +11,17 @@ from blocky_planet.grid import Grid
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME
 from blocky_planet.util.arrays import Blocks, Ints, Keys
 from blocky_planet.world.changes import ChangeFeed
-from blocky_planet.world.editing import differences
+from blocky_planet.world.editing import differences, neighbors
+from blocky_planet.world.editing.events import BlockEdit
 from blocky_planet.world.editing.history import History, Patch
 from blocky_planet.world.editing.shapes import Edit, Paint
+from blocky_planet.world.records import BlockData, ChunkRecords, Spot
 from blocky_planet.world.storage.store import ChunkStore
 
 # An edit of up to so many chunks is one slice, so watchers never see half of it.
 SMALL_EDIT_CHUNKS = 64
 _SLICE_CHUNKS = 32
+_NO_SPOTS = np.empty((0, 2), np.int64)
 
 
 class _Slice(NamedTuple):
@@ -29,7 +34,19 @@ class _Slice(NamedTuple):
     stale: Keys
     changed: int
     reshaped: bool
-    undo: Patch | None
+    old_blocks: Blocks
+    """`KEEP` where nothing changes."""
+    disturbed: Ints
+
+
+class _Job:
+    """An edit that is under way. `parts` is None unless somebody listens."""
+
+    def __init__(self, *, recorded: bool, is_heard: bool) -> None:
+        self.recorded = recorded
+        self.parts: list[tuple[Patch, Patch, int]] | None = [] if is_heard else None
+        self.old_data: dict[Spot, str] = {}
+        self.disturbed: list[Ints] = []
 
 
 class BlockEditor:
@@ -40,10 +57,18 @@ class BlockEditor:
         self.store = store
         self.changes = ChangeFeed()
         self.history = History()
-        # Goes up with every edit that can be undone, so not with flowing water or the level's own blocks.
-        self.edit_count = 0
+        self.records = ChunkRecords(store, self.changes)
+        self._rules = library.derived(neighbors.rules_of)
+        # Blocks with the same number here are solid in the same places.
+        self._bodies = library.solid * (1 + library.shaped * (1 + library.tables.boxes.spans[:, 0]))
+        self._recorded_count = 0
         # Rays skip everything above this. It stays a layer clear of all blocks, up to the ceiling.
         self.empty_above = terrain_top + 1
+
+    @property
+    def edit_count(self) -> int:
+        """Goes up with records and with edits that can be undone, so not with water or the level's blocks."""
+        return self._recorded_count + self.records.change_count
 
     def apply(self, edit: Edit, *, recorded: bool = True) -> int:
         """Returns how many blocks changed. It is one step of the history, however many slices it takes."""
@@ -53,20 +78,25 @@ class BlockEditor:
         self._raise_top(edit.top)
         size = len(keys) if len(keys) <= SMALL_EDIT_CHUNKS else _SLICE_CHUNKS
         whole = np.sort(keys)
-        with self.history.step():
-            return sum(
-                self._commit(np.sort(keys[start : start + size]), edit.paint, whole, recorded=recorded)
+        with self._job(edit.cause, recorded=recorded) as job, self.history.step():
+            changed = sum(
+                self._commit(job, np.sort(keys[start : start + size]), edit.paint, whole, edit.data)
                 for start in range(0, len(keys), size)
             )
+            return changed + self._settle_neighbors(job)
 
-    def apply_unrecorded(self, keys: Keys, paint: Paint) -> int:
+    def apply_unrecorded(self, keys: Keys, paint: Paint, cause: str) -> int:
         """Applies an edit in one slice, outside the history. It must paint nothing that stops a ray."""
-        return self._commit(keys, paint, None, recorded=False)
+        with self._job(cause, recorded=False) as job:
+            return self._commit(job, keys, paint, None)
 
     def replay(self, *, undo: bool) -> bool:
-        with self.history.replay(undo=undo) as step:
+        with (
+            self._job("undo" if undo else "redo", recorded=True) as job,
+            self.history.replay(undo=undo) as step,
+        ):
             for patch in reversed(step.patches if step else []):
-                self._commit(patch.keys, patch.paint, None, recorded=True)
+                self._commit(job, patch.keys, patch.paint, None, patch.data)
         return step is not None
 
     def raise_top_over(self, filled: Keys) -> None:
@@ -78,42 +108,122 @@ class BlockEditor:
             with self.store.lock:
                 self.empty_above = min(max(self.empty_above, top + 1), self._grid.ceiling)
 
-    def _commit(self, keys: Keys, paint: Paint, whole: Keys | None, *, recorded: bool) -> int:
-        """Plants lose their ground only if `whole` is given: the sorted keys of all of the edit's slices."""
-        ready = self._prepare(keys, paint, whole, recorded)
-        if not ready.changed:
+    @contextmanager
+    def _job(self, cause: str, *, recorded: bool) -> Iterator[_Job]:
+        """Listeners also hear of an edit that failed half way."""
+        job = _Job(recorded=recorded, is_heard=bool(self.changes.listeners))
+        try:
+            yield job
+        finally:
+            if job.parts:
+                edit = BlockEdit(self._grid, cause, job.parts, job.old_data)
+                for listener in self.changes.listeners:
+                    listener(edit)
+
+    def _commit(
+        self,
+        job: _Job,
+        keys: Keys,
+        paint: Paint,
+        whole: Keys | None,
+        data: Mapping[Spot, str | None] | None = None,
+    ) -> int:
+        """Neighbours follow only if `whole` is given: the sorted keys of all of the edit's slices."""
+        ready = self._prepare(keys, paint, whole)
+        if not (ready.changed or data):
             return 0
         self.store.reserve(len(ready.keys))
+        undo = Patch(ready.keys, ready.old_blocks) if job.recorded and ready.changed else None
         with self.store.lock:
             if not np.array_equal(self.store.read(ready.read_keys), ready.read_blocks):
                 # Another thread got in between. That is rare, and under the lock it cannot happen twice.
-                ready = self._prepare(keys, paint, whole, recorded)
+                ready, undo = self._prepare(keys, paint, whole), None
+            old_data = self._exchange_data(ready, data or {})
             if ready.changed:
                 self.store.write(ready.keys, ready.blocks)
-                if ready.undo:
-                    self.history.record(ready.undo)
-                    self.edit_count += 1
                 self.changes.publish(ready.stale, reshaped=ready.reshaped)
+            if job.recorded and (ready.changed or old_data):
+                self.history.record(undo if undo and not old_data else _undoing(ready, old_data))
+                self._recorded_count += 1
+        job.disturbed.append(ready.disturbed)
+        if job.parts is not None and ready.changed:
+            new_blocks = np.where(ready.old_blocks == differences.KEEP, ready.old_blocks, ready.blocks)
+            job.parts.append(
+                (Patch(ready.keys, ready.old_blocks), Patch(ready.keys, new_blocks), ready.changed)
+            )
+            job.old_data |= {spot: text for spot, text in old_data.items() if text}
         return ready.changed
 
-    def _prepare(self, keys: Keys, paint: Paint, whole: Keys | None, recorded: bool) -> _Slice:
+    def _exchange_data(self, ready: _Slice, given: Mapping[Spot, str | None]) -> BlockData:
+        """Data goes with its block, but outlasts a change of state. Returns what the changed spots had."""
+        if not (self.records or given):
+            return {}
+        kinds, wanted = self._library.kinds, {}
+        if held := self.records.data_in(ready.keys):
+            keys, indices = np.array([*held]).T
+            places = ready.keys.searchsorted(keys), indices
+            old, new = ready.old_blocks[places], ready.blocks[places]
+            is_gone = kinds[np.where(old == differences.KEEP, new, old)] != kinds[new]
+            wanted = {spot: None for spot, goes in zip(held, is_gone.tolist(), strict=True) if goes}
+        in_slice = set(ready.read_keys.tolist())
+        changes: BlockData = {**wanted, **{spot: text for spot, text in given.items() if spot[0] in in_slice}}
+        had = {spot: self.records.data_at(spot) for spot in changes}
+        self.records.put_data(changes)
+        return {spot: text for spot, text in had.items() if text != changes[spot]}
+
+    def _prepare(self, keys: Keys, paint: Paint, whole: Keys | None) -> _Slice:
         before = self.store.read(keys)
-        after = before.copy()
+        after, disturbed = before.copy(), _NO_SPOTS
         paint(keys, after)
-        if whole is not None and len(plants := self._find_uprooted(keys, before, after)):
-            keys, before, after = self._with_chunks_of(plants, keys, before, after)
-            self._uproot(plants, keys, before, after, paint, whole)
+        if whole is not None:
+            if len(plants := self._find_uprooted(keys, before, after)):
+                keys, before, after = self._with_chunks_of(plants, keys, before, after)
+                self._uproot(plants, keys, before, after, paint, whole)
+            disturbed = self._find_disturbed(keys, before, after)
         undo, boxes = np.full_like(before, differences.KEEP), np.empty((len(keys), 6), np.int64)
         changed, reshaped = differences.compare(
-            self._grid.layout, self._library.solid, keys, before, after, undo, boxes
+            self._grid.layout, self._bodies, keys, before, after, undo, boxes
         )
         painted = boxes[:, 3] >= 0
         stale = self._grid.chunks_around(keys[painted], boxes[painted])
-        patch = Patch(keys[painted], undo[painted]) if recorded and changed else None
-        return _Slice(keys, before, keys[painted], after[painted], stale, changed, reshaped, patch)
+        return _Slice(
+            keys, before, keys[painted], after[painted], stale, changed, reshaped, undo[painted], disturbed
+        )
+
+    def _find_disturbed(self, keys: Keys, before: Blocks, after: Blocks, room: int = 64) -> Ints:
+        found, layout = np.empty((room, 2), np.int64), self._grid.layout
+        count = self.store.run(
+            lambda table: neighbors.find_disturbed(layout, table, self._rules, keys, (before, after), found)
+        )
+        return found[:count] if count <= room else self._find_disturbed(keys, before, after, count)
+
+    def _settle_neighbors(self, job: _Job) -> int:
+        """Returns how many blocks that took away. Those can disturb others in turn."""
+        removed = 0
+        while any(map(len, job.disturbed)):
+            spots = np.unique(np.concatenate(job.disturbed), axis=0)
+            job.disturbed.clear()
+            removed += self._settle(job, spots)
+        return removed
+
+    def _settle(self, job: _Job, spots: Ints) -> int:
+        ids, layout = np.empty_like(spots), self._grid.layout
+        self.store.run(lambda table: neighbors.settle(layout, table, self._rules, spots, ids))
+        differs = ids[:, 0] != ids[:, 1]
+        (holders, indices), (old, new) = spots[differs].T, ids[differs].T
+
+        def paint(keys: Keys, blocks: Blocks) -> None:
+            among = np.isin(holders, keys)
+            places = keys.searchsorted(holders[among]), indices[among]
+            blocks[places] = np.where(blocks[places] == old[among], new[among], blocks[places])
+
+        whole = np.unique(holders)
+        for start in range(0, len(whole), SMALL_EDIT_CHUNKS):
+            self._commit(job, whole[start : start + SMALL_EDIT_CHUNKS], paint, whole)
+        return int(np.count_nonzero(new == AIR))
 
     def _find_uprooted(self, keys: Keys, before: Blocks, after: Blocks) -> Ints:
-        kinds = self._library.solid, self._library.plant
+        kinds = self._library.solid, self._library.rests
         # At most every other block is a plant on ground, and four stand on each block of a shell's top.
         found = np.empty((len(keys) * (CHUNK_VOLUME // 2 + 4 * CHUNK**2), 2), np.int64)
         count = self.store.run(
@@ -143,5 +253,13 @@ class BlockEditor:
             paint(keys[inside], painted)
             final[inside] = painted
         places = keys.searchsorted(plants[:, 0]), plants[:, 1]
-        left = (final[places] == before[places]) & self._library.plant[before[places]]
+        left = (final[places] == before[places]) & self._library.rests[before[places]]
         after[places[0][left], places[1][left]] = AIR
+
+
+def _undoing(ready: _Slice, old_data: BlockData) -> Patch:
+    """A chunk in which only data changed is in the patch too, with all of its blocks kept."""
+    keys = np.union1d(ready.keys, np.array([key for key, _ in old_data], np.int64))
+    blocks = np.full((len(keys), CHUNK_VOLUME), differences.KEEP, np.uint16)
+    blocks[keys.searchsorted(ready.keys)] = ready.old_blocks
+    return Patch(keys, blocks, old_data)

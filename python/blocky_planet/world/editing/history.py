@@ -11,16 +11,17 @@ from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid.chunks import CHUNK_VOLUME
 from blocky_planet.util.arrays import Blocks, Keys
 from blocky_planet.world.editing.differences import KEEP
+from blocky_planet.world.records import BlockData
 
 MAX_HISTORY_BYTES = 64 << 20
-_OVERHEAD_BYTES = 800
+_OVERHEAD_BYTES, _SPOT_BYTES = 800, 200
 
 
 class Patch:
-    """Blocks to put into some chunks, as runs of equal ids. Most are `KEEP`."""
+    """Blocks to put into some chunks, as runs of equal ids. Most are `KEEP`. `data` goes in with them."""
 
-    def __init__(self, keys: Keys, blocks: Blocks) -> None:
-        self.keys = keys
+    def __init__(self, keys: Keys, blocks: Blocks, data: BlockData | None = None) -> None:
+        self.keys, self.data = keys, data or {}
         self.pack(blocks)
 
     def pack(self, blocks: Blocks) -> None:
@@ -28,6 +29,7 @@ class Patch:
         ends = np.append(np.flatnonzero(flat[1:] != flat[:-1]), len(flat) - 1)
         self._ids, self._lengths = flat[ends], np.diff(ends, prepend=-1).astype(np.int32)
         self.size = self.keys.nbytes + self._ids.nbytes + self._lengths.nbytes + _OVERHEAD_BYTES
+        self.size += sum(len(text or "") + _SPOT_BYTES for text in self.data.values())
 
     def unpack(self) -> Blocks:
         return np.repeat(self._ids, self._lengths).reshape(-1, CHUNK_VOLUME)
@@ -44,6 +46,8 @@ class Patch:
         shared = (own[mine] != KEEP) & (other[theirs] != KEEP)
         own[mine] = np.where(shared, other[theirs], own[mine])
         other[theirs] = np.where(shared, KEEP, other[theirs])
+        for spot in self.data.keys() & earlier.data.keys():
+            self.data[spot] = earlier.data.pop(spot)
         self.pack(own)
         earlier.pack(other)
 

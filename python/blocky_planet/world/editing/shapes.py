@@ -1,20 +1,24 @@
 """Turns the arguments of each kind of edit into an `Edit`. That checks them, and does none of the work."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from blocky_planet import checks
-from blocky_planet.blocks import BlockLibrary
+from blocky_planet.blocks import AIR, BlockLibrary
 from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
-from blocky_planet.grid import BlockAddress, Grid
+from blocky_planet.grid import Grid
+from blocky_planet.grid.cells import Cell, cell_at
+from blocky_planet.grid.facing import EDGE_TURNS
 from blocky_planet.util.arrays import Blocks, Keys
 from blocky_planet.util.vec3_rows import lengths_of
+from blocky_planet.world.block_states import UserState, id_at
 from blocky_planet.world.editing import brushes
+from blocky_planet.world.records import Spot
 
 MAX_FILL_RADIUS = 256
 MAX_BOX_SIZE = 512
@@ -33,11 +37,14 @@ class Edit(NamedTuple):
     `paint` changes copies of any of the chunks that `find_keys` lists, in order of urgency.
 
     It may be given a chunk more than once. It puts no block at or above radius `top`.
+    `data` is for the blocks that it paints, and replaces any that they have.
     """
 
     find_keys: Callable[[], Keys]
     paint: Paint
     top: int
+    cause: str
+    data: Mapping[Spot, str | None] | None = None
 
 
 class Shapes:
@@ -46,35 +53,62 @@ class Shapes:
     def __init__(self, grid: Grid, library: BlockLibrary) -> None:
         self._grid, self._library = grid, library
 
-    def block(self, address: BlockAddress, name: str) -> Edit:
-        cell, block = self._grid.cell_of(address), self._library.id_of(name)
-        key, index = brushes.locate(self._grid.layout, cell)
+    def blocks(self, ids: Mapping[Cell, int]) -> Edit:
+        spots = {brushes.locate(self._grid.layout, cell): block for cell, block in ids.items()}
 
-        def paint(_keys: Keys, blocks: Blocks) -> None:
-            blocks[0, index] = block
+        def paint(keys: Keys, blocks: Blocks) -> None:
+            for (key, index), block in spots.items():
+                blocks[keys == key, index] = block
 
-        return Edit(lambda: np.array([key], np.int64), paint, cell[3] + 1 if block else 0)
+        keys = np.array([*{key for key, _ in spots}], np.int64)
+        return Edit(lambda: keys, paint, max((it[3] + 1) * (ids[it] != AIR) for it in ids), "set")
 
-    def sphere(self, center: Iterable[float], radius: float, name: str) -> Edit:
-        ball, block = _checked_ball(center, radius), self._library.id_of(name)
-        paint = partial(brushes.paint_ball, self._grid.layout, ball, block)
-        return Edit(partial(self._keys_in, ball), paint, _top_of(ball) if block else 0)
+    def sphere(
+        self, center: Iterable[float], radius: float, name: str, state: UserState | None = None
+    ) -> Edit:
+        ball = _checked_ball(center, radius)
+        paint = self._filling(partial(brushes.paint_ball, self._grid.layout, ball), ball[0], name, state)
+        return Edit(partial(self._keys_in, ball), paint, _top_of(ball) * (name != "air"), "fill")
 
-    def box(self, center: Iterable[float], size: Iterable[float], name: str, axes: Axes | None) -> Edit:
+    def box(
+        self,
+        center: Iterable[float],
+        size: Iterable[float],
+        name: str,
+        axes: Axes | None,
+        state: UserState | None = None,
+    ) -> Edit:
         middle = checks.point("center", center)
         width, height, depth = (
             checks.number("each side of size", side, 0, MAX_BOX_SIZE) for side in checks.point("size", size)
         )
         halves = width / 2, height / 2, depth / 2
         box = middle, halves, _upright_axes(middle) if axes is None else _checked_axes(axes)
-        ball, block = (middle, math.hypot(*halves)), self._library.id_of(name)
-        paint = partial(brushes.paint_box, self._grid.layout, box, block)
-        return Edit(partial(self._keys_in, ball, box), paint, _top_of(ball) if block else 0)
+        ball = middle, math.hypot(*halves)
+        paint = self._filling(partial(brushes.paint_box, self._grid.layout, box), middle, name, state)
+        return Edit(partial(self._keys_in, ball, box), paint, _top_of(ball) * (name != "air"), "fill")
 
     def blast(self, center: Iterable[float], radius: float, power: float) -> Edit:
         ball, power = _checked_ball(center, radius), checks.number("power", power, 0, MAX_POWER)
         paint = partial(brushes.paint_blast, self._grid.layout, ball, power, self._library.toughness)
-        return Edit(partial(self._keys_in, ball), paint, 0)
+        return Edit(partial(self._keys_in, ball), paint, 0, "blast")
+
+    def _filling(
+        self, brush: Callable[[int, Keys, Blocks], None], center: Triple, name: str, state: UserState | None
+    ) -> Paint:
+        """The block keeps its heading over a sector's edge."""
+        layout = self._grid.layout
+        cell = cell_at(layout, center)
+        by_sector = self._library.turns[EDGE_TURNS[cell[0]], id_at(self._library, layout, cell, name, state)]
+        if (by_sector == by_sector[0]).all():
+            return partial(brush, int(by_sector[0]))
+
+        def paint(keys: Keys, blocks: Blocks) -> None:
+            starts = (keys >> 56).searchsorted(range(7)).tolist()
+            for block, start, stop in zip(by_sector.tolist(), starts, starts[1:], strict=False):
+                brush(block, keys[start:stop], blocks[start:stop])
+
+        return paint
 
     def _keys_in(self, ball: brushes.Ball, box: brushes.Box | None = None) -> Keys:
         """The chunks that may reach into a ball, and a box in it, nearest to the centre first."""

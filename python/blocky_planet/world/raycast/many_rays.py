@@ -1,6 +1,7 @@
 """Casts as many rays as a user likes in one call."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from blocky_planet.jit.decorators import kernel
 from blocky_planet.util.arrays import Flags, Floats, Ints, plain_floats
 from blocky_planet.world.raycast.rays import HIT, NEW, RayBatch, advance_rays
 from blocky_planet.world.storage.store import ChunkStore
+from blocky_planet.world.storage.table import ChunkTable
 
 # The store is locked for one slice at a time.
 _SLICE = 2048
@@ -110,9 +112,22 @@ def transformed(vectors: Floats, rows: Floats, is_shifted: Flags | bool) -> Floa
 
 
 def cast_many(
-    store: ChunkStore, layout: Layout, stops: Flags, top: int, rays: tuple[Floats, Floats, Floats]
+    store: ChunkStore,
+    layout: Layout,
+    stops: Flags,
+    top: int,
+    rays: tuple[Floats, Floats, Floats],
+    *,
+    as_cubes: bool = False,
 ) -> RayHits:
-    """`rays` is from `checked_rays`, and the rest is as for `advance_rays`."""
+    """`rays` is from `checked_rays`, and the rest is as for `advance_rays`. `as_cubes` ignores shapes."""
+    no_boxes = np.zeros((len(stops), 2), np.int64) if as_cubes else None
+
+    def advance(batch: RayBatch, table: ChunkTable) -> None:
+        advance_rays(
+            layout, table if no_boxes is None else table._replace(box_spans=no_boxes), stops, top, batch
+        )
+
     origins, directions, reaches = rays
     count = len(reaches)
     units = np.empty((count, 3))
@@ -137,6 +152,6 @@ def cast_many(
             hits.distances[part],
             hits.normals[part],
         )
-        store.run(lambda table: advance_rays(layout, table, stops, top, batch))  # noqa: B023
+        store.run(partial(advance, batch))
         _finish(batch, hits.positions[part])
     return hits

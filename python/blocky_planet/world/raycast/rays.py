@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import Cell, cell_towards
 from blocky_planet.grid.chunks import index_of_cell, key_of_cell
 from blocky_planet.grid.layout import Layout
@@ -22,12 +23,13 @@ from blocky_planet.grid.walk import (
 from blocky_planet.jit.decorators import inline, kernel
 from blocky_planet.util.arrays import Flags, Floats, Ints
 from blocky_planet.util.vec3 import dot, plus
+from blocky_planet.world.raycast.boxes import FIRST_BOX_FACE, box_normal, enter_boxes
 from blocky_planet.world.raycast.skipping import skip_blocks, skip_chunk
 from blocky_planet.world.storage.table import MISSING, ChunkTable, find_row
 
 NEW, WAITING, HIT, MISSED = range(4)
 _LEAST_LAYER_TO_SKIP = 16
-# The cell that a ray left, the one that it entered, the face between them, and the distance there.
+# The cell that a ray left, the one that it entered, the face between them or of a box, and the distance.
 _Step = tuple[Cell, Cell, int, float]
 
 
@@ -60,9 +62,17 @@ def _load_cell(values: Ints) -> Cell:
 
 
 @inline
-def _note_step(layout: Layout, rays: RayBatch, index: int, ray: Ray, step: _Step) -> None:
+def normal_at(layout: Layout, table: ChunkTable, ray: Ray, step: _Step) -> Triple:
     before, cell, face, distance = step
-    normal = inward_normal(layout, ray, before, face, distance)
+    if face >= FIRST_BOX_FACE:
+        return box_normal(layout, cell, table.boxes, face, plus(ray.origin, ray.direction, distance))
+    return inward_normal(layout, ray, before, face, distance)
+
+
+@inline
+def _note_step(layout: Layout, table: ChunkTable, rays: RayBatch, index: int, ray: Ray, step: _Step) -> None:
+    before, cell, _, distance = step
+    normal = normal_at(layout, table, ray, step)
     rays.distances[index] = distance
     for item in range(5):
         rays.cells[index, 0, item], rays.cells[index, 1, item] = cell[item], before[item]
@@ -107,10 +117,19 @@ def walk_blocks(
         if key != key_of_cell(layout, cell):
             key = key_of_cell(layout, cell)
             row = find_row(layout, table, key)
-        if row == MISSING or stops[table.pool[row, index_of_cell(layout, cell)]]:
-            return WAITING if row == MISSING else HIT, (before, cell, face, distance)
+        if row == MISSING:
+            return WAITING, (before, cell, face, distance)
+        block = table.pool[row, index_of_cell(layout, cell)]
+        if stops[block]:
+            rows = table.box_spans[block, 0], table.box_spans[block, 1]
+            if rows[0] == rows[1]:
+                return HIT, (before, cell, face, distance)
+            span = distance, min(find_exit(layout, ray, cell, distance)[0], max_distance)
+            met, box_face = enter_boxes(layout, ray, cell, table.boxes, rows, span)
+            if met < math.inf:
+                return HIT, (before, cell, box_face if box_face >= 0 else face, met)
         # Near the centre, a chunk is too far from a box for these short cuts.
-        if cell[3] >= _LEAST_LAYER_TO_SKIP and distance >= skips_from:
+        elif cell[3] >= _LEAST_LAYER_TO_SKIP and distance >= skips_from:
             span = distance, max_distance
             if row < table.uniform_rows:
                 cell, distance = skip_chunk(layout, ray, cell, span)
@@ -131,9 +150,9 @@ def advance_rays(layout: Layout, table: ChunkTable, stops: Flags, top: int, rays
         if rays.states[index] == NEW:
             rays.states[index], step = enter_blocks(layout, ray, top, rays.max_distances[index])
             if rays.states[index] == WAITING:
-                _note_step(layout, rays, index, ray, step)
+                _note_step(layout, table, rays, index, ray, step)
         if rays.states[index] == WAITING:
             cell, span = _load_cell(rays.cells[index, 0]), (rays.distances[index], rays.max_distances[index])
             rays.states[index], step = walk_blocks(layout, table, stops, top, ray, cell, span, 0.0)
             if rays.states[index] != MISSED and step[2] >= 0:
-                _note_step(layout, rays, index, ray, step)
+                _note_step(layout, table, rays, index, ray, step)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from blocky_planet.blocks import AIR
 from blocky_planet.checks import Triple
 from blocky_planet.grid import cells
 from blocky_planet.grid.chunks import index_of_cell, key_of_cell
@@ -30,10 +31,13 @@ class BlockCache:
         self._chunks: dict[int, Blocks] = {}
 
     def block_at(self, point: Triple) -> str:
-        """Above the ceiling that is "air"."""
+        return self._planet.library.plain_name(self.id_at(point))
+
+    def id_at(self, point: Triple) -> int:
+        """Above the ceiling that is air."""
         planet = self._planet
         if math.hypot(*point) >= planet.grid.ceiling:
-            return "air"
+            return AIR
         if self._stale:
             for key in self._chunks.keys() & self._stale.take().tolist():
                 del self._chunks[key]
@@ -42,4 +46,4 @@ class BlockCache:
             if len(self._chunks) >= _KEPT_CHUNKS:
                 del self._chunks[next(iter(self._chunks))]
             self._chunks[key] = planet.store.read(np.array([key], np.int64))[0]
-        return planet.library.names[self._chunks[key].item(index)]
+        return int(self._chunks[key].item(index))

@@ -29,10 +29,10 @@ ENTRIES_PER_ROW = 2
 _MOST_MISSES = 4096
 
 
-def new_rows(count: int, touched: int) -> Blocks:
+def new_rows(count: int, touched: range = range(0)) -> Blocks:
     """Rows take no memory until they are first written, and that write can take milliseconds."""
-    rows = np.empty((count, CHUNK_VOLUME), np.uint16)
-    rows[:touched] = 0
+    rows = np.zeros((count, CHUNK_VOLUME), np.uint16)
+    rows[touched.start : touched.stop] = 0
     return rows
 
 
@@ -44,12 +44,13 @@ class ChunkPool:
     A row is first `claim`ed, so that its memory can be touched with no lock held, and then `offer`ed.
     """
 
-    def __init__(self, terrain: Terrain, block_count: int, rows: int) -> None:
-        pool = new_rows(block_count + rows, 0)
-        pool[:block_count] = np.arange(block_count)[:, None]
+    def __init__(self, terrain: Terrain, rows: int) -> None:
+        block_count = len(terrain.library.names)
+        pool = new_rows(block_count + rows)
+        pool[terrain.core_block] = terrain.core_block
         entries, misses = np.empty((0, COLUMNS), np.int64), np.empty(_MOST_MISSES, np.int64)
         self.counts = np.zeros(EDITED_ENTRIES + 1, np.int64)
-        limits = terrain.bottom, terrain.top, terrain.core_block
+        limits = terrain.bottom, terrain.top, terrain.core_block, *terrain.library.tables.boxes
         self.table = tables.ChunkTable(
             entries, pool, np.empty(len(pool), np.int64), misses, self.counts, block_count, *limits
         )
@@ -102,10 +103,11 @@ class ChunkPool:
         if len(pool) >= len(larger):
             return True
         if self._larger is None:
-            self._larger, self._copied_rows = larger, 0
+            self._larger, self._copied_rows = larger, self.table.uniform_rows
         part = slice(self._copied_rows, min(self._copied_rows + CHUNKS_PER_LOCK, self.claimed_rows))
         self._larger[part], self._copied_rows = pool[part], part.stop
         if part.stop == self.claimed_rows:
+            self._copy_uniform_rows(self._larger)
             free_rows = np.resize(self.table.free_rows, len(self._larger))
             self.table, self._larger = self.table._replace(pool=self._larger, free_rows=free_rows), None
         return False
@@ -113,7 +115,7 @@ class ChunkPool:
     def write(self, keys: Keys, blocks: Blocks, *, edited: bool) -> None:
         if (lacking := len(keys) - self.free_rows) > 0:
             if self.claimed_rows + lacking > len(self.table.pool):
-                larger = new_rows(2 * len(self.table.pool) + lacking, 0)
+                larger = new_rows(2 * len(self.table.pool) + lacking)
                 while not self.move_into(larger):
                     pass
             self.offer(self.claim(lacking))
@@ -156,11 +158,19 @@ class ChunkPool:
     def renew_if_empty(self) -> None:
         """Swaps the pool for one whose rows have never been written, and so take no memory."""
         if not self.used_rows and self.claimed_rows == self._offered_rows:
-            pool, uniform_rows = new_rows(len(self.table.pool), 0), self.table.uniform_rows
-            pool[:uniform_rows] = self.table.pool[:uniform_rows]
+            pool, uniform_rows = new_rows(len(self.table.pool)), self.table.uniform_rows
+            self._copy_uniform_rows(pool)
             self.table, self._larger = self.table._replace(pool=pool), None
             self.claimed_rows = self._offered_rows = uniform_rows
             self.counts[FREE_ROWS] = 0
+
+    def _copy_uniform_rows(self, pool: Blocks) -> None:
+        """Only those in use, since a planet has thousands of ids and few of them ever fill a chunk."""
+        rows = self.table.entries[:, ROW]
+        used = np.unique(
+            np.append(rows[(rows > 0) & (rows < self.table.uniform_rows)], self.table.core_block)
+        )
+        pool[used] = used[:, None]
 
     def _free(self, rows: Ints) -> None:
         self.table.free_rows[self.free_rows : self.free_rows + len(rows)] = rows

@@ -60,14 +60,14 @@ class ChunkStore:
     It goes over its capacity only by the chunks that the calls under way have used.
     """
 
-    def __init__(self, grid: Grid, terrain: Terrain, block_count: int, capacity: int = CACHED_CHUNKS) -> None:
+    def __init__(self, grid: Grid, terrain: Terrain, capacity: int = CACHED_CHUNKS) -> None:
         self.lock = threading.RLock()
         self._is_locked_here: Callable[[], bool] = self.lock._is_owned  # type: ignore[attr-defined]
         self._fetched = threading.Condition(self.lock)
         self._grid = grid
         self._terrain = terrain
         self._capacity = capacity
-        self._pool = ChunkPool(terrain, block_count, capacity + _HEADROOM_ROWS)
+        self._pool = ChunkPool(terrain, capacity + _HEADROOM_ROWS)
         self._spill = PageFile()
         self._under_way: set[int] = set()
         # The clock at the start of each call that lacks chunks. All that was used since then stays.
@@ -219,7 +219,7 @@ class ChunkStore:
         outgrown = self._pool.table.pool
         if rows <= len(outgrown):
             return
-        larger = new_rows(rows, min(self._pool.claimed_rows, rows))
+        larger = new_rows(rows, range(self._pool.table.uniform_rows, self._pool.claimed_rows))
         while True:
             with self.lock:
                 if self._pool.move_into(larger):

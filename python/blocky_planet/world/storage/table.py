@@ -7,7 +7,7 @@ from blocky_planet.grid.cells import Cell
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, first_cell, index_of_cell, key_of_cell
 from blocky_planet.grid.layout import Layout
 from blocky_planet.jit.decorators import inline, inner, kernel
-from blocky_planet.util.arrays import Blocks, Ints, Keys
+from blocky_planet.util.arrays import Blocks, Floats, Ints, Keys
 
 # The columns of an entry.
 KEY, ROW, LAST_USED, VERSION = range(4)
@@ -26,10 +26,11 @@ CLOCK, ENTRIES, FREE_ROWS, MISSES, EDITED_ENTRIES = range(5)
 class ChunkTable(NamedTuple):
     """Open addressing over `entries`, each of which names a row of `pool`.
 
-    The first `uniform_rows` rows each hold nothing but the block with that id, and all uniform chunks
-    share them. Chunks wholly under `bottom` or over `top` need no entry unless they were edited. An
-    edited chunk keeps its entry while it is paged out.
+    The first `uniform_rows` rows each hold nothing but the block with that id, once a uniform chunk needs
+    it, and all such chunks share them. Chunks wholly under `bottom` or over `top` need no entry unless they
+    were edited. An edited chunk keeps its entry while it is paged out.
     Kernels note the chunks that they lacked in `misses`, and are run again once those are there.
+    `box_spans` and `boxes` are the library's, so that whatever reads blocks knows their shapes too.
     """
 
     entries: Ints
@@ -41,6 +42,8 @@ class ChunkTable(NamedTuple):
     bottom: int
     top: int
     core_block: int
+    box_spans: Ints
+    boxes: Floats
 
 
 @inline
@@ -119,7 +122,8 @@ def write_chunks(table: ChunkTable, keys: Keys, blocks: Blocks, edited: bool) ->
         if differences:
             table.counts[FREE_ROWS] -= 1
             entry[ROW] = table.free_rows[table.counts[FREE_ROWS]]
-            target = table.pool[entry[ROW]]
+        target = table.pool[entry[ROW]]
+        if differences or target[0] != source[0]:
             for index in range(CHUNK_VOLUME):
                 target[index] = source[index]
 

@@ -27,7 +27,7 @@ def mean_color(texture: Texture2D) -> Floats:
 
 def top_colors(library: BlockLibrary, textures: BlockTextures) -> Floats:
     """Returns the colour of each block's top, by block id."""
-    layers, which = np.unique(library.texture_layers[:, TOP_TEXTURE], return_inverse=True)
+    layers, which = np.unique(library.tables.texture_layers[:, TOP_TEXTURE], return_inverse=True)
     means = [mean_color(textures.by_name[library.texture_names[layer]]) for layer in layers]
     colors: Floats = np.array(means)[which]
     ice, water = library.id_of("ice"), library.id_of("water")
