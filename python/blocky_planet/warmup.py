@@ -309,6 +309,15 @@ def _edits() -> None:
     preview_box(planet, address, address)
 
 
+def _structure_files() -> None:
+    import nbtlib
+
+    from blocky_planet.structures.formats.nbt import List, read_nbt, write_nbt
+
+    root = read_nbt(write_nbt({"blocks": nbtlib.List([nbtlib.Compound()])}))
+    next(root.need("blocks", List).batches()).where("", "")
+
+
 def _mass() -> None:
     from blocky_planet.mass import MassField, block_mass
 
@@ -384,4 +393,5 @@ _STEPS: dict[str, Callable[[], None]] = {
     "orbits": _orbits,
     "impacts": _impacts,
     "the grid and rays": _grid,
+    "structure files": _structure_files,
 }

@@ -6,6 +6,7 @@ from typing import Any
 
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from blocky_planet import BlockAddress, BlockyPlanetError, Structure
+from blocky_planet.structures.formats.files import EXTENSIONS_IN_WORDS
 from blocky_planet.structures.preview import Preview, preview_box, preview_placing
 from godot import InputEvent, Node, ProjectSettings, export, exposed
 from scenes.demo.builder import Builder
@@ -140,7 +141,8 @@ class Blueprints(Node):
     def _held(self) -> Structure:
         if self.structure is None:
             raise BlockyPlanetError(
-                with_keys("first mark two corners with {mark_corner}, or drop a .vox or .schem file here")
+                with_keys("first mark two corners with {mark_corner}")
+                + f", or drop a {EXTENSIONS_IN_WORDS} file here"
             )
         return self.structure
 

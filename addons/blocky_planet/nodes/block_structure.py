@@ -9,9 +9,10 @@ from addons.blocky_planet.runtime.common.main_thread import main_thread_only
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
 from addons.blocky_planet.runtime.placement.ground_probe import above
 from addons.blocky_planet.runtime.placement.structure_builder import StructureBuilder
+from blocky_planet.structures.formats.files import EXTENSIONS
 from godot import PROPERTY_HINT_FILE_PATH, PROPERTY_USAGE_EDITOR, Node3D, export, exposed
 
-FILE_FILTER = "*.vox,*.schem"
+FILE_FILTER = ",".join(f"*{extension}" for extension in EXTENSIONS)
 _IGNORED = ("rotation", "quaternion", "basis", "scale", "rotation_edit_mode", "rotation_order")
 
 
@@ -22,7 +23,7 @@ def _option(doc: str) -> dict[str, Any]:
 @exposed(tool=True, global_name=True, icon="../icons/block_structure.svg")
 @main_thread_only
 class BlockStructure(Node3D):
-    """Builds a .vox or .schem file on the BlockyPlanet above it in the tree, when the game starts.
+    """Builds a structure's file on the BlockyPlanet above it in the tree, when the game starts.
 
     The structure's origin goes in the block that holds this node. A save that does not have it yet gets it,
     round whatever the player has built or dug there.
@@ -32,7 +33,15 @@ class BlockStructure(Node3D):
         str,
         hint=PROPERTY_HINT_FILE_PATH,
         hint_string=FILE_FILTER,
-        doc="A MagicaVoxel model or a Sponge schematic.",
+        doc="A MagicaVoxel .vox model, or a Minecraft .schem, .schematic, .litematic or .nbt file.",
+        changed="runtime.keep_preview_current",
+    )
+    frame = export(
+        int,
+        0,
+        range=(0, 100),
+        or_greater=True,
+        doc="Which frame of a .vox animation to build.",
         changed="runtime.keep_preview_current",
     )
     turns = export(int, 0, range=(0, 3), **_option("Quarter turns, anticlockwise as seen from above."))

@@ -11,7 +11,7 @@ from blocky_planet import checks
 from blocky_planet.blocks.states import FULL_NAME, plain_name
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.structures.formats import files
-from blocky_planet.structures.formats.contents import MAX_NAMES, Contents, Index, check_size, tidy
+from blocky_planet.structures.formats.contents import MAX_FRAME, MAX_NAMES, Contents, Index, check_size, tidy
 from blocky_planet.structures.formats.files import FilePath
 
 _NAMES_IN_A_WARNING = 12
@@ -21,7 +21,7 @@ class Structure:
     """A box of blocks, with y up. It never changes, and can be placed on any planet, any number of times.
 
     Args:
-        names: Block names, nested as `names[x][y][z]`.
+        names: Block names, plain or full, nested as `names[x][y][z]`.
         origin: The (x, y, z) of the block that it is placed by: the middle of its bottom layer by default.
     """
 
@@ -39,16 +39,19 @@ class Structure:
         self.is_from_file = False
 
     @classmethod
-    def load(cls, path: FilePath) -> "Structure":
-        """Reads a MagicaVoxel .vox or a Sponge .schem file. Warns once if blocks got stand-ins."""
-        return cls._parse(files.read_file(path), path)
+    def load(cls, path: FilePath, *, frame: int = 0) -> "Structure":
+        """Reads a .vox, .schem, .schematic, .litematic or .nbt file. Warns once if blocks got stand-ins.
+
+        `frame` chooses a frame of a .vox animation.
+        """
+        return cls._parse(files.read_file(path), path, frame)
 
     @classmethod
-    def from_bytes(cls, data: bytes, name: FilePath) -> "Structure":
+    def from_bytes(cls, data: bytes, name: FilePath, *, frame: int = 0) -> "Structure":
         """Like `load`, for a file that is in memory. The extension of `name` says which format it has."""
         if not isinstance(data, bytes | bytearray | memoryview):
             raise BlockyPlanetError(f"data must be bytes, not {type(data).__name__}")
-        return cls._parse(bytes(data), name)
+        return cls._parse(bytes(data), name, frame)
 
     def save(self, path: FilePath) -> None:
         """Writes a Sponge .schem file. If that fails, the file is as it was."""
@@ -70,6 +73,11 @@ class Structure:
         return int(np.count_nonzero(self.contents.cells))
 
     @property
+    def frame_count(self) -> int:
+        """How many frames its file has: 1, unless that is an animation."""
+        return self.contents.frame_count
+
+    @property
     def stand_ins(self) -> Mapping[str, str]:
         """The blocks of its file that we lack, and what each became."""
         return MappingProxyType(self.contents.stand_ins)
@@ -83,8 +91,8 @@ class Structure:
         return f"<Structure of {self.block_count} blocks, size {self.size}, origin {self.origin}>"
 
     @classmethod
-    def _parse(cls, data: bytes, name: FilePath) -> "Structure":
-        structure = from_contents(files.parse(data, name))
+    def _parse(cls, data: bytes, name: FilePath, frame: int) -> "Structure":
+        structure = from_contents(files.parse(data, name, checks.whole_number("frame", frame, 0, MAX_FRAME)))
         structure.is_from_file = True
         warn_of_stand_ins(f"'{name}' has blocks that Blocky Planet lacks", structure.stand_ins)
         return structure
@@ -99,7 +107,8 @@ def from_contents(contents: Contents) -> Structure:
 def warn_of_stand_ins(problem: str, stand_ins: Mapping[str, str], stacklevel: int = 4) -> None:
     """Gives one warning for all stand-ins, attributed to the user's call."""
     if stand_ins:
-        listed = [f"{new} for {old[:64]}" for old, new in sorted(stand_ins.items())[:_NAMES_IN_A_WARNING]]
+        first = sorted(stand_ins.items())[:_NAMES_IN_A_WARNING]
+        listed = [f"{plain_name(new)} for {old[:64]}" for old, new in first]
         rest = f", and {len(stand_ins) - len(listed)} more" if len(stand_ins) > len(listed) else ""
         warnings.warn(f"{problem}. Stand-ins: {', '.join(listed)}{rest}", stacklevel=stacklevel)
 

@@ -1,7 +1,8 @@
-"""Builds .vox and .schem files byte by byte, with no help from the code under test or its NBT library."""
+"""Builds structure files byte by byte, with no help from the code under test or its NBT library."""
 
 import gzip
 import struct
+import zlib
 
 
 def ints(*values):
@@ -44,6 +45,25 @@ def shape(number, model_number):
     return chunk(b"nSHP", ints(number) + attributes() + ints(1, model_number) + attributes())
 
 
+def animated_shape(number, models_by_frame, loop=0):
+    keyframes = b"".join(ints(model) + attributes(_f=frame) for frame, model in models_by_frame.items())
+    return chunk(b"nSHP", ints(number) + attributes(_loop=loop) + ints(len(models_by_frame)) + keyframes)
+
+
+def animated_transform(number, child, *frames):
+    keyframes = b"".join(attributes(**frame) for frame in frames)
+    return chunk(b"nTRN", ints(number) + attributes() + ints(child, -1, -1, len(frames)) + keyframes)
+
+
+def material(color, **pairs):
+    return chunk(b"MATL", ints(color) + attributes(**pairs))
+
+
+def packed_model(size, dense):
+    """Teardown's kind. `dense` runs along x, then y, then z."""
+    return chunk(b"SIZE", ints(*size)) + chunk(b"TDCZ", ints(*size) + zlib.compress(bytes(dense)))
+
+
 def layer(number, hidden):
     return chunk(b"LAYR", ints(number) + attributes(_hidden=hidden) + ints(-1))
 
@@ -84,10 +104,13 @@ def varint(number):
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
+def sides(size):
+    return dict(zip(("Width", "Height", "Length"), map(short, size), strict=True))
+
+
 def schem_nbt(version, size, palette, numbers, **more):
     """`numbers` run along x, then z, then y."""
-    sides = dict(zip(("Width", "Height", "Length"), map(short, size), strict=True))
-    root, data = {"Version": version, **sides}, b"".join(map(varint, numbers))
+    root, data = {"Version": version, **sides(size)}, b"".join(map(varint, numbers))
     if version == 3:
         return nbt({"Schematic": root | {"Blocks": {"Palette": palette, "Data": data}} | more})
     return nbt(root | {"Palette": palette, "BlockData": data} | more, "Schematic")
@@ -95,3 +118,49 @@ def schem_nbt(version, size, palette, numbers, **more):
 
 def schem(*arguments, **more):
     return gzip.compress(schem_nbt(*arguments, **more))
+
+
+def palette_entry(state):
+    name, _, pairs = state.removesuffix("]").partition("[")
+    properties = {"Properties": dict(pair.split("=") for pair in pairs.split(","))} if pairs else {}
+    return {"Name": name if ":" in name else f"minecraft:{name}"} | properties
+
+
+def long_array(numbers, bits, padded=False):
+    """Packs them as one great number, lowest first."""
+    to_a_long = 64 // bits
+    starts = [n // to_a_long * 64 + n % to_a_long * bits if padded else n * bits for n in range(len(numbers))]
+    whole = sum(int(number) << start for number, start in zip(numbers, starts, strict=True))
+    longs = [whole >> start & 2**64 - 1 for start in range(0, starts[-1] + bits, 64)]
+    return Raw((12, struct.pack(f">i{len(longs)}Q", len(longs), *longs)))
+
+
+def region(position, size, states, numbers, bits=None, padded=False, **more):
+    """`numbers` run along x, then z, then y."""
+    return {
+        "Position": dict(zip("xyz", position, strict=True)),
+        "Size": dict(zip("xyz", size, strict=True)),
+        "BlockStatePalette": [palette_entry(state) for state in states],
+        "BlockStates": long_array(numbers, bits or max(2, (len(states) - 1).bit_length()), padded),
+    } | more
+
+
+def litematic(*regions, **more):
+    return nbt({"Version": 6, "Regions": {f"r{n}": tags for n, tags in enumerate(regions)}} | more)
+
+
+def mcedit(size, blocks, **more):
+    """`blocks` are (id, data), along x, then z, then y."""
+    ids, data = bytes(number & 255 for number, _ in blocks), bytes(data for _, data in blocks)
+    return nbt(sides(size) | {"Materials": "Alpha", "Blocks": ids, "Data": data} | more, "Schematic")
+
+
+def structure_nbt(size, states, numbers_by_position, **more):
+    listed = [{"pos": list(position), "state": number} for position, number in numbers_by_position.items()]
+    palette = {"palette": [palette_entry(state) for state in states]} if states else {}
+    return nbt({"size": list(size), "blocks": listed} | palette | more)
+
+
+def many(count, item):
+    """A list of one compound, many times."""
+    return Raw((9, struct.pack(">bi", 10, count) + tag(item)[1] * count))

@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import json
 import os
 import warnings
 from pathlib import Path
@@ -9,20 +10,22 @@ from pathlib import Path
 import nbtlib
 import numpy as np
 import pytest
-from PIL import Image
 
-from blocky_planet import BlockyPlanetError, Structure
+from blocky_planet import BlockyPlanetError, Planet, Structure
 from blocky_planet.blocks.standard import STANDARD_BLOCKS
-from blocky_planet.structures.formats import minecraft
-from blocky_planet.structures.formats.colors import PLAIN_COLORS
+from core.structures.loaded import blocks_of
 from core.structures.structure_files import (
+    animated_shape,
+    animated_transform,
     chunk,
     colors,
     group,
     int_array,
     ints,
     layer,
+    material,
     model,
+    packed_model,
     schem,
     schem_nbt,
     shape,
@@ -30,16 +33,11 @@ from core.structures.structure_files import (
     vox,
 )
 
-RED, GREEN, BLUE, WHITE = "red_wool", "green_wool", "blue_wool", "snow"
+RED, GREEN, BLUE, WHITE = (f"paint[color={color}]" for color in ("ff0000", "00ff00", "0000ff", "ffffff"))
 PALETTE = colors(0xFF0000, 0x00FF00, 0x0000FF, 0xFFFFFF)
 # White at the corner, and red, green and blue along the file's x, y and z.
 AXES = model((2, 2, 2), [(0, 0, 0, 4), (1, 0, 0, 1), (0, 1, 0, 2), (0, 0, 1, 3)])
 DOT = model((1, 1, 1), [(0, 0, 0, 4)])
-
-
-def blocks_of(data, name="a.vox"):
-    names = Structure.from_bytes(data, name).to_array()
-    return {index: names[index] for index in np.ndindex(names.shape) if names[index] != "air"}
 
 
 def test_a_vox_model_is_stood_up_without_being_mirrored():
@@ -54,17 +52,59 @@ def test_a_vox_model_is_stood_up_without_being_mirrored():
 
 
 def test_a_vox_file_with_no_palette_has_the_default_one():
-    expected = {1: WHITE, 6: "yellow_wool", 217: RED, 229: GREEN, 239: BLUE, 250: "stone", 254: "black_wool"}
+    expected = {1: "ffffff", 6: "ffff00", 217: "dd0000", 229: "00aa00", 239: "0000aa", 250: "888888"}
     row = model((len(expected), 1, 1), [(x, 0, 0, color) for x, color in enumerate(expected)])
-    assert list(blocks_of(vox(row)).values()) == list(expected.values())
+    assert list(blocks_of(vox(row)).values()) == [f"paint[color={it}]" for it in expected.values()]
 
 
-def test_each_blocks_own_colour_is_its_textures_and_gives_that_block():
-    row = model((len(PLAIN_COLORS), 1, 1), [(x, 0, 0, x + 1) for x in range(len(PLAIN_COLORS))])
-    assert list(blocks_of(vox(row, colors(*PLAIN_COLORS.values()))).values()) == list(PLAIN_COLORS)
-    for name, color in PLAIN_COLORS.items():
-        with Image.open(Path(__file__).parents[3] / f"addons/blocky_planet/textures/{name}.png") as image:
-            assert np.allclose(np.array(image)[..., :3].mean(axis=(0, 1)), list(color.to_bytes(3)), atol=8)
+@pytest.mark.parametrize(
+    ("made_of", "block"),
+    [
+        (material(2, _type="_glass"), "glass"),
+        (material(2, _type="_glass", _emit=0.5), "glass"),
+        (material(2, _type="_emit"), "lamp"),
+        (material(2, _type="_emit", _emit=0), "paint"),
+        (material(2, _type="_metal", _alpha=0.5, _emit=1), "paint"),
+        (material(2, _type="_blend", _trans=0.3), "glass"),
+        (material(2, _type="_blend", _emit=0.3), "lamp"),
+        (material(2, _type="_blend", _emit="much"), "paint"),
+        (chunk(b"MATT", ints(2, 2, 0, 0)), "glass"),
+        (chunk(b"MATT", ints(2, 3, 0, 0)), "lamp"),
+    ],
+)
+def test_voxels_keep_their_colour_glass_and_glow(made_of, block):
+    row = model((3, 1, 1), [(x, 0, 0, x + 1) for x in range(3)])
+    found = blocks_of(vox(row, colors(0xFF0000, 0x52C1BB, 0xFFFFFF), made_of))
+    assert list(found.values()) == [RED, f"{block}[color=52c1bb]", WHITE]
+
+
+def test_a_model_of_teardown_is_read_like_any_other():
+    dense = np.random.default_rng(1).integers(0, 5, (4, 3, 5), np.uint8)
+    listed = model((5, 3, 4), [(x, y, z, dense[z, y, x]) for z, y, x in np.argwhere(dense)])
+    assert blocks_of(vox(packed_model((5, 3, 4), dense), PALETTE)) == blocks_of(vox(listed, PALETTE))
+    assert blocks_of(vox(packed_model((300, 1, 1), [0] * 299 + [1]), PALETTE)) == {(299, 0, 0): RED}
+
+
+def test_a_frame_chooses_models_and_moves_them():
+    data = vox(
+        *(DOT, model((1, 1, 1), [(0, 0, 0, 1)]), model((1, 1, 1), [(0, 0, 0, 2)]), PALETTE),
+        *(transform(0, 1), group(1, 2, 4), transform(2, 3), shape(3, 0)),
+        animated_transform(4, 5, {"_f": 5, "_t": "10 0 0"}, {"_f": 1, "_t": "2 0 0"}),
+        animated_shape(5, {0: 1, 2: 2}, loop=1),
+    )
+    expected = [(2, RED), (2, RED), (4, GREEN), (6, RED), (8, RED), (10, GREEN)]
+    for frame, (x, color) in enumerate(expected):
+        assert blocks_of(data, frame=frame) == {(0, 0, 0): WHITE, (x, 0, 0): color}
+    assert Structure.from_bytes(data, "a.vox").frame_count == 6
+    for file, name, frame, cause in [
+        (data, "a.vox", 6, "no frame 6: its frames are 0 to 5"),
+        (data, "a.vox", -1, "frame must be a whole number"),
+        (data, "a.vox", "1", "frame must be a whole number"),
+        (vox(DOT, DOT), "a.vox", 1, "not an animation"),
+        (schem(2, (1, 1, 1), {"stone": 0}, [0]), "a.schem", 1, "not an animation"),
+    ]:
+        with pytest.raises(BlockyPlanetError, match=cause):
+            Structure.from_bytes(file, name, frame=frame)
 
 
 @pytest.mark.parametrize("columns", list(itertools.permutations(range(3))))
@@ -98,9 +138,10 @@ def test_models_with_no_scene_are_merged_unless_they_are_frames():
     other = model((2, 1, 1), [(1, 0, 0, 1)])
     assert blocks_of(vox(DOT, other, PALETTE)) == {(0, 0, 0): WHITE, (1, 0, 0): RED}
     assert blocks_of(vox(chunk(b"PACK", ints(2)), DOT, other, PALETTE)) == {(0, 0, 0): WHITE}
+    assert blocks_of(vox(chunk(b"PACK", ints(2)), DOT, other, PALETTE), frame=1) == {(1, 0, 0): RED}
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize("build", [schem, schem_nbt])
 def test_schematics_with_long_numbers_and_entities(version, build):
     palette = {"minecraft:air": 5, "oak_log[axis=y]": 127, "minecraft:glass": 128, "minecraft:poppy": 20_000}
@@ -126,34 +167,17 @@ def test_a_schematics_origin_is_kept_if_it_lies_inside(version, more, origin):
     assert Structure.from_bytes(data, "a.schem").origin == origin
 
 
-def test_unknown_blocks_get_stand_ins_and_one_warning():
-    expected = {
-        "minecraft:stone_brick_stairs[facing=east]": "stone_bricks",
-        "minecraft:stripped_birch_wood": "log",
-        "minecraft:red_stained_glass_pane": "glass",
-        "minecraft:dark_oak_slab": "planks",
-        "minecraft:lime_concrete": "green_wool",
-        "minecraft:wall_torch": "lamp",
-        "somemod:gizmo": "stone",
-    }
-    data = schem(2, (7, 1, 1), dict(zip(expected, itertools.count())), range(7))
-    with pytest.warns(UserWarning, match="stone for somemod:gizmo") as caught:
-        structure = Structure.from_bytes(data, "a.schem")
-    assert len(caught) == 1 and caught[0].filename == __file__
-    assert structure.to_array().ravel().tolist() == list(expected.values())
-    assert structure.stand_ins["wall_torch"] == "lamp"
-    assert {*minecraft._STAND_INS, *minecraft._STATES} <= set(STANDARD_BLOCKS.names)
-
-
 @pytest.mark.parametrize("custom", [3, 300, 17_000])
 def test_every_name_survives_a_round_trip(tmp_path, custom):
-    kinds = ["air", *STANDARD_BLOCKS.types, "oak_planks", "cave_air", *(f"mine_{n}" for n in range(custom))]
-    names = np.random.default_rng(1).permutation(np.resize(kinds, 31 * 20 * 29)).reshape(31, 20, 29)
+    kinds = [*STANDARD_BLOCKS.names, "oak_planks", "cave_air", "door[lock=2]", "mine[facing=east,size=3]"]
+    kinds += [f"{name}[color=52c1bb]" for name in ("glass", "lamp", "wool", "carpet", "pane")]
+    kinds += [f"mine_{n}" if n % 9 else f"paint[color={n * 977:06x}]" for n in range(custom)]
+    names = np.random.default_rng(1).permutation(np.resize(kinds, 31 * 24 * 29)).reshape(31, 24, 29)
     path = tmp_path / "mein Häuschen 家.SCHEM"
     Structure(names, origin=(0, 7, 28)).save(path)
     with warnings.catch_warnings(action="error"):
         loaded = Structure.load(str(path))
-    assert (loaded.to_array() == names).all() and loaded.origin == (0, 7, 28)
+    assert (loaded.to_array(states=True) == names).all() and loaded.origin == (0, 7, 28)
     assert loaded.block_count == np.count_nonzero(names != "air")
     assert list(tmp_path.iterdir()) == [path]
 
@@ -166,6 +190,40 @@ def test_what_is_saved_is_a_version_3_schematic_in_minecrafts_names(tmp_path):
     states = {number: state for state, number in root["Blocks"]["Palette"].items()}
     saved = [states[number] for number in root["Blocks"]["Data"]]
     assert saved == ["minecraft:oak_planks", "blocky_planet:mine", "minecraft:air", "minecraft:oak_planks"]
+
+
+def test_exact_blocks_give_way_to_what_another_program_has_changed(tmp_path):
+    path, teal = tmp_path / "a.schem", "paint[color=157789]"
+    Structure([[["ramp", "stairs", teal]]]).save(path)
+    file = nbtlib.load(path)
+    blocks = file["Schematic"]["Blocks"]
+    assert {state.partition("[")[0] for state in blocks["Palette"]} == {
+        f"minecraft:{name}" for name in ("air", "oak_stairs", "cyan_concrete")
+    }
+    for order, expected in [
+        ([0, 1, 2], ["ramp", "stairs", teal]),
+        ([2, 1, 0], ["paint[color=157788]", "stairs", "stairs"]),
+    ]:
+        blocks["Data"] = nbtlib.ByteArray(np.asarray(blocks["Data"])[order])
+        file.save()
+        with warnings.catch_warnings(action="ignore"):
+            assert Structure.load(path).to_array(states=True).ravel().tolist() == expected
+
+
+def test_block_data_survives_a_round_trip(tmp_path):
+    home, elsewhere = (Planet(terrain=lambda at: {"stone": at.height < 0}) for _ in range(2))
+    first, second = (home.grid.address_at((x, 170.5, z)) for x, z in [(0.5, 0.5), (3.5, 6.5)])
+    held = {first: {"items": ["Äxte 🪓", 3, None]}, second: {"note": "x" * 65_500}}
+    for address, data in held.items():
+        home.set_block(address, "chest")
+        home.set_block_data(address, data)
+    copied = home.copy(first, second)
+    copied.save(tmp_path / "a.schem")
+    loaded = Structure.load(tmp_path / "a.schem")
+    assert loaded.contents.data == copied.contents.data
+    elsewhere.place(loaded, first)
+    placed = elsewhere.records.with_prefix("block:")
+    assert sorted(map(json.loads, placed.values()), key=str) == list(held.values())
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):

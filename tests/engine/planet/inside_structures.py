@@ -26,6 +26,7 @@ from godot import (
     load,
 )
 
+from ...core.structures import structure_files as files
 from ..demo.controls import aim_with_mouse, key, start_demo, tap, turn_with_mouse
 
 ARM = Structure([[["lamp"]], [["bricks"]], [["metal"]]], origin=(0, 0, 0))
@@ -62,6 +63,29 @@ async def test_the_node_builds_from_a_pack(stage):
         arm.position, higher = sky * 1.1, planet.to_global(sky * 1.105)
         assert arm.place() == 3 and planet.get_block(higher) == "lamp"
         assert planet.core.undo() and planet.get_block(higher) == "air"
+
+
+async def test_the_node_builds_the_chosen_frame_and_minecrafts_formats(stage):
+    dots = (files.model((1, 1, 1), [(0, 0, 0, color)]) for color in (1, 2))
+    glowing = files.material(2, _type="_emit")
+    builds = {
+        "a.vox": (files.vox(files.chunk(b"PACK", files.ints(2)), *dots, glowing), 1, "lamp"),
+        "a.litematic": (
+            files.litematic(files.region((0, 0, 0), (1, 1, 1), ["oak_stairs"], [0])),
+            0,
+            "stairs",
+        ),
+        "a.schematic": (files.mcedit((1, 1, 1), [(85, 0)]), 0, "fence"),
+        "a.nbt": (files.structure_nbt((1, 1, 1), ["cyan_wool"], {(0, 0, 0): 0}), 0, "wool"),
+    }
+    planet = stage.add(BlockyPlanet(), radius=16)
+    with tempfile.TemporaryDirectory() as folder:
+        for number, (name, (data, frame, block)) in enumerate(builds.items()):
+            Path(folder, name).write_bytes(data)
+            at = Vector3(0.4, 28.5 + number, 0.4)
+            stage.add(BlockStructure(), planet, file=f"{folder}/{name}", frame=frame, position=at)
+            await stage.frames(2)
+            assert planet.get_block(at) == block
 
 
 async def test_a_node_that_cannot_build_says_why(stage):

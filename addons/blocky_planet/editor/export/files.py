@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from blocky_planet.cli.export.imports import imports_numba
+from blocky_planet.structures.formats.files import EXTENSIONS
 from godot import EditorExportPreset, ProjectSettings
 
 HOST_FOLDER = "res://addons/blocky_planet/bin/"
@@ -14,7 +15,7 @@ EXTENSION = HOST_FOLDER + "python.gdextension"
 EXTENSION_LIST = "res://.godot/extension_list.cfg"
 
 _ADDON = "res://addons/blocky_planet/"
-_LOADED_BY_PYTHON = (".py", ".vox", ".schem")
+_LOADED_BY_PYTHON = (".py", *EXTENSIONS)
 _ADDON_RESOURCES = (".gd", ".gdshader", ".gdshaderinc", ".tres", ".tscn")
 # A folder with one of these is not part of the project.
 _MARKS_OF_OTHER_FOLDERS = {".gdignore", "pyvenv.cfg", "project.godot"}

@@ -19,6 +19,7 @@ from blocky_planet.cli.export.delivery import Delivery, describe_failure
 from blocky_planet.cli.export.runtime import Request
 from blocky_planet.cli.export.targets import MACOS, Target
 from blocky_planet.cli.export.templates import Templates
+from blocky_planet.structures.formats.files import EXTENSIONS
 from godot import (
     OS,
     PROPERTY_HINT_PLACEHOLDER_TEXT,
@@ -141,7 +142,7 @@ class PythonExporter(EditorExportPlugin):
 
     def _export_file(self, path: str, type: str, features: PackedStringArray) -> None:
         # What another plugin imports from a .vox file is still Godot's to export.
-        is_imported_by_others = path.lower().endswith((".vox", ".schem")) and bool(type)
+        is_imported_by_others = path.lower().endswith(EXTENSIONS) and bool(type)
         if path.startswith(HOST_FOLDER) or (path in self._packed and not is_imported_by_others):
             self.skip()
 

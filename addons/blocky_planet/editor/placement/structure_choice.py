@@ -6,6 +6,7 @@ from addons.blocky_planet.nodes.block_structure import FILE_FILTER
 from addons.blocky_planet.runtime.common.building import add
 from addons.blocky_planet.runtime.placement.structure_builder import remembered_structure
 from blocky_planet import BlockyPlanetError
+from blocky_planet.structures.formats.files import EXTENSIONS_IN_WORDS
 from godot import Button, EditorFileDialog, EditorInterface, HBoxContainer
 
 _LONGEST_NAME = 20
@@ -17,7 +18,9 @@ class StructureChoice:
     def __init__(self) -> None:
         self.file, self.turns = "", 0
         self.bar = HBoxContainer()
-        self._file_button = self._add_button("Structure file", "Load", "The .vox or .schem file to build.")
+        self._file_button = self._add_button(
+            "Structure file", "Load", f"The {EXTENSIONS_IN_WORDS} file to build."
+        )
         self._turn_button = self._add_button("Quarter turn", "RotateLeft", "Turns it anticlockwise (R).")
         self._file_button.pressed.connect(self.ask_for_file)
         self._turn_button.pressed.connect(self.turn)

@@ -23,6 +23,7 @@ from addons.blocky_planet.runtime.cover.source import is_planet
 from addons.blocky_planet.runtime.placement.ground_probe import GroundPoint, GroundProbe
 from addons.blocky_planet.runtime.placement.structure_builder import address_for, remembered_structure
 from blocky_planet import BlockyPlanetError
+from blocky_planet.structures.formats.files import EXTENSIONS_IN_WORDS
 from blocky_planet.tactics import body
 from godot import (
     KEY_R,
@@ -134,7 +135,9 @@ class Placing(EditorTool):
                 f"'{planet.name}' is part of another scene. Open that one, or turn on Editable Children."
             )
         if not file:
-            raise BlockyPlanetError("Choose a .vox or .schem file first, with the button beside the tools.")
+            raise BlockyPlanetError(
+                f"Choose a {EXTENSIONS_IN_WORDS} file first, with the button beside the tools."
+            )
         address = address_for(planet, planet.to_core(aim.spot.position))
         figure = figures.of_structure(planet, remembered_structure(file), address, turns)
         name = PurePosixPath(file).stem.title().replace("_", "").replace(" ", "") or "BlockStructure"

@@ -10,7 +10,7 @@ from addons.blocky_planet.runtime.common.places import place_in
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
 from blocky_planet import BlockAddress, BlockyPlanetError, Structure, checks
 from blocky_planet.brush.level_layers import Placement, origin_of
-from blocky_planet.structures.formats.files import check_file
+from blocky_planet.structures.formats.files import EXTENSIONS_IN_WORDS, check_file
 from godot import FileAccess, error_string
 
 _PREVIEW_STEP = 0.01
@@ -58,11 +58,12 @@ class StructureBuilder:
         if not nearest_in(PLANET_GROUP, self._node):
             return "It is not under a planet. Drag it onto a BlockyPlanet in the Scene dock."
         if not self._node.file:
-            return "It has no file. Choose a .vox or .schem file."
+            return f"It has no file. Choose a {EXTENSIONS_IN_WORDS} file."
         try:
             self.structure()
         except BlockyPlanetError as error:
-            return f"Choose another file, or mend this one: {error}."
+            other = "frame or file" if self._node.frame else "file"
+            return f"Choose another {other}, or mend this one: {error}."
         return self._failure
 
     def keep_preview_current(self) -> None:
@@ -70,7 +71,7 @@ class StructureBuilder:
         if not (IN_EDITOR and node.is_inside_tree() and (planet := nearest_in(PLANET_GROUP, node))):
             return
         position = place_in(planet, node).origin.snappedf(_PREVIEW_STEP)
-        options = node.file, _stamp(node.file), node.turns, node.on_ground, node.clears_air
+        options = node.file, _stamp(node.file), node.frame, node.turns, node.on_ground, node.clears_air
         wanted = ("lifted",) if self.is_lifted else (position, *options)
         if wanted != self._previewed:
             self._previewed, self.built_at, self._failure = wanted, None, ""
@@ -107,9 +108,9 @@ class StructureBuilder:
     def structure(self) -> Structure:
         if not self._node.file:
             raise BlockyPlanetError(
-                f"BlockStructure '{self._node.name}' has no file: choose a .vox or .schem"
+                f"BlockStructure '{self._node.name}' has no file: choose a {EXTENSIONS_IN_WORDS}"
             )
-        return (remembered_structure if IN_EDITOR else load_structure)(self._node.file)
+        return (remembered_structure if IN_EDITOR else load_structure)(self._node.file, self._node.frame)
 
     def planet(self) -> Any:
         if not (self._node.is_inside_tree() and (planet := nearest_in(PLANET_GROUP, self._node))):
@@ -126,18 +127,18 @@ def address_for(planet: Any, local: tuple[float, ...], on_ground: bool = False) 
     return address
 
 
-def load_structure(path: str) -> Structure:
+def load_structure(path: str, frame: int = 0) -> Structure:
     """Reads a structure through Godot's file system, which reaches into an exported game's pack."""
     file = FileAccess.open(path, FileAccess.READ)
     if file is None:
         raise BlockyPlanetError(f"cannot load '{path}': {error_string(FileAccess.get_open_error())}")
     check_file(path, file.get_length())
-    return Structure.from_bytes(bytes(file.get_buffer(file.get_length())), path)
+    return Structure.from_bytes(bytes(file.get_buffer(file.get_length())), path, frame=frame)
 
 
-def remembered_structure(path: str) -> Structure:
+def remembered_structure(path: str, frame: int = 0) -> Structure:
     """Returns a cached structure, for the editor. The file is read again when it changes."""
-    found = _read(path, _stamp(path))
+    found = _read(path, frame, _stamp(path))
     if isinstance(found, str):
         raise BlockyPlanetError(found)
     return found
@@ -149,10 +150,10 @@ def _stamp(path: str) -> tuple[int, int] | None:
 
 
 @lru_cache(maxsize=64)
-def _read(path: str, stamp: tuple[int, int] | None) -> Structure | str:
+def _read(path: str, frame: int, stamp: tuple[int, int] | None) -> Structure | str:
     if stamp is None:
         return f"there is no file '{path}'"
     try:
-        return load_structure(path)
+        return load_structure(path, frame)
     except BlockyPlanetError as error:
         return str(error)

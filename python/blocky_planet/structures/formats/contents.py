@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.util.arrays import Blocks
@@ -17,7 +18,8 @@ MAX_SIDE = 2048
 MAX_VOLUME = 1 << 25
 MAX_NAMES = 65_535
 MAX_NESTING = 64
-# Tags of NBT, or fields of a .vox file. Each costs a turn of a Python loop.
+MAX_FRAME = 999_999_999
+# Tags of NBT that are read one by one, or fields of a .vox file. Each costs a turn of a Python loop.
 MAX_ITEMS = 1_000_000
 
 
@@ -33,6 +35,7 @@ class Contents(NamedTuple):
     origin: Index
     stand_ins: Mapping[str, str]
     data: Mapping[Index, str] = MappingProxyType({})
+    frame_count: int = 1
 
 
 def check_size(size: Sequence[int]) -> None:
@@ -44,6 +47,19 @@ def check_size(size: Sequence[int]) -> None:
             f"{spelled} blocks is too large for a structure: "
             f"the limit is {MAX_SIDE:,} a side and {MAX_VOLUME:,} in all"
         )
+
+
+def check_numbers(numbers: NDArray[np.integer], count: int) -> None:
+    """Whether each is an index into a palette of this many blocks."""
+    for number in (int(numbers.min()), int(numbers.max())):
+        if not 0 <= number < count:
+            raise BlockyPlanetError(f"it is damaged: block {number} is not in its palette")
+
+
+def check_frame(frame: int, count: int) -> None:
+    if frame >= count:
+        held = f"its frames are 0 to {count - 1}" if count > 1 else "it is not an animation"
+        raise BlockyPlanetError(f"it has no frame {frame}: {held}")
 
 
 def bottom_middle(size: Sequence[int]) -> Index:

@@ -8,17 +8,31 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from blocky_planet.errors import BlockyPlanetError
-from blocky_planet.structures.formats.contents import MAX_BYTES, Contents
-from blocky_planet.structures.formats.nbt import COMPOUND_MAGIC, GZIP_MAGIC
+from blocky_planet.structures.formats.contents import MAX_BYTES, Contents, check_frame
+from blocky_planet.structures.formats.litematic import read_litematic
+from blocky_planet.structures.formats.mcedit import read_mcedit
+from blocky_planet.structures.formats.nbt import COMPOUND_MAGIC, GZIP_MAGIC, Compound, read_nbt
 from blocky_planet.structures.formats.schem import read_schem, write_schem
+from blocky_planet.structures.formats.structure_block import read_structure_block
 from blocky_planet.structures.formats.vox import read_vox
-from blocky_planet.structures.formats.vox_chunks import VOX_MAGIC
+from blocky_planet.structures.formats.vox_chunks import VOX_MAGIC, is_slab6
 from blocky_planet.util import disk
 
 FilePath = str | os.PathLike[str]
 
-_READERS = {".vox": read_vox, ".schem": read_schem}
-_MAGIC = {".vox": (VOX_MAGIC,), ".schem": (GZIP_MAGIC, COMPOUND_MAGIC + b"\0")}
+EXTENSIONS = (".vox", ".schem", ".schematic", ".litematic", ".nbt")
+EXTENSIONS_IN_WORDS = f"{', '.join(EXTENSIONS[:-1])} or {EXTENSIONS[-1]}"
+
+_NBT_MAGIC = GZIP_MAGIC, COMPOUND_MAGIC + b"\0"
+# People rename these files freely, so a tag that only one format has decides which it is.
+_NBT_READERS = {
+    "Regions": read_litematic,
+    "size": read_structure_block,
+    "Version": read_schem,
+    "Materials": read_mcedit,
+    "Blocks": read_mcedit,
+    "Palette": read_schem,
+}
 _LOOKS = {
     VOX_MAGIC: "a MagicaVoxel file, which should end in .vox",
     GZIP_MAGIC: "gzip data, such as a .schem file",
@@ -44,9 +58,9 @@ def _trying_to(verb: str, path: FilePath) -> Iterator[Path]:
 def check_file(name: FilePath, size: int) -> None:
     """Refuses what need not even be read."""
     with _trying_to("load", name) as file:
-        if file.suffix.lower() not in _READERS:
+        if file.suffix.lower() not in EXTENSIONS:
             kind = f"{file.suffix} files are" if file.suffix else "a file with no extension is"
-            raise BlockyPlanetError(f"{kind} not supported, only .vox and Sponge .schem")
+            raise BlockyPlanetError(f"{kind} not supported, only {EXTENSIONS_IN_WORDS}")
         if size > MAX_BYTES:
             raise BlockyPlanetError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
         if size == 0:
@@ -63,14 +77,28 @@ def read_file(path: FilePath) -> bytes:
         return file.read_bytes()
 
 
-def parse(data: bytes, name: FilePath) -> Contents:
+def parse(data: bytes, name: FilePath, frame: int = 0) -> Contents:
     check_file(name, len(data))
     with _trying_to("load", name) as file:
         suffix = file.suffix.lower()
-        if not any(magic.startswith(data[: len(magic)]) for magic in _MAGIC[suffix]):
+        magics = (VOX_MAGIC,) if suffix == ".vox" else _NBT_MAGIC
+        if suffix == ".vox" and is_slab6(data):
+            raise BlockyPlanetError("it is a .vox file of Slab6, a variant that is not supported")
+        if not any(magic.startswith(data[: len(magic)]) for magic in magics):
             look = next((look for magic, look in _LOOKS.items() if data.startswith(magic)), "something else")
             raise BlockyPlanetError(f"it is not a {suffix} file, but {look}")
-        return _READERS[suffix](data)
+        if suffix == ".vox":
+            return read_vox(data, frame)
+        check_frame(frame, 1)
+        return _read_minecraft(read_nbt(data))
+
+
+def _read_minecraft(root: Compound) -> Contents:
+    root = root.get("Schematic", Compound) or root
+    for telltale, read in _NBT_READERS.items():
+        if telltale in root:
+            return read(root)
+    raise BlockyPlanetError("it holds Minecraft's NBT, but not a schematic or a structure")
 
 
 def write_file(path: FilePath, contents: Contents) -> None:

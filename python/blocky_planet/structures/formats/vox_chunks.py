@@ -1,7 +1,9 @@
-"""Takes a MagicaVoxel file apart: its models, its palette and the nodes of its scene."""
+"""Takes a MagicaVoxel file apart: its models, its colours and materials, and the nodes of its scene."""
 
 import itertools
+import math
 import struct
+import zlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,28 +11,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blocky_planet.errors import BlockyPlanetError
-from blocky_planet.structures.formats.contents import MAX_ITEMS, check_size
+from blocky_planet.structures.formats.contents import MAX_FRAME, MAX_ITEMS, MAX_VOLUME, check_size
 from blocky_planet.util.arrays import Ints
 
 VOX_MAGIC = b"VOX "
 _VERSIONS = range(150, 201)
+_OLD_MATERIALS = {2: "glass", 3: "lamp"}
+
+Attributes = dict[bytes, bytes]
 
 
 class Model(NamedTuple):
     """Each of `voxels` is (x, y, z, colour), with z up."""
 
     size: Ints
-    voxels: NDArray[np.uint8]
+    voxels: NDArray[np.uint8] | NDArray[np.uint16]
+
+
+class Keyframe(NamedTuple):
+    """A transform's attributes or a shape's model, from a frame on."""
+
+    frame: int
+    attributes: Attributes
+    model: int | None = None
 
 
 class Node(NamedTuple):
-    """A transform, a group or a shape. `frame` is a transform's attributes."""
+    """A transform, a group or a shape. Its keyframes are in order."""
 
     hidden: bool
     children: tuple[int, ...] = ()
-    model: int | None = None
     layer: int | None = None
-    frame: dict[bytes, bytes] | None = None
+    keyframes: tuple[Keyframe, ...] = ()
+    loops: bool = False
 
 
 def _default_colors() -> NDArray[np.uint8]:
@@ -45,11 +58,12 @@ def _default_colors() -> NDArray[np.uint8]:
 class VoxFile:
     """The parsed contents of a MagicaVoxel file.
 
-    `colors[0]` is colour 1.
+    `colors[0]` is colour 1. `materials` has the block for each colour that glows or lets light through.
     """
 
     models: list[Model] = field(default_factory=list)
     colors: NDArray[np.uint8] = field(default_factory=_default_colors)
+    materials: dict[int, str] = field(default_factory=dict)
     nodes: dict[int, Node] = field(default_factory=dict)
     hidden_layers: set[int] = field(default_factory=set)
     is_animation: bool = False
@@ -80,11 +94,8 @@ class _Reader:
     def number(self) -> int:
         return int.from_bytes(self.take(4), "little", signed=True)
 
-    def attributes(self) -> dict[bytes, bytes]:
+    def attributes(self) -> Attributes:
         return {self._text(): self._text() for _ in range(self.number())}
-
-    def is_hidden(self) -> bool:
-        return self.attributes().get(b"_hidden") == b"1"
 
     def _text(self) -> bytes:
         return bytes(self.take(self.number())[:256])
@@ -95,6 +106,11 @@ class _Reader:
             raise BlockyPlanetError(f"it has more than the limit of {MAX_ITEMS:,} fields")
 
 
+def is_slab6(data: bytes) -> bool:
+    """That format has the same extension: three sides, a byte for each voxel, and 256 colours."""
+    return len(data) > 12 and len(data) == 12 + math.prod(struct.unpack_from("<3I", data)) + 768
+
+
 def read_chunks(data: bytes) -> VoxFile:
     reader, file = _Reader(data), VoxFile()
     reader.take(len(VOX_MAGIC))
@@ -103,7 +119,8 @@ def read_chunks(data: bytes) -> VoxFile:
     if bytes(reader.take(4)) != b"MAIN":
         raise BlockyPlanetError("it is damaged: it does not begin with a MAIN chunk")
     reader.position, end = _chunk_extent(reader)[1:]
-    size = None
+    size, previous, stranger = None, b"", ""
+    sizes = unpacked = 0
     while reader.position < end:
         kind = bytes(reader.take(4))
         reader.position, reader.end, following = _chunk_extent(reader)
@@ -111,10 +128,23 @@ def read_chunks(data: bytes) -> VoxFile:
             size = reader.numbers(3)
         elif kind == b"XYZI":
             file.models.append(_read_model(reader, size))
-        else:
-            _read_other(reader, kind, file)
-        reader.position, reader.end = following, len(data)
+        elif kind == b"TDCZ":
+            size = reader.numbers(3)
+            check_size(size)
+            check_voxel_count(unpacked := unpacked + math.prod(size))
+            file.models.append(_read_packed_model(reader, size))
+        elif not _read_other(reader, kind, file) and previous == b"SIZE" and kind.isalnum():
+            stranger = stranger or kind.decode()
+        sizes += kind == b"SIZE"
+        reader.position, reader.end, previous = following, len(data), kind
+    if stranger and len(file.models) < sizes:
+        raise BlockyPlanetError(f"its voxels are in {stranger} chunks, a variant that is not supported")
     return file
+
+
+def check_voxel_count(count: int) -> None:
+    if count > MAX_VOLUME:
+        raise BlockyPlanetError(f"its scene has more than the limit of {MAX_VOLUME:,} voxels")
 
 
 def _chunk_extent(reader: _Reader) -> tuple[int, int, int]:
@@ -137,27 +167,81 @@ def _read_model(reader: _Reader, size: tuple[int, ...] | None) -> Model:
     return Model(np.array(size), voxels)
 
 
-def _read_other(reader: _Reader, kind: bytes, file: VoxFile) -> None:
-    """Materials, cameras and the like are passed over."""
+def _read_packed_model(reader: _Reader, size: tuple[int, ...]) -> Model:
+    """Teardown's kind: a colour for every cell of the box, compressed."""
+    volume = math.prod(size)
+    try:
+        colors = zlib.decompressobj().decompress(reader.take(reader.end - reader.position), volume)
+    except zlib.error as error:
+        raise BlockyPlanetError(f"its compressed data is damaged ({error})") from None
+    if len(colors) < volume:
+        raise BlockyPlanetError("it is damaged: a model has fewer voxels than its size calls for")
+    layers = np.frombuffer(colors, np.uint8).reshape(size[::-1])
+    voxels, first = np.empty((np.count_nonzero(layers), 4), np.uint16), 0
+    for z, layer in enumerate(layers):
+        y, x = np.nonzero(layer)
+        voxels[first : first + len(x)] = np.column_stack([x, y, np.full(len(x), z), layer[y, x]])
+        first += len(x)
+    return Model(np.array(size), voxels)
+
+
+def _read_other(reader: _Reader, kind: bytes, file: VoxFile) -> bool:
+    """Returns whether it knows the chunk. Cameras and the like are passed over."""
     if kind == b"RGBA":
         file.colors = np.frombuffer(reader.take(4 * 255), np.uint8).reshape(-1, 4)[:, :3]
     elif kind == b"PACK":
         file.is_animation = True
+    elif kind in (b"MATL", b"MATT"):
+        color = reader.number()
+        block = _material(reader.attributes()) if kind == b"MATL" else _OLD_MATERIALS.get(reader.number())
+        if block:
+            file.materials[color] = block
     elif kind == b"LAYR":
         layer = reader.number()
-        if reader.is_hidden():
+        if reader.attributes().get(b"_hidden") == b"1":
             file.hidden_layers.add(layer)
     elif kind in (b"nTRN", b"nGRP", b"nSHP"):
         number = reader.number()
         file.nodes[number] = _read_node(reader, kind)
+    else:
+        return False
+    return True
+
+
+def _material(attributes: Attributes) -> str | None:
+    """A material keeps the values of its earlier types, so only a blend goes by them."""
+
+    def strength(name: bytes, default: float = 0.0) -> float:
+        try:
+            return float(attributes.get(name, default))
+        except ValueError:
+            return default
+
+    kind = attributes.get(b"_type")
+    if kind in (b"_glass", b"_media") or (kind == b"_blend" and strength(b"_trans", strength(b"_alpha")) > 0):
+        return "glass"
+    return "lamp" if kind in (b"_emit", b"_blend") and strength(b"_emit", kind == b"_emit") > 0 else None
 
 
 def _read_node(reader: _Reader, kind: bytes) -> Node:
-    """Reads a node of the scene. It keeps only the first frame of an animation."""
-    hidden = reader.is_hidden()
+    attributes = reader.attributes()
+    node = Node(attributes.get(b"_hidden") == b"1", loops=attributes.get(b"_loop") == b"1")
     if kind == b"nGRP":
-        return Node(hidden, reader.numbers(reader.number()))
+        return node._replace(children=reader.numbers(reader.number()))
     if kind == b"nSHP":
-        return Node(hidden, model=reader.number() if reader.number() > 0 else None)
-    child, _, layer, frames = reader.numbers(4)
-    return Node(hidden, (child,), layer=layer, frame=reader.attributes() if frames > 0 else None)
+        keyframes = [_read_keyframe(reader, reader.number()) for _ in range(reader.number())]
+    else:
+        child, _, layer, count = reader.numbers(4)
+        keyframes = [_read_keyframe(reader) for _ in range(count)]
+        node = node._replace(children=(child,), layer=layer)
+    # Of several for one frame, the first counts.
+    by_frame = {keyframe.frame: keyframe for keyframe in reversed(keyframes)}
+    return node._replace(keyframes=tuple(by_frame[frame] for frame in sorted(by_frame)))
+
+
+def _read_keyframe(reader: _Reader, model: int | None = None) -> Keyframe:
+    attributes = reader.attributes()
+    frame = attributes.get(b"_f", b"0")
+    if not frame.isdigit() or int(frame) > MAX_FRAME:
+        raise BlockyPlanetError(f"it is damaged: {frame.decode('latin-1')!r} is not a frame's number")
+    return Keyframe(int(frame), attributes, model)

@@ -1,0 +1,62 @@
+"""Spells our blocks as block states that Minecraft accepts."""
+
+from blocky_planet.blocks import WATER_LEVELS, states
+from blocky_planet.blocks.states import COLOR, SIDES
+from blocky_planet.structures.formats.minecraft import colors
+from blocky_planet.structures.formats.minecraft.stand_ins import standard_state
+from blocky_planet.structures.formats.minecraft.states import OUR_NAMESPACE, THEIR_NAMES, THEIR_PROPERTIES
+
+DATA_VERSION = 3700
+"""Minecraft 1.20.4, whose names we write."""
+
+
+def _dyed(colors_by_dye: dict[str, str], suffix: str) -> dict[str, str]:
+    return {f"{dye}_{suffix}": color for dye, color in colors_by_dye.items()}
+
+
+_BY_COLOR = {
+    "paint": _dyed(colors.CONCRETE, "concrete")
+    | _dyed(colors.TERRACOTTA, "terracotta")
+    | _dyed(colors.WOOL, "wool"),
+    "wool": _dyed(colors.WOOL, "wool"),
+    "carpet": _dyed(colors.WOOL, "carpet"),
+    "glass": _dyed(colors.GLASS, "stained_glass"),
+    "pane": _dyed(colors.GLASS, "stained_glass_pane"),
+}
+_NEAREST = {
+    **{name.replace("stairs", "ramp"): theirs for name, theirs in THEIR_NAMES.items() if "stairs" in name},
+    **dict.fromkeys(WATER_LEVELS, "water"),
+    "paint": "white_concrete",
+    "wool": "white_wool",
+    "carpet": "white_carpet",
+    "snowy_grass": "grass_block",
+}
+
+
+def their_state(full_name: str) -> str:
+    """A standard block becomes the nearest that Minecraft has. Any other keeps its name, in our namespace."""
+    name, state = standard_state(full_name)
+    theirs = THEIR_NAMES.get(name) or _NEAREST.get(name)
+    if theirs is None:
+        return OUR_NAMESPACE + full_name
+    if (color := state.pop(COLOR, "")) and name in _BY_COLOR:
+        theirs = colors.nearest(color, _BY_COLOR[name])
+    if name == "torch":
+        theirs, state = ("wall_torch", {"facing": state["facing"]}) if state["wall"] == "true" else (name, {})
+    return states.spell(f"minecraft:{theirs}", _properties(name, state))
+
+
+def _properties(name: str, state: dict[str, str]) -> dict[str, str]:
+    if name.endswith("slab"):
+        return {"type": state["half"]}
+    if name.endswith("leaves"):
+        return {"persistent": "true"}
+    if name == "snowy_grass":
+        return {"snowy": "true"}
+    if name.startswith("flowing_water"):
+        return {"level": str(WATER_LEVELS["water"] - WATER_LEVELS[name])}
+    if name == "wall":
+        arms = [side for side in SIDES if state[side] == "true"]
+        has_post = arms not in (["north", "south"], ["east", "west"])
+        return {side: "low" if side in arms else "none" for side in SIDES} | {"up": states.text_of(has_post)}
+    return {THEIR_PROPERTIES.get(key, key): text for key, text in state.items()}
