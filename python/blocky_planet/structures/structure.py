@@ -25,6 +25,8 @@ class Structure:
         origin: The (x, y, z) of the block that it is placed by: the middle of its bottom layer by default.
     """
 
+    _frame_count = 1
+
     def __init__(self, names: ArrayLike, origin: Iterable[int] | None = None) -> None:
         array = _name_array(names)
         palette, cells = np.unique(array, return_inverse=True)
@@ -75,7 +77,7 @@ class Structure:
     @property
     def frame_count(self) -> int:
         """How many frames its file has: 1, unless that is an animation."""
-        return self.contents.frame_count
+        return self._frame_count
 
     @property
     def stand_ins(self) -> Mapping[str, str]:
@@ -92,7 +94,8 @@ class Structure:
 
     @classmethod
     def _parse(cls, data: bytes, name: FilePath, frame: int) -> "Structure":
-        structure = from_contents(files.parse(data, name, checks.whole_number("frame", frame, 0, MAX_FRAME)))
+        structure, frame = cls.__new__(cls), checks.whole_number("frame", frame, 0, MAX_FRAME)
+        structure.contents, structure._frame_count = files.parse(data, name, frame)
         structure.is_from_file = True
         warn_of_stand_ins(f"'{name}' has blocks that Blocky Planet lacks", structure.stand_ins)
         return structure

@@ -35,7 +35,6 @@ class Contents(NamedTuple):
     origin: Index
     stand_ins: Mapping[str, str]
     data: Mapping[Index, str] = MappingProxyType({})
-    frame_count: int = 1
 
 
 def check_size(size: Sequence[int]) -> None:

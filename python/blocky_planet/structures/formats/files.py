@@ -77,7 +77,8 @@ def read_file(path: FilePath) -> bytes:
         return file.read_bytes()
 
 
-def parse(data: bytes, name: FilePath, frame: int = 0) -> Contents:
+def parse(data: bytes, name: FilePath, frame: int) -> tuple[Contents, int]:
+    """Returns one frame of a file, and how many it has."""
     check_file(name, len(data))
     with _trying_to("load", name) as file:
         suffix = file.suffix.lower()
@@ -90,7 +91,7 @@ def parse(data: bytes, name: FilePath, frame: int = 0) -> Contents:
         if suffix == ".vox":
             return read_vox(data, frame)
         check_frame(frame, 1)
-        return _read_minecraft(read_nbt(data))
+        return _read_minecraft(read_nbt(data)), 1
 
 
 def _read_minecraft(root: Compound) -> Contents:

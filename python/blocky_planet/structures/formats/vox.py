@@ -31,7 +31,8 @@ class _Instance(NamedTuple):
     start: Ints
 
 
-def read_vox(data: bytes, frame: int) -> Contents:
+def read_vox(data: bytes, frame: int) -> tuple[Contents, int]:
+    """Returns one frame, and how many there are."""
     file = read_chunks(data)
     check_frame(frame, frame_count := _count_frames(file))
     instances = [instance for instance in _find_instances(file, frame) if len(instance.model.voxels)]
@@ -51,7 +52,7 @@ def read_vox(data: bytes, frame: int) -> Contents:
             cells.put(voxels[:, :3] @ (strides @ rotation) + strides @ (start - low), voxels[:, 3])
     colors = enumerate(map(bytes, file.colors), 1)
     names = [f"{file.materials.get(number, 'paint')}[color={color.hex()}]" for number, color in colors]
-    return tidy(cells, ["air", *names])._replace(frame_count=frame_count)
+    return tidy(cells, ["air", *names]), frame_count
 
 
 def _count_frames(file: VoxFile) -> int:
