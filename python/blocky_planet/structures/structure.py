@@ -46,14 +46,14 @@ class Structure:
 
         `frame` chooses a frame of a .vox animation.
         """
-        return cls._parse(files.read_file(path), path, frame)
+        return cls._parse(cls.__new__(cls), files.read_file(path), path, frame)
 
     @classmethod
     def from_bytes(cls, data: bytes, name: FilePath, *, frame: int = 0) -> "Structure":
         """Like `load`, for a file that is in memory. The extension of `name` says which format it has."""
         if not isinstance(data, bytes | bytearray | memoryview):
             raise BlockyPlanetError(f"data must be bytes, not {type(data).__name__}")
-        return cls._parse(bytes(data), name, frame)
+        return cls._parse(cls.__new__(cls), bytes(data), name, frame)
 
     def save(self, path: FilePath) -> None:
         """Writes a Sponge .schem file. If that fails, the file is as it was."""
@@ -92,13 +92,12 @@ class Structure:
     def __repr__(self) -> str:
         return f"<Structure of {self.block_count} blocks, size {self.size}, origin {self.origin}>"
 
-    @classmethod
-    def _parse(cls, data: bytes, name: FilePath, frame: int) -> "Structure":
-        structure, frame = cls.__new__(cls), checks.whole_number("frame", frame, 0, MAX_FRAME)
-        structure.contents, structure._frame_count = files.parse(data, name, frame)
-        structure.is_from_file = True
-        warn_of_stand_ins(f"'{name}' has blocks that Blocky Planet lacks", structure.stand_ins)
-        return structure
+    def _parse(self, data: bytes, name: FilePath, frame: int) -> "Structure":
+        frame = checks.whole_number("frame", frame, 0, MAX_FRAME)
+        self.contents, self._frame_count = files.parse(data, name, frame)
+        self.is_from_file = True
+        warn_of_stand_ins(f"'{name}' has blocks that Blocky Planet lacks", self.stand_ins)
+        return self
 
 
 def from_contents(contents: Contents) -> Structure:
