@@ -111,13 +111,19 @@ class Builder(MeshInstance3D):
             self.planet.set_block(hit["center"], "air")
             self.dug.emit(hit["block"], hit["center"])
             self.worked.emit()
-        else:
-            # A plant makes way. The ray is inside a solid block only if there is no room at all.
-            is_plant = not self.planet.block_info(hit["block"])["solid"]
+        elif "open" in (state := self.planet.get_block_state(hit["center"])):
+            self._held_action = ""
+            self.planet.set_block_state(hit["center"], {"open": not state["open"]})
+            self.placed.emit(hit["block"], hit["center"])
+        elif self.player and self.player.camera:
+            # A plant makes way.
+            info, block = self.planet.block_info(hit["block"]), self.hotbar.selected_block
+            is_plant = not (info["solid"] or info["shaped"])
             place = hit["center" if is_plant else "adjacent"]
-            has_room = is_plant or place != hit["center"]
-            if has_room and self.planet.set_block(place, self.hotbar.selected_block):
-                self.placed.emit(self.hotbar.selected_block, place)
+            has_room = is_plant or not self.planet.block_info(self.planet.get_block(place))["solid"]
+            state = self.planet.get_placing_state(block, hit, self.player.camera.get_direction())
+            if has_room and self.planet.set_block(place, block, state):
+                self.placed.emit(block, place)
                 self.worked.emit()
 
     def _draw_outline(self, center: Vector3) -> None:

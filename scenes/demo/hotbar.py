@@ -11,11 +11,11 @@ from godot import (
     InputEventKey,
     Rect2,
     StyleBoxFlat,
-    Texture2D,
     Vector2,
     export,
     exposed,
 )
+from scenes.demo.block_icons import BlockIcons
 
 _ROW_LENGTH, _SLOT, _GAP = 10, 52, 4
 _FIRST_BLOCKS = (
@@ -29,14 +29,8 @@ _FIRST_BLOCKS = (
     "leaves",
     "grass",
     "sand",
+    *("slab", "stairs", "ramp", "door", "fence", "pane", "torch", "ladder", "carpet", "chest"),
 )
-# A cube seen from above one corner: each face's texture, brightness and corners, in half slots.
-_CUBE = (
-    ("top", 1.0, ((0, -0.7), (0.62, -0.36), (0, -0.02), (-0.62, -0.36))),
-    ("side", 0.8, ((-0.62, -0.36), (0, -0.02), (0, 0.7), (-0.62, 0.36))),
-    ("side", 0.6, ((0, -0.02), (0.62, -0.36), (0.62, 0.36), (0, 0.7))),
-)
-_UVS = (Vector2(0, 0), Vector2(1, 0), Vector2(1, 1), Vector2(0, 1))
 
 
 def _slot_style(fill: Color, border: Color, width: int) -> StyleBoxFlat:
@@ -57,11 +51,7 @@ class Hotbar(Control):
         assert self.planet
         self.blocks: list[str] = list(dict.fromkeys((*_FIRST_BLOCKS, *self.planet.block_names())))
         self._index = 0
-        self._textures: dict[tuple[str, str], Texture2D] = {
-            (block, face): self.planet.block_texture(block, face)
-            for block in self.blocks
-            for face in ("top", "side")
-        }
+        self._icons = BlockIcons(self.planet)
         self._plain = _slot_style(Color(0.05, 0.07, 0.12, 0.62), Color(1, 1, 1, 0.14), 1)
         self._chosen = _slot_style(Color(0.16, 0.2, 0.3, 0.85), Color(1, 0.86, 0.45), 3)
 
@@ -101,7 +91,7 @@ class Hotbar(Control):
             slot = Rect2(left + column * (_SLOT + _GAP), top, _SLOT, _SLOT)
             self.draw_style_box(self._chosen if index == self._index else self._plain, slot)
             if index < len(self.blocks):
-                self._draw_cube(self.blocks[index], slot.get_center())
+                self._icons.draw(self, self.blocks[index], slot.get_center(), _SLOT)
                 self._draw_text(str((column + 1) % _ROW_LENGTH), slot.position + Vector2(9, 14), 10)
         self._draw_text(
             self.selected_block.replace("_", " ").capitalize(), Vector2(self.size.x / 2, top - 10), 17
@@ -111,14 +101,6 @@ class Hotbar(Control):
             self.draw_circle(
                 dot, 3, Color(1, 0.86, 0.45) if other == row else Color(1, 1, 1, 0.5), True, -1, True
             )
-
-    def _draw_cube(self, block: str, center: Vector2) -> None:
-        if self.planet and self.planet.core.library.types[block].plant:
-            self.draw_texture_rect(self._textures[block, "side"], Rect2(center, Vector2.ZERO).grow(16), False)
-            return
-        for face, light, corners in _CUBE:
-            points = [center + Vector2(*corner) * _SLOT / 2 for corner in corners]
-            self.draw_colored_polygon(points, Color(light, light, light), _UVS, self._textures[block, face])
 
     def _draw_text(self, text: str, middle: Vector2, size: int) -> None:
         font, width = self.get_theme_default_font(), 300

@@ -49,6 +49,27 @@ def two_planets(stage):
     return stage.add(root).get_child(0)
 
 
+def test_shapes_states_and_data(stage):
+    main, planet = starter(stage, "blocks")
+    stage.add(main)
+    chest = planet.raycast(Vector3(-2, 9, -3), Vector3.DOWN, 20)["center"]
+    assert dict(planet.get_block_data(chest)) == {"gold": 12}
+    assert planet.get_block_state(planet.get_block_neighbor(chest, Vector3.RIGHT))["open"]
+    camera = main.get_node("Camera")
+    camera.update_camera(3, Vector3(0, -1, 1))
+    stage.gdscript(recipe("blocks", 1)).new().place(planet, camera, "stairs")
+    assert planet.undo() and planet.get_block_state(planet.get_block_neighbor(chest, Vector3.RIGHT))["open"]
+
+
+def test_hearing_of_edits(stage):
+    main, planet = starter(stage, "planet")
+    main.set_script(stage.gdscript(recipe("planet", 1)))
+    stage.add(main)
+    dug = planet.blast(Vector3(0, -20, 0), 3)
+    planet.undo()
+    assert sum(main.mined.values()) == dug > 0 and "stone" in main.mined
+
+
 async def test_digging_and_building(stage):
     main, planet = starter(stage, "planet")
     blasts = blasts_of(stage.add(main).get_node("Planet"))

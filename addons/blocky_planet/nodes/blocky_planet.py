@@ -4,14 +4,15 @@ import math
 from functools import cached_property, partial
 from typing import Any
 
-from addons.blocky_planet.resources.block_type import BlockType, info_of
+from addons.blocky_planet.resources.block_type import BlockType
 from addons.blocky_planet.resources.brush_edits import BrushEdits
 from addons.blocky_planet.resources.planet_edit import PlanetEdit
 from addons.blocky_planet.runtime.common.export_options import bounded
 from addons.blocky_planet.runtime.common.main_thread import main_thread_only
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watched
 from addons.blocky_planet.runtime.planet import warnings
-from addons.blocky_planet.runtime.planet.block import PlanetBlock, local_state
+from addons.blocky_planet.runtime.planet.block import PlanetBlock, local_state, placing_state
+from addons.blocky_planet.runtime.planet.block_types import info_of
 from addons.blocky_planet.runtime.planet.collision.tracked import MAX_GROUND_RADIUS
 from addons.blocky_planet.runtime.planet.lifecycle import PlanetRuntime
 from addons.blocky_planet.runtime.planet.many_rays import cast_in_scene
@@ -294,6 +295,15 @@ class BlockyPlanet(SavedNode):
         """Keeps a copy of the data with a block, and in the save, until the block becomes another type."""
         PlanetBlock(self, position).set_data(data)
 
+    def get_block_scene(self, position: Vector3) -> Node3D | None:
+        """The instance of the scene of the block round a point, or null if it has none or is not loaded."""
+        scenes = self.runtime.view().scenes if self._has_blocks_at(position) else None
+        return scenes.scene_at(PlanetBlock(self, position).lowest_cell()) if scenes else None
+
+    def get_placing_state(self, name: str, hit: dict[str, Any], direction: Vector3) -> dict[str, Any]:
+        """The states for a block that a player puts on a hit of raycast, while looking in a direction."""
+        return placing_state(self, name, hit, direction)
+
     def get_block_key(self, position: Vector3) -> int:
         """A number for the cell round a point. It holds in every run, wherever the planet moves."""
         return self.core.grid.key_of(self._address(position))
@@ -445,11 +455,11 @@ class BlockyPlanet(SavedNode):
         return PackedStringArray(list(self.core.library.listed_names))
 
     def block_info(self, name: str) -> dict[str, Any]:
-        """A block's properties, such as solid, light, material, toughness and density."""
+        """A block's properties, such as solid, light, material, toughness, density and its states' values."""
         return info_of(self.core.library, name)
 
     def block_texture(self, name: str, face: str = "side") -> Texture2D:
-        """The texture of a block's "side", "top" or "bottom"."""
+        """The texture of a block's "side", "top", "bottom" or "front"."""
         return self.runtime.data().textures.by_name[self.core.library.texture_name(name, face)]
 
     def add_viewer(self, node: Node3D) -> None:

@@ -114,7 +114,11 @@ def _arrays_of(model: BlockModel) -> tuple[Floats32, Ints, Ints]:
     quads = model.drawn
     vertices = [[(*point, *uv) for point, uv in zip(it.corners, it.uvs, strict=True)] for it in quads]
     textures, faces = [it.texture for it in quads], [it.face for it in quads]
-    return np.array(vertices, np.float32), np.array(textures, np.int64), np.array(faces, np.int64)
+    return (
+        np.array(vertices, np.float32).reshape(-1, 4, 5),
+        np.array(textures, np.int64),
+        np.array(faces, np.int64),
+    )
 
 
 def _turned_cube(axes: models.Axes) -> list[tuple[int, int]]:

@@ -7,7 +7,7 @@ differs from the old layers is the player's, and stays.
 import hashlib
 import json
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -20,10 +20,11 @@ from blocky_planet.grid.chunks import CHUNK_VOLUME
 from blocky_planet.settings import PlanetSettings
 from blocky_planet.structures import Structure
 from blocky_planet.structures.overlay import ID_MASK
-from blocky_planet.structures.placing import overlay_of, warn_of_lacking_blocks
+from blocky_planet.structures.placing import data_of_placing, overlay_of, warn_of_lacking_blocks
 from blocky_planet.util.arrays import Blocks, Floats, Ints, Keys
 from blocky_planet.world import World
 from blocky_planet.world.editing.shapes import Edit
+from blocky_planet.world.records import Spot
 
 MAX_BYTES = 12 << 20
 _BRUSH = "brush:"
@@ -68,9 +69,18 @@ class Placement:
     clears_air: bool
 
     def digest(self) -> str:
-        cells, palette, origin, *_ = self.structure.contents
+        cells, palette, origin, _, data = self.structure.contents
         point = [round(part, 2) + 0.0 for part in self.point]
-        options = point, self.turns, self.on_ground, self.clears_air, cells.shape, origin, palette
+        options = (
+            point,
+            self.turns,
+            self.on_ground,
+            self.clears_air,
+            cells.shape,
+            origin,
+            palette,
+            *sorted(data.items()),
+        )
         return _digest(json.dumps(options).encode(), cells.astype(_INDEX).tobytes())
 
 
@@ -127,12 +137,14 @@ class LevelLayers:
         old = next((layer for layer in self._layers if source and layer.source == source), None)
         others = [layer for layer in self._layers if layer is not old]
         is_bare_needed = placement.on_ground and not overwrites
-        new = _layer_of(self._bare(others) if is_bare_needed else self._planet, placement, source, digest)
+        new, data = _layer_of(
+            self._bare(others) if is_bare_needed else self._planet, placement, source, digest
+        )
         layers = [new if layer is old else layer for layer in self._layers] if old else [*others, new]
         if self._was_built_unrecorded(new):
             self._layers, self._encoded = layers, None
             return 0
-        return self._merge(layers, [new, old], forced=new if overwrites else None)
+        return self._merge(layers, [new, old], forced=new if overwrites else None, data=data)
 
     def encode(self) -> bytes:
         """Past `MAX_BYTES`, the largest layers keep only their digests, and their blocks are the player's."""
@@ -167,7 +179,9 @@ class LevelLayers:
         changed: Iterable[LevelLayer | None],
         forced: LevelLayer | None = None,
         spared: Keys | None = None,
+        data: Mapping[Spot, tuple[int, str]] | None = None,
     ) -> int:
+        """`data` has a kind and a text. Only a block that is newly laid gets it, so no chest fills again."""
         planet, old_layers = self._planet, self._layers
         keys = np.setdiff1d(_keys_of(changed), np.empty(0, np.int64) if spared is None else spared)
         is_water, unjoined = planet.library.water_level > 0, planet.library.unjoined
@@ -182,7 +196,10 @@ class LevelLayers:
                 forced.paint(planet.library, some, blocks)
 
         planet.editor.raise_top_over(keys)
+        data = data or {}
+        lacking = [spot for spot, (kind, _) in data.items() if forced or _kind_at(planet, spot) != kind]
         count = planet.editor.apply(Edit(lambda: keys, paint, 0, "level"), recorded=False)
+        planet.editor.lay_data({it: data[it][1] for it in lacking if _kind_at(planet, it) == data[it][0]})
         self._layers, self._encoded = layers, None
         return count
 
@@ -201,7 +218,9 @@ def origin_of(planet: World, point: Iterable[float], *, on_ground: bool) -> Floa
     return lifted
 
 
-def _layer_of(planet: World, placement: Placement, source: str, digest: str) -> LevelLayer:
+def _layer_of(
+    planet: World, placement: Placement, source: str, digest: str
+) -> tuple[LevelLayer, dict[Spot, tuple[int, str]]]:
     address = planet.grid.address_at(origin_of(planet, placement.point, on_ground=placement.on_ground))
     overlay = overlay_of(planet, placement.structure, address, placement.turns, air=placement.clears_air)
     warn_of_lacking_blocks(planet, placement.structure)
@@ -210,7 +229,17 @@ def _layer_of(planet: World, placement: Placement, source: str, digest: str) -> 
         key: _pack(np.where(marks, used.searchsorted(marks & ID_MASK) + 1, 0))
         for key, marks in zip(overlay.keys.tolist(), overlay.marks, strict=True)
     }
-    return LevelLayer(source, digest, tuple(planet.library.names[it] for it in used.tolist()), chunks)
+    texts = data_of_placing(planet, placement.structure, address, placement.turns, overlay)
+    marks = dict(zip(overlay.keys.tolist(), overlay.marks, strict=True))
+    data = {
+        (key, index): (planet.library.kinds.item(marks[key][index] & ID_MASK), text)
+        for (key, index), text in texts.items()
+    }
+    return LevelLayer(source, digest, tuple(planet.library.names[it] for it in used.tolist()), chunks), data
+
+
+def _kind_at(planet: World, spot: Spot) -> int:
+    return int(planet.library.kinds[planet.store.read(np.array(spot[:1]))[0, spot[1]]])
 
 
 def _brush_source(settings: PlanetSettings) -> str:

@@ -7,8 +7,10 @@ import numpy as np
 from blocky_planet.blocks import AIR
 from blocky_planet.brush import places as placing
 from blocky_planet.brush.layer import BrushLayer
+from blocky_planet.grid.facing import EDGE_TURNS
 from blocky_planet.util.arrays import Blocks, Ints, Keys, enumerate_groups
 from blocky_planet.world import World
+from blocky_planet.world.editing.events import BlockEdit
 
 
 class Mode(Enum):
@@ -57,7 +59,9 @@ class BrushSession:
         if mode is Mode.DIG:
             wanted = (shown != AIR) & (library.water_level[shown] == 0)
         else:
-            wanted = (library.solid[shown] == (mode is Mode.PAINT)) & (shown != library.id_of(name))
+            wanted = (library.solid[shown] == (mode is Mode.PAINT)) & (
+                library.unjoined[shown] != library.id_of(name)
+            )
         is_edited = np.isin(keys, self._planet.store.edited_keys())
         if is_edited.any():
             laid = self._laid(keys[is_edited])[(is_edited.cumsum() - 1)[rows], indices]
@@ -65,16 +69,47 @@ class BrushSession:
         found: Ints = places[wanted]
         return found
 
-    def stroked(self, places: Ints, name: str) -> BrushLayer:
-        """The layer with these blocks set. It keeps only what differs from the terrain."""
-        library = self._planet.library
-        layer = self._setting(self.layer, places, name)
-        if not library.solid[library.id_of(name)]:
-            # Plants that lose their ground are listed too, so that no chunk depends on another.
-            over = np.setdiff1d(placing.above(self._planet.grid, places), places)
-            keys, rows, indices = self._gather(over)
-            layer = self._setting(layer, over[library.rests[self._laid(keys)[rows, indices]]], "air")
-        return layer
+    def stroked(self, places: Ints, name: str, sector: int = 0) -> BrushLayer:
+        """The layer with these blocks set. It keeps only what differs from the terrain.
+
+        `name` may be a full one, in the axes of that sector. A block of two parts gets both.
+        """
+        library, grid, layer = self._planet.library, self._planet.grid, self.layer
+        ids = np.full(len(places), block := library.id_of(name))
+        if "part" in library.state_of(block):
+            lowers = np.setdiff1d(places, placing.above(grid, places))
+            places = np.concatenate([lowers, placing.above(grid, lowers)])
+            upper = library.id_with(library.plain_name(block), library.state_of(block) | {"part": "upper"})
+            ids = np.where(np.arange(len(places)) < len(lowers), block, upper)
+        ids = library.turns[EDGE_TURNS[sector, placing.split(places)[0]], ids]
+        for block in np.unique(ids).tolist():
+            layer = self._setting(layer, places[ids == block], library.names[block])
+        # What loses its hold is listed too, so that no chunk depends on another.
+        return self._setting(layer, np.setdiff1d(self._taken_along(places, ids), places), "air")
+
+    def _taken_along(self, places: Ints, ids: Blocks) -> Ints:
+        """Tries the stroke, and gives the places of the laid blocks that it leaves as air."""
+        planet = self._planet
+        holders, indices = placing.locate(planet.grid, places)
+        edits: list[BlockEdit] = []
+
+        def paint(keys: Keys, blocks: Blocks) -> None:
+            among = np.isin(holders, keys)
+            blocks[keys.searchsorted(holders[among]), indices[among]] = ids[among]
+
+        planet.changes.listen(edits.append)
+        planet.apply_edit(np.unique(holders), paint, 0, "level")
+        planet.changes.unlisten(edits.append)
+        if not edits:
+            return places[:0]
+        planet.undo()
+        sector, _, x, layer, z = edits[0].cells.T
+        changed = placing.join(sector, x, z, layer)
+        keys, rows, indices = self._gather(changed)
+        found: Ints = changed[
+            (edits[0].new_ids == AIR) & (self._laid(keys)[rows, indices] == edits[0].old_ids)
+        ]
+        return found
 
     def _setting(self, layer: BrushLayer, places: Ints, name: str) -> BrushLayer:
         keys, rows, indices = self._gather(places)

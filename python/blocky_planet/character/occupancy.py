@@ -12,8 +12,8 @@ _BALLS = 12
 
 
 def capsule_enters_block(feet: Triple, head: Triple, radius: float, corners: Sequence[Triple]) -> bool:
-    """`corners` are as `Grid.corners` gives them. The capsule is taken as a row of balls."""
-    floor, ring = math.hypot(*corners[0]), corners[4:]
+    """`corners` are a block's or a box's, in the order of `Grid.corners`. The capsule is a row of balls."""
+    floor, roof, ring = math.hypot(*corners[0]), math.hypot(*corners[4]), corners[4:]
     walls = []
     for side in range(4):
         normal = unit(cross(ring[side], ring[(side + 1) % 4]), feet)
@@ -23,7 +23,7 @@ def capsule_enters_block(feet: Triple, head: Triple, radius: float, corners: Seq
     for ball in range(_BALLS):
         center = plus(feet, axis, radius + (length - 2 * radius) * ball / (_BALLS - 1))
         height, outside = math.hypot(*center) - floor, [dot(center, wall) for wall in walls]
-        gaps = max(-height, height - 1, 0.0), max(*outside[0::2], 0.0), max(*outside[1::2], 0.0)
+        gaps = max(-height, height - (roof - floor), 0.0), max(*outside[0::2], 0.0), max(*outside[1::2], 0.0)
         if math.hypot(*gaps) <= max(radius - _TOUCH, 0.0):
             return True
     return False

@@ -176,6 +176,11 @@ class ChunkStreamer:
         """
         return self._culler.update(self._keys, self._openings, eyes)
 
+    def loaded_keys(self) -> Keys:
+        """The sorted chunks in view that have been meshed, whether they have faces or not."""
+        loaded: Keys = self._keys[self._states == BUILT]
+        return loaded
+
     def is_deep(self, key: int) -> bool:
         """Whether a chunk is under the surface, whose shadow covers its own."""
         return self._view.is_deep(key)

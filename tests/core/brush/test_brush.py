@@ -13,6 +13,7 @@ from blocky_planet import BlockType, BlockyPlanetError, Direction, Planet, Plane
 from blocky_planet.brush import layer as stored_form
 from blocky_planet.brush import outlines, places
 from blocky_planet.brush.session import BrushSession, Mode
+from core.support.shapes import flat_planet
 
 SETTINGS = PlanetSettings(seed=3, radius=32)
 # Never make this file anew: users' scenes hold the same format.
@@ -114,3 +115,19 @@ def test_strokes_and_their_undoing_match_edits_made_block_by_block():
         planet.fill_sphere(ground, 3, "metal")
         canvas.lay(earlier)
         assert np.array_equal(planet.store.read(keys), blocks)
+
+
+def test_the_brush_keeps_facing_over_an_edge_and_takes_a_door_whole():
+    planet = flat_planet()
+    session, grid = BrushSession(planet), planet.grid
+    middle = grid.address_at(np.array((1, 1.001, 0)) * 40.5 / 2**0.5)
+    square = places.box(grid, middle, 4, 1)
+    layer = stored_form.decode(
+        1, stored_form.encode(session.stroked(square, "door[facing=east]", middle.sector))
+    )
+    session.lay(layer)
+    facings = np.array([planet.get_block_state(address_of(grid, it))["facing"] for it in square])
+    assert len({*(square >> 48)}) == 2 and (facings @ facings[0] > 0.98).all()
+    assert len(layer) == 32
+    assert len(session.stroked(places.above(grid, square[:1]), "air")) == 30
+    assert len(session.stroked(places.below(grid, square), "air")) == 16

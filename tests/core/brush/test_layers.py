@@ -13,6 +13,7 @@ from blocky_planet.brush import places
 from blocky_planet.brush.layer import BrushLayer
 from blocky_planet.brush.level_layers import LevelLayers, Placement
 from core.saves.support import SMALL
+from core.support.shapes import flat_planet
 
 NAMES = ("air", "bricks", "planks", "metal")
 bare = partial(Planet, SMALL, terrain=lambda at: {"stone": at.height < 14})
@@ -95,3 +96,17 @@ def test_a_damaged_record_gives_only_our_error():
         except BlockyPlanetError:
             refused += 1
     assert refused > 100
+
+
+def test_a_level_fills_its_chest_once():
+    source = flat_planet()
+    address = source.grid.address_at((0.3, 40.5, 0.3))
+    source.set_block(address, "chest")
+    source.set_block_data(address, {"gold": 9})
+    planet, chest = flat_planet(), source.copy(address, address)
+    layers = LevelLayers(planet, None, flat_planet)
+    layers.lay_structure(Placement(chest, (0.3, 40.5, 0.3), 0, False, False), "Chest", overwrites=False)
+    assert (planet.get_block_data(address), planet.editor.edit_count) == ({"gold": 9}, 0)
+    planet.set_block_data(address, {})
+    layers.lay_structure(Placement(chest, (0.3, 40.5, 0.3), 1, False, False), "Chest", overwrites=False)
+    assert (planet.get_block(address), planet.get_block_data(address)) == ("chest", {})

@@ -59,9 +59,7 @@ def test_nothing_is_stored_for_untouched_sky():
 
 def test_a_small_cache_forgets_terrain_but_never_edits():
     planet, untouched = Planet(), Planet()
-    planet.store = planet.editor.store = ChunkStore(
-        planet.grid, planet.terrain, len(planet.library.names), capacity=40
-    )
+    planet.store = planet.editor.store = ChunkStore(planet.grid, planet.terrain, capacity=40)
     addresses = [
         planet.grid.address_at(up * 160) for up in unit(np.random.default_rng(7).normal(size=(400, 3)))
     ]

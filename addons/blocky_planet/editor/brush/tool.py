@@ -13,11 +13,14 @@ from addons.blocky_planet.editor.common.tool import EditorTool
 from addons.blocky_planet.editor.common.toolbar import Toolbar, icon
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.resources.brush_edits import own_file, pack
-from blocky_planet import BlockAddress, BlockyPlanetError
+from addons.blocky_planet.runtime.common.conversion import triple
+from blocky_planet import BlockAddress, BlockyPlanetError, RayHit
 from blocky_planet.brush import places as placing
 from blocky_planet.brush.layer import BrushLayer
 from blocky_planet.brush.session import Mode
 from blocky_planet.util.arrays import Ints
+from blocky_planet.world.block_states import id_at
+from blocky_planet.world.placing_states import placing_state
 from godot import (
     MOUSE_BUTTON_LEFT,
     Camera3D,
@@ -46,6 +49,9 @@ class _Stroke:
     mouse: Vector2
     reached: Ints
     changed: Ints
+    block: str
+    """Its full name, in the axes of `sector`. It is turned for where the stroke began."""
+    sector: int
 
 
 class BlockBrush(EditorTool):
@@ -107,11 +113,15 @@ class BlockBrush(EditorTool):
         found = [(hit[0], hit[1], planet) for hit, planet in hits if hit]
         if not found:
             return None
-        _, address, planet = min(found, key=lambda it: it[0])
+        hit, address, planet = min(found, key=lambda it: it[0].distance)
         self._pointed_at = planet
         self._options.list_blocks_of(planet)
-        nothing = np.empty(0, np.int64)
-        stroke = _Stroke(planet, mouse, nothing, nothing)
+        nothing, core = np.empty(0, np.int64), planet.core
+        view = triple(planet.runtime.local_direction(camera.project_ray_normal(mouse)))
+        face = tuple(hit.position.tolist()), tuple(hit.normal.tolist())
+        state = placing_state(core.library.types[self._options.block], *face, view)
+        block = id_at(core.library, core.grid.layout, core.grid.cell_of(address), self._options.block, state)
+        stroke = _Stroke(planet, mouse, nothing, nothing, core.library.names[block], address.sector)
         self._extend(stroke, {address})
         return stroke
 
@@ -134,21 +144,21 @@ class BlockBrush(EditorTool):
 
     def _aim(
         self, planet: BlockyPlanet, camera: Camera3D, mouse: Vector2
-    ) -> tuple[float, BlockAddress] | None:
-        """Returns the distance to the ground under the mouse, and the block in the middle of the brush."""
+    ) -> tuple[RayHit, BlockAddress] | None:
+        """Returns the ground under the mouse, and the block in the middle of the brush."""
         origin = planet.to_core(camera.project_ray_origin(mouse))
         direction = planet.runtime.local_direction(camera.project_ray_normal(mouse))
         hit, before = planet.core.trace(origin, direction, math.inf)
         if hit is None or before is None:
             return None
-        return hit.distance, before if self._options.mode is Mode.PLACE else hit.address
+        return hit, before if self._options.mode is Mode.PLACE else hit.address
 
     def _extend(self, stroke: _Stroke, middles: set[BlockAddress]) -> None:
         options, world = self._options, stroke.planet.runtime.data()
         height = options.height if options.mode is Mode.PLACE else -options.height
         boxes = [placing.box(world.planet.grid, middle, options.width, height) for middle in middles]
         if boxes and len(new := np.setdiff1d(np.concatenate(boxes), stroke.reached)):
-            changed = world.brush_loader.canvas.affected(new, options.mode, options.block)
+            changed = world.brush_loader.canvas.affected(new, options.mode, stroke.block)
             stroke.reached = np.concatenate([stroke.reached, new])
             stroke.changed = np.concatenate([stroke.changed, changed])
             self._cursor.show(stroke.planet, stroke.changed, _COLORS[options.mode])
@@ -162,7 +172,7 @@ class BlockBrush(EditorTool):
             if brush_loader.obstacle:  # an undo can come in mid-stroke
                 raise BlockyPlanetError(brush_loader.obstacle)
             layer = brush_loader.canvas.stroked(
-                stroke.changed, "air" if mode is Mode.DIG else self._options.block
+                stroke.changed, "air" if mode is Mode.DIG else stroke.block, stroke.sector
             )
         except BlockyPlanetError as error:
             tell(str(error))

@@ -16,7 +16,7 @@ from blocky_planet.blocks.models import CUBE
 from blocky_planet.character.occupancy import capsule_enters_block
 from blocky_planet.grid.cells import Cell
 from blocky_planet.util.arrays import Floats
-from blocky_planet.world import block_states
+from blocky_planet.world import block_states, placing_states
 from blocky_planet.world.records import MAX_DATA_BYTES
 from godot import Basis, Color, Dictionary, Transform3D, Vector3
 
@@ -42,6 +42,19 @@ def global_state(state: dict[str, Any], basis: Basis) -> dict[str, Any]:
     """A state of the core's as the node gives it. `basis` is the planet's."""
     directions = {key: basis * Vector3(*state[key]) for key in state.keys() & block_states.DIRECTIONS}
     return state | directions | ({"color": Color.html(state["color"])} if "color" in state else {})
+
+
+def placing_state(node: Any, name: str, hit: Any, direction: Vector3) -> dict[str, Any]:
+    library = node.core.library
+    if not (isinstance(hit, Mapping | Dictionary) and "position" in hit and "normal" in hit):
+        raise BlockyPlanetError("hit must be what raycast gives when it meets a block")
+    if (block := library.id_of(name)) == AIR:
+        return {}
+    normal, view = (triple(node.runtime.local_direction(it)) for it in (hit["normal"], direction))
+    state = placing_states.placing_state(
+        library.variant_of(block).type, node.to_core(hit["position"]), normal, view
+    )
+    return global_state(state, node.global_basis)
 
 
 def transform_of(planet: Planet, cell: Cell, block: int) -> Transform3D:
@@ -90,6 +103,13 @@ class PlanetBlock:
                 f"so its data stays as it was: {left_out}"
             )
         self._planet.set_block_data(self._address, packed)
+
+    def lowest_cell(self) -> Cell:
+        """Of a block in two parts, the lower one stands for both."""
+        grid = self._planet.grid
+        is_upper = self._planet.library.state_of(self._id).get("part") == "upper"
+        below = grid.neighbors(self._address, Direction.DOWN) if is_upper else []
+        return grid.cell_of(below[0]) if below else self.cell
 
     def local_transform(self) -> Transform3D:
         return transform_of(self._planet, self.cell, self._id)

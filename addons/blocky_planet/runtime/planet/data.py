@@ -6,8 +6,9 @@ from concurrent.futures import Future, wait
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from addons.blocky_planet.resources.block_type import BlockType, for_the_core
+from addons.blocky_planet.resources.block_type import BlockType
 from addons.blocky_planet.runtime.common.kernel_loading import load_kernels
+from addons.blocky_planet.runtime.planet.block_types import for_the_core
 from addons.blocky_planet.runtime.planet.brush_loader import BrushLoader
 from addons.blocky_planet.runtime.planet.rendering.textures import BlockTextures
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
@@ -42,6 +43,7 @@ class PlanetContent:
         load_kernels()
         described = [for_the_core(block) for block in custom_blocks if block is not None]
         self.blocks = [block for block, _ in described]
+        self.scenes = {block.name: block.scene for block in custom_blocks if block and block.scene}
         self.images = {name: texture for _, textures in described for name, texture in textures.items()}
         self.terrain = _terrain_function(terrain_script)
 
@@ -75,7 +77,7 @@ class PlanetData:
         self.is_fresh = True
         self._came_edited = layers is not None
         self._saved_edit_count = 0
-        self._images = content.images
+        self._images, self.scenes = content.images, content.scenes
         self._water = WaterFlow(self.planet)
         self._seconds_since_flow = 0.0
         self._water_tick: Future[int] | None = None

@@ -269,6 +269,7 @@ class PlanetRuntime:
         data.collect_edits()
         if node.water_flows and node.can_process():
             data.flow(seconds)
+        view.update_scenes(node.frame_budget_ms / 1000)
 
     def _is_kept_by_system(self) -> bool:
         return bool(self.system and self.system.save_path) and not IN_EDITOR

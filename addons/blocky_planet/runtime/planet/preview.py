@@ -4,10 +4,11 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from addons.blocky_planet.resources.block_type import PROPERTIES, BlockType
+from addons.blocky_planet.resources.block_type import BlockType
 from addons.blocky_planet.resources.brush_edits import BrushEdits
 from addons.blocky_planet.runtime.common.groups import PLANET_GROUP, STRUCTURE_GROUP
 from addons.blocky_planet.runtime.common.warnings import watch_warnings
+from addons.blocky_planet.runtime.planet.block_types import contents_of
 from addons.blocky_planet.runtime.planet.data import PlanetData
 from addons.blocky_planet.runtime.planet.globe import Globe
 from blocky_planet import BlockyPlanetError
@@ -17,7 +18,6 @@ from godot import FileAccess, Node
 _SETTLE_SECONDS = 0.3
 _LOOK_OVER_SECONDS = 0.3
 _LEAST_BUDGET_MS = 8.0
-_BLOCK_FIELDS = ("name", "texture", "top_texture", "bottom_texture", "shape", *PROPERTIES)
 
 
 class Preview:
@@ -87,6 +87,7 @@ class Preview:
         if not view.watch_from(None):
             return
         view.meshes.update(max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
+        view.update_scenes(max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
         view.draw_far_terrain(planet.far_terrain, max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
         if view.far is None or view.far.has_begun or view.far.is_settled():
             self._globe.hide()
@@ -109,7 +110,7 @@ class Preview:
         blocks = [block for block in self._planet.custom_blocks if isinstance(block, BlockType)]
         return (
             bytes(FileAccess.get_file_as_bytes(path)) if path and FileAccess.file_exists(path) else b"",
-            [getattr(block, name) for block in blocks for name in _BLOCK_FIELDS],
+            [*map(contents_of, blocks)],
         )
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from addons.blocky_planet.runtime.common.viewports import other_cameras
+from addons.blocky_planet.runtime.planet.block_scenes import BlockScenes
 from addons.blocky_planet.runtime.planet.collision.static_bodies import CollisionSettings
 from addons.blocky_planet.runtime.planet.collision.streamer import ColliderStreamer
 from addons.blocky_planet.runtime.planet.data import PlanetData
@@ -16,6 +17,7 @@ from godot import Camera3D, Engine, Node, Node3D, RenderingServer, SubViewport, 
 _EDITOR_VIEWS = 4
 # After blocks have taken this much of the budget, far terrain waits for the next frame.
 _SHARE_OF_A_SLOW_FRAME = 0.45
+_SHARE_FOR_SCENES = 0.25
 _FRAMES_OF_REST = 60
 # While frames are skipped, a viewer may move by this share of its height above the terrain.
 _MOST_UNSEEN_SHARE = 0.1
@@ -50,6 +52,11 @@ class PlanetView:
         self.meshes = ChunkMeshes(world.planet, self._root, view_distance)
         self.meshes.materials.set_parameters({"textures": world.textures.layers})
         self._planet = world.planet
+        self.scenes: BlockScenes | None = None
+        if world.scenes:
+            self.scenes = BlockScenes(
+                holder.get_parent(), world.planet, world.scenes, self.meshes.streamer, self._root
+            )
         self.added_viewers: list[Node3D] = []
         self._eyes: list[Node3D] = []
         self._near: list[Triple] = []
@@ -149,6 +156,11 @@ class PlanetView:
         self._far_waits = is_slow and not (self._far_waits or self.meshes.streamer.has_outgrown_coverage())
         if not Engine.is_editor_hint():
             self.colliders.fill_in(self._near, self.meshes, start, budget_seconds)
+
+    def update_scenes(self, budget_seconds: float) -> None:
+        """Call it last in a frame, since their scripts may do anything to the planet."""
+        if self.scenes:
+            self.scenes.update(budget_seconds * _SHARE_FOR_SCENES)
 
     def _hide_unseen(self) -> None:
         if self._is_remote and self.meshes.is_empty():

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from addons.blocky_planet.resources.block_type import BlockType, for_the_core
+from addons.blocky_planet.resources.block_type import BlockType
 from addons.blocky_planet.resources.brush_edits import own_file
 from addons.blocky_planet.runtime.common import kernel_compiler
 from addons.blocky_planet.runtime.common.groups import PLANET_GROUP
 from addons.blocky_planet.runtime.common.lookup import members_of
+from addons.blocky_planet.runtime.planet.block_types import for_the_core
 from blocky_planet import BlockyPlanetError
 from godot import Node, Vector3
 
@@ -48,7 +49,7 @@ def _unfinished_blocks(planet: Any) -> Iterator[str]:
     for index, block in enumerate(planet.custom_blocks):
         if not isinstance(block, BlockType):
             yield f"Entry {index} of custom_blocks holds no BlockType. Give it one, or remove the entry."
-        elif not block.texture:
+        elif block.drawn and not (block.texture or block.mesh):
             yield f"Entry {index} of custom_blocks is drawn as a checkerboard. Give it a texture."
 
 

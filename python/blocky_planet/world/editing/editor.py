@@ -90,6 +90,13 @@ class BlockEditor:
         with self._job(cause, recorded=False) as job:
             return self._commit(job, keys, paint, None)
 
+    def lay_data(self, data: Mapping[Spot, str]) -> None:
+        """Gives the level's own blocks their data, which does not count as an edit."""
+        with self.store.lock:
+            count = self.records.change_count
+            self.records.put_data(data)
+            self.records.change_count = count
+
     def replay(self, *, undo: bool) -> bool:
         with (
             self._job("undo" if undo else "redo", recorded=True) as job,
