@@ -71,7 +71,8 @@ def _meshes() -> None:
 
     planet = _plain_planet()
     BlockCache(planet).block_at(_POSITION)
-    CollisionMesher(planet).find_now(planet.grid.chunks_near(_POSITION, 2).tolist())
+    planet.set_block(planet.grid.address_at(_POSITION), "slab")
+    CollisionMesher(planet, smooth=True).find_now(planet.grid.chunks_near(_POSITION, 2).tolist())
     Mesher(planet).light.affected_by(planet.grid.chunks_near(_POSITION, 0))
     with closing(ChunkStreamer(planet, workers=1)) as streamer:
         streamer.set_viewers([_POSITION])

@@ -10,10 +10,15 @@ import numpy as np
 from blocky_planet.blocks import AIR, Look
 from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, kernel
-from blocky_planet.meshing.mesher import BATCH_CHUNKS, Mesher
-from blocky_planet.util.arrays import Floats32, Ints
+from blocky_planet.meshing import box_faces
+from blocky_planet.meshing.mesher import BATCH_CHUNKS, MeshBatch, Mesher
+from blocky_planet.meshing.shapes import CHUNK_NUMBER, ShapeFinder
+from blocky_planet.meshing.smoothing import smooth_steps
+from blocky_planet.meshing.vertices import block_of
+from blocky_planet.util.arrays import Blocks, Floats32, Ints
 from blocky_planet.util.scheduler import Priority, TaskQueue
 from blocky_planet.world import World
+from blocky_planet.world.storage.table import ChunkTable
 
 
 class CollisionMesh(NamedTuple):
@@ -54,10 +59,14 @@ def _split_quads(corners: Floats32, quad_counts: Ints, triangles: Floats32, ends
 
 
 class CollisionMesher:
-    """Use it from one thread, and tell it of every edit with `forget`."""
+    """Use it from one thread, and tell it of every edit with `forget`.
 
-    def __init__(self, planet: World) -> None:
+    With `smooth`, steps of one block become slopes. Those depend on blocks up to five layers from the chunk.
+    """
+
+    def __init__(self, planet: World, *, smooth: bool = False) -> None:
         library = planet.library
+        self._is_smooth, self._shapes = smooth, ShapeFinder(library, planet.grid.layout)
         self._planet, self._mesher = planet, Mesher(planet)
         self._as_solid = np.where(library.solid, library.first_ids[Look.OPAQUE], AIR).astype(np.uint16)
         self._tasks = TaskQueue("colliders", Priority.FRAME)
@@ -108,13 +117,49 @@ class CollisionMesher:
         found = {}
         for start in range(0, len(keys), BATCH_CHUNKS):
             some = np.array(keys[start : start + BATCH_CHUNKS], np.int64)
-            for batch in mesher.mesh_boxes(some, self._as_solid.take(mesher.gather(some))):
-                triangles = np.empty((len(batch.positions) // 4 * 6, 3), np.float32)
-                ends = np.empty(len(batch.keys), np.int64)
-                _split_quads(batch.positions, batch.quad_counts.sum(axis=1), triangles, ends)
-                first = 0
-                for key, frame, end in zip(
-                    batch.keys.tolist(), batch.frames.tolist(), ends.tolist(), strict=True
-                ):
-                    found[key], first = CollisionMesh(tuple(frame[:3]), triangles[first:end].copy()), end
+            shapes, boxes = self._shapes.find(some, mesher.gather(some))
+            left = boxes
+            for batch in mesher.mesh_boxes(some, self._as_solid.take(boxes)):
+                corners = self._smoothed(batch, mesher) if self._is_smooth else batch.positions
+                if len(shapes):
+                    self._drop_shapes(corners, batch, mesher.quad_faces, left)
+                found |= _meshes_of(batch, corners)
+                left = left[len(batch.keys) :]
+            for chunk in np.unique(shapes[:, CHUNK_NUMBER]).tolist() if len(shapes) else ():
+                origin, faces = found[key := keys[start + chunk]]
+                found[key] = CollisionMesh(
+                    origin, np.concatenate([faces, self._box_faces(key, boxes[chunk])])
+                )
         return found
+
+    def _smoothed(self, batch: MeshBatch, mesher: Mesher) -> Floats32:
+        planet, moved = self._planet, np.empty_like(batch.positions)
+        kinds, chunks = (planet.library.solid, planet.library.shaped), (batch.keys, batch.quad_counts.sum(1))
+
+        def smooth(table: ChunkTable) -> None:
+            moved[:] = batch.positions
+            smooth_steps(planet.grid.layout, table, kinds, chunks, batch.positions, moved)
+
+        planet.store.run(smooth, patient=mesher is not self._mesher)
+        return moved
+
+    def _drop_shapes(self, corners: Floats32, batch: MeshBatch, faces: Ints, boxes: Blocks) -> None:
+        """Shapes were meshed as cubes, to hide their neighbours' faces. Their own quads shrink to nothing."""
+        chunks = np.repeat(np.arange(len(batch.keys)), batch.quad_counts.sum(axis=1))
+        blocks = boxes[chunks, block_of.py_func(faces[: len(chunks)])]  # type: ignore[attr-defined]
+        corners.reshape(-1, 12)[self._planet.library.shaped[blocks]] = 0
+
+    def _box_faces(self, key: int, box: Blocks, room: int = 4096) -> Floats32:
+        solids, triangles = self._planet.library.derived(box_faces.solids_of), np.empty((room, 3), np.float32)
+        layout = self._planet.grid.layout
+        count = box_faces.write_box_faces(layout, solids, key, box, box_faces.new_pieces(), triangles)
+        return triangles[:count] if count <= room else self._box_faces(key, box, count)
+
+
+def _meshes_of(batch: MeshBatch, corners: Floats32) -> dict[int, CollisionMesh]:
+    triangles, ends = np.empty((len(corners) // 4 * 6, 3), np.float32), np.empty(len(batch.keys), np.int64)
+    _split_quads(corners, batch.quad_counts.sum(axis=1), triangles, ends)
+    found, first = {}, 0
+    for key, frame, end in zip(batch.keys.tolist(), batch.frames.tolist(), ends.tolist(), strict=True):
+        found[key], first = CollisionMesh(tuple(frame[:3]), triangles[first:end].copy()), end
+    return found

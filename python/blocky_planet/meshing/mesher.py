@@ -98,6 +98,11 @@ class Mesher:
     def light(self) -> LightSolver:
         return LightSolver(self._planet, patient=self._patient)
 
+    @property
+    def quad_faces(self) -> Ints:
+        """The face of each quad of the last batch, as `vertices` describes it."""
+        return self._out.faces
+
     def meshes(self, keys: Keys) -> list[ChunkMesh]:
         return [batch.mesh(chunk) for batch in self.batches(keys) for chunk in range(len(batch.keys))]
 

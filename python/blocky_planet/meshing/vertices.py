@@ -20,6 +20,7 @@ import numpy as np
 
 from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, unsigned
+from blocky_planet.meshing.gather import PADDED
 from blocky_planet.util.arrays import Floats32, Ints
 
 NORMAL_BITS = 0xFFFFFF
@@ -98,6 +99,12 @@ def pack_normal(normal: Triple) -> int:
 @inline
 def pack_texture(texture_layers: Ints, block: int, texture: int) -> int:
     return int((texture_layers[unsigned(block), unsigned(texture)] | _ORDINARY_FLOAT) << _LAYER_SHIFT)
+
+
+@inline
+def block_of(face: int) -> int:
+    """The index in its box of the block that a quad belongs to."""
+    return (face >> 7 & 511) * PADDED + (face & 15) + 1
 
 
 @inline

@@ -77,3 +77,14 @@ def scatter_shapes(planet, centers, seed, count=40, spread=2.5):
 
 def level_direction(point, random):
     return unit(np.cross(point, random.normal(size=3)))
+
+
+def crossings(triangles, start, end):
+    """Where a line meets triangles, as shares of its length in order, and 1 for a front or -1 for a back."""
+    way, first = end - start, triangles[:, 0]
+    sides = np.stack([np.cross(triangles[:, n] - start, triangles[:, n - 2] - start) @ way for n in range(3)])
+    met = (sides > 0).all(axis=0) | (sides < 0).all(axis=0)
+    normals = np.cross(triangles[met, 2] - first[met], triangles[met, 1] - first[met])
+    shares = np.einsum("ij,ij->i", first[met] - start, normals) / (normals @ way)
+    order = [index for index in np.argsort(shares) if 0 < shares[index] < 1]
+    return shares[order], -np.sign(normals @ way)[order]
