@@ -19,6 +19,8 @@ _BLOCK = "block:"
 Spot = tuple[int, int]
 """A chunk's key, and a block's index in it."""
 BlockData = dict[Spot, str | None]
+Records = dict[tuple[int, str], str | None]
+"""By key and label. None stands for no record."""
 
 
 class ChunkRecords:
@@ -73,6 +75,20 @@ class ChunkRecords:
             self.adopt(key, new)
             self.change_count += 1
             self._changes.publish_records(keys)
+
+    def exchange(self, changes: Records) -> Records:
+        """Makes all of the changes or none, and returns what the changed records were."""
+        had: Records = {}
+        with self._store.lock:
+            try:
+                for place, text in changes.items():
+                    if (old := self.get(*place)) != text:
+                        self.set(*place, text)
+                        had[place] = old
+            except BlockyPlanetError:
+                self.exchange(dict(reversed(had.items())))
+                raise
+        return had
 
     def adopt(self, key: int, texts: dict[str, str]) -> None:
         """Takes those of a chunk that was loaded."""

@@ -1,12 +1,13 @@
 """Carries edits out: paints copies of chunks with no lock held, then swaps them in and tells the watchers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from blocky_planet.blocks import AIR, BlockLibrary
+from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import Grid
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME
 from blocky_planet.util.arrays import Blocks, Ints, Keys
@@ -15,13 +16,16 @@ from blocky_planet.world.editing import differences, neighbors
 from blocky_planet.world.editing.events import BlockEdit
 from blocky_planet.world.editing.history import History, Patch
 from blocky_planet.world.editing.shapes import Edit, Paint
-from blocky_planet.world.records import BlockData, ChunkRecords, Spot
+from blocky_planet.world.records import BlockData, ChunkRecords, Records, Spot
 from blocky_planet.world.storage.store import ChunkStore
 
 # An edit of up to so many chunks is one slice, so watchers never see half of it.
 SMALL_EDIT_CHUNKS = 64
 _SLICE_CHUNKS = 32
 _NO_SPOTS = np.empty((0, 2), np.int64)
+
+Reaction = Callable[[Keys, Blocks, Blocks, str], Records]
+"""Gets changed chunks, their old blocks (`KEEP` where the same), their new ones and the cause."""
 
 
 class _Slice(NamedTuple):
@@ -42,8 +46,8 @@ class _Slice(NamedTuple):
 class _Job:
     """An edit that is under way. `parts` is None unless somebody listens."""
 
-    def __init__(self, *, recorded: bool, is_heard: bool) -> None:
-        self.recorded = recorded
+    def __init__(self, cause: str, *, recorded: bool, is_heard: bool) -> None:
+        self.cause, self.recorded = cause, recorded
         self.parts: list[tuple[Patch, Patch, int]] | None = [] if is_heard else None
         self.old_data: dict[Spot, str] = {}
         self.disturbed: list[Ints] = []
@@ -62,6 +66,8 @@ class BlockEditor:
         # Blocks with the same number here are solid in the same places.
         self._bodies = library.solid * (1 + library.shaped * (1 + library.tables.boxes.spans[:, 0]))
         self._recorded_count = 0
+        self.reaction: Reaction | None = None
+        """Gives records that are saved, and undone, with each slice of a recorded edit."""
         # Rays skip everything above this. It stays a layer clear of all blocks, up to the ceiling.
         self.empty_above = terrain_top + 1
 
@@ -97,13 +103,30 @@ class BlockEditor:
             self.records.put_data(data)
             self.records.change_count = count
 
+    def apply_sequel(
+        self, cause: str, make: Callable[[], tuple[Edit, Records] | None], near: tuple[Keys, Ints]
+    ) -> bool:
+        """Applies what follows from earlier edits, in one slice. See `History.sequel` for undo and `near`.
+
+        `make` is called with the lock held, and may decline. Returns whether its edit was applied.
+        """
+        with self._job(cause, recorded=True) as job, self.store.lock, self.history.sequel(near) as is_quiet:
+            if not (made := is_quiet and make()):
+                return False
+            edit, records = made
+            self._raise_top(edit.top)
+            keys = edit.find_keys()
+            self._commit(job, keys, edit.paint, keys, edit.data, records)
+            self._settle_neighbors(job)
+        return True
+
     def replay(self, *, undo: bool) -> bool:
         with (
             self._job("undo" if undo else "redo", recorded=True) as job,
             self.history.replay(undo=undo) as step,
         ):
             for patch in reversed(step.patches if step else []):
-                self._commit(job, patch.keys, patch.paint, None, patch.data)
+                self._commit(job, patch.keys, patch.paint, None, patch.data, patch.records)
         return step is not None
 
     def raise_top_over(self, filled: Keys) -> None:
@@ -118,7 +141,7 @@ class BlockEditor:
     @contextmanager
     def _job(self, cause: str, *, recorded: bool) -> Iterator[_Job]:
         """Listeners also hear of an edit that failed half way."""
-        job = _Job(recorded=recorded, is_heard=bool(self.changes.listeners))
+        job = _Job(cause, recorded=recorded, is_heard=bool(self.changes.listeners))
         try:
             yield job
         finally:
@@ -134,10 +157,11 @@ class BlockEditor:
         paint: Paint,
         whole: Keys | None,
         data: Mapping[Spot, str | None] | None = None,
+        records: Records | None = None,
     ) -> int:
         """Neighbours follow only if `whole` is given: the sorted keys of all of the edit's slices."""
         ready = self._prepare(keys, paint, whole)
-        if not (ready.changed or data):
+        if not (ready.changed or data or records):
             return 0
         self.store.reserve(len(ready.keys))
         undo = Patch(ready.keys, ready.old_blocks) if job.recorded and ready.changed else None
@@ -145,12 +169,19 @@ class BlockEditor:
             if not np.array_equal(self.store.read(ready.read_keys), ready.read_blocks):
                 # Another thread got in between. That is rare, and under the lock it cannot happen twice.
                 ready, undo = self._prepare(keys, paint, whole), None
-            old_data = self._exchange_data(ready, data or {})
+            old_records = self._exchange_records(job, ready, records or {})
+            try:
+                old_data = self._exchange_data(ready, data or {})
+            except BlockyPlanetError:
+                self.records.exchange(old_records)
+                raise
             if ready.changed:
                 self.store.write(ready.keys, ready.blocks)
                 self.changes.publish(ready.stale, reshaped=ready.reshaped)
-            if job.recorded and (ready.changed or old_data):
-                self.history.record(undo if undo and not old_data else _undoing(ready, old_data))
+            if job.recorded and (ready.changed or old_data or old_records):
+                undo = undo if undo and not old_data else _undoing(ready, old_data, old_records)
+                undo.keep_records(old_records)
+                self.history.record(undo)
                 self._recorded_count += 1
         job.disturbed.append(ready.disturbed)
         if job.parts is not None and ready.changed:
@@ -160,6 +191,18 @@ class BlockEditor:
             )
             job.old_data |= {spot: text for spot, text in old_data.items() if text}
         return ready.changed
+
+    def _exchange_records(self, job: _Job, ready: _Slice, given: Records) -> Records:
+        """Returns what the changed records were. The reaction comes on top of those that are given."""
+        had = self.records.exchange(given) if given else {}
+        if self.reaction and job.recorded and ready.changed:
+            try:
+                reaction = self.reaction(ready.keys, ready.old_blocks, ready.blocks, job.cause)
+                had = self.records.exchange(reaction) | had
+            except BlockyPlanetError:
+                self.records.exchange(had)
+                raise
+        return had
 
     def _exchange_data(self, ready: _Slice, given: Mapping[Spot, str | None]) -> BlockData:
         """Data goes with its block, but outlasts a change of state. Returns what the changed spots had."""
@@ -264,9 +307,9 @@ class BlockEditor:
         after[places[0][left], places[1][left]] = AIR
 
 
-def _undoing(ready: _Slice, old_data: BlockData) -> Patch:
+def _undoing(ready: _Slice, old_data: BlockData, old_records: Records) -> Patch:
     """A chunk in which only data changed is in the patch too, with all of its blocks kept."""
-    keys = np.union1d(ready.keys, np.array([key for key, _ in old_data], np.int64))
+    keys = np.union1d(ready.keys, np.array([key for key, _ in (*old_data, *old_records)], np.int64))
     blocks = np.full((len(keys), CHUNK_VOLUME), differences.KEEP, np.uint16)
     blocks[keys.searchsorted(ready.keys)] = ready.old_blocks
     return Patch(keys, blocks, old_data)

@@ -4,24 +4,31 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 import numpy as np
 
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid.chunks import CHUNK_VOLUME
-from blocky_planet.util.arrays import Blocks, Keys
+from blocky_planet.util.arrays import Blocks, Ints, Keys
 from blocky_planet.world.editing.differences import KEEP
-from blocky_planet.world.records import BlockData
+from blocky_planet.world.records import BlockData, Records
 
 MAX_HISTORY_BYTES = 64 << 20
 _OVERHEAD_BYTES, _SPOT_BYTES = 800, 200
+# A sequel is compared with no more steps than these. To join a later step than it need is always safe.
+_MOST_STEPS_PASSED = 64
 
 
 class Patch:
-    """Blocks to put into some chunks, as runs of equal ids. Most are `KEEP`. `data` goes in with them."""
+    """Blocks to put into some chunks, as runs of equal ids. Most are `KEEP`.
+
+    `data` and `records` go in with them.
+    """
 
     def __init__(self, keys: Keys, blocks: Blocks, data: BlockData | None = None) -> None:
         self.keys, self.data = keys, data or {}
+        self.records: Records = {}
         self.pack(blocks)
 
     def pack(self, blocks: Blocks) -> None:
@@ -29,7 +36,18 @@ class Patch:
         ends = np.append(np.flatnonzero(flat[1:] != flat[:-1]), len(flat) - 1)
         self._ids, self._lengths = flat[ends], np.diff(ends, prepend=-1).astype(np.int32)
         self.size = self.keys.nbytes + self._ids.nbytes + self._lengths.nbytes + _OVERHEAD_BYTES
-        self.size += sum(len(text or "") + _SPOT_BYTES for text in self.data.values())
+        self.size += _size_of(self.data) + _size_of(self.records)
+
+    def keep_records(self, records: Records) -> None:
+        self.records = records
+        self.size += _size_of(records)
+
+    def changes_any(self, keys: Keys, indices: Ints) -> bool:
+        """Whether it puts a block at any of these spots."""
+        rows = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        shared = self.keys[rows] == keys
+        places = rows[shared] * CHUNK_VOLUME + indices[shared]
+        return bool((self._ids[self._lengths.cumsum().searchsorted(places, "right")] != KEEP).any())
 
     def unpack(self) -> Blocks:
         return np.repeat(self._ids, self._lengths).reshape(-1, CHUNK_VOLUME)
@@ -48,8 +66,14 @@ class Patch:
         other[theirs] = np.where(shared, KEEP, other[theirs])
         for spot in self.data.keys() & earlier.data.keys():
             self.data[spot] = earlier.data.pop(spot)
+        for place in self.records.keys() & earlier.records.keys():
+            self.records[place] = earlier.records.pop(place)
         self.pack(own)
         earlier.pack(other)
+
+
+def _size_of(texts: BlockData | Records) -> int:
+    return sum(len(text or "") + _SPOT_BYTES for text in texts.values())
 
 
 class Step:
@@ -105,6 +129,56 @@ class History:
                         source.append(step)
                         self._size += step.size
                     raise
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether no edit, group of edits, undo or redo is under way."""
+        return not (self._open or self._replaying.locked())
+
+    @contextmanager
+    def sequel(self, near: tuple[Keys, Ints]) -> Iterator[bool]:
+        """Adds what this thread records to the last step that it depends on, and makes no step of its own.
+
+        It depends on a step that changed one of its records, or a block at one of the spots `near`.
+        Hold the store's lock. This gives False, and nothing may be recorded, unless the history is quiet.
+        """
+        if self._open or not self._replaying.acquire(blocking=False):
+            yield False
+            return
+        sequel = Step()
+        try:
+            with self._lock:
+                self._open[threading.get_ident()] = sequel, {}
+            yield True
+        finally:
+            with self._lock:
+                del self._open[threading.get_ident()]
+                if sequel.size:
+                    self._join(sequel, near)
+            self._replaying.release()
+
+    def _join(self, sequel: Step, near: tuple[Keys, Ints]) -> None:
+        """Later steps change none of the same things, so it is as if the sequel had come before them."""
+        records, keys = {it for patch in sequel.patches for it in patch.records}, set(near[0].tolist())
+
+        def last_related(steps: deque[Step]) -> Step | None:
+            for passed, step in enumerate(islice(reversed(steps), _MOST_STEPS_PASSED + 1)):
+                if passed == _MOST_STEPS_PASSED or any(
+                    not records.isdisjoint(patch.records)
+                    or (not keys.isdisjoint(patch.keys.tolist()) and patch.changes_any(*near))
+                    for patch in reversed(step.patches)
+                ):
+                    return step
+            return None
+
+        if last_related(self._undone):
+            self._size -= sum(undone.size for undone in self._undone)
+            self._undone.clear()
+        if step := last_related(self._done):
+            step.patches += sequel.patches
+            step.size += sequel.size
+            self._size += sequel.size
+            self._forget(self._done, self._undone)
 
     def set_limit(self, max_bytes: int) -> None:
         with self._lock:
