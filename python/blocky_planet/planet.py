@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from blocky_planet.blocks import BlockType
+from blocky_planet.collapse import finish_saved_falls
 from blocky_planet.grid import BlockAddress
 from blocky_planet.save_format import files, loading, writing
 from blocky_planet.save_format.names import checked_name
@@ -47,4 +48,5 @@ class Planet(World):
                 stored = loading.Stored(entry, contents.block_lists(entry.id), chunks)
                 restored = loading.restore(Planet, stored, blocks, terrain)
         restored.warn(path, stacklevel=2)
+        finish_saved_falls(restored.planet)
         return restored.planet

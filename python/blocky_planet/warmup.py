@@ -319,6 +319,25 @@ def _structure_files() -> None:
     next(root.need("blocks", List).batches()).where("", "")
 
 
+def _collapse() -> None:
+    import numpy as np
+
+    from blocky_planet.collapse import Collapse, immersion, occupancy
+    from blocky_planet.collapse.hulls import hulls_of
+
+    planet = _plain_planet()
+    collapse = Collapse(planet)
+    # A log that hangs by its leaves from another, once the block under it is dug.
+    for x, y, name in (0, 1, "dirt"), (0, 2, "log"), (1, 2, "leaves"), (2, 2, "log"), (2, 1, "log"):
+        sector, shell, middle, layer, z = planet.grid.cell_of(planet.grid.address_at(_POSITION))
+        planet.set_parts({(sector, shell, middle + x, layer + y - 1, z): planet.library.id_of(name)})
+    planet.set_block(planet.grid.address_at(_POSITION), "air")
+    collapse.catch_up()
+    hulls_of(collapse.surveyor()().cuts[0].piece)
+    collapse.finish(occupancy.cells_in_boxes(planet.grid.layout, np.eye(4, 3)[None]))
+    immersion.wet_shares(planet, np.eye(3), np.ones(3))
+
+
 def _mass() -> None:
     from blocky_planet.mass import MassField, block_mass
 
@@ -387,6 +406,7 @@ _STEPS: dict[str, Callable[[], None]] = {
     "levels": _levels,
     "steering": _steering,
     "edits": _edits,
+    "collapse": _collapse,
     "far terrain": _far_terrain,
     "senses": _senses,
     "mass": _mass,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from blocky_planet.blocks import BlockType
+from blocky_planet.collapse import finish_saved_falls
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.planet import Planet
 from blocky_planet.save_format import documents, files
@@ -158,6 +159,7 @@ class SaveSession:
         check_terrain_kind(self.staging.planets[name].entry, terrain)
         restored = self.load(name, blocks, terrain)
         restored.warn(title, stacklevel=3)
+        finish_saved_falls(restored.planet)
         return restored.planet
 
     def _request(self, state: State) -> None:
