@@ -85,6 +85,14 @@ async def test_dusk(stage):
     assert abs(main.get_node("Planet/Sky").get_local_hour(main.get_node("Player").position) - 18) < 0.01
 
 
+async def test_a_tower_that_falls(stage):
+    main, planet = starter(stage, "collapse")
+    stage.add(main)
+    await stage.until(lambda: not planet.is_collapsing(), frames=3000, pause_ms=1)
+    await stage.frames(1)
+    assert main.drops["glass"] > 5
+
+
 async def test_the_bomb(stage):
     main, planet = starter(stage, "physics")
     blasts = blasts_of(planet)

@@ -38,6 +38,7 @@ from godot import (
     PackedVector3Array,
     PhysicsMaterial,
     PhysicsRayQueryParameters3D,
+    RigidBody3D,
     Script,
     Texture2D,
     Transform3D,
@@ -49,6 +50,7 @@ from godot import (
 )
 
 _ALL_LAYERS = 0xFFFF_FFFF
+_MOST_PIECES = 128
 _MIN_BUDGET_MS, _MAX_BUDGET_MS = 0.1, 1000.0
 _SHORTEST_SPIN, _LONGEST_SPIN = 1.0, 1e12
 
@@ -132,6 +134,30 @@ class BlockyPlanet(SavedNode):
         bool, True, group="Saving", doc="Saves on quitting, on leaving the tree, and when save_path changes."
     )
     water_flows = export(bool, True, group="Simulation", doc="Whether water runs into what is dug beside it.")
+    collapse = export(
+        bool,
+        False,
+        group="Simulation",
+        doc="Whether blocks that an edit cuts off fall, and sand that it disturbs slides.",
+        changed="runtime.note_collapse_change",
+    )
+    collapse_damage = bounded(
+        1.0, "Simulation", (0, 4), "", "Scales the blows that break falling blocks. With 0, no blow does."
+    )
+    max_falling_pieces = bounded(
+        16,
+        "Simulation",
+        (0, _MOST_PIECES),
+        "",
+        "How many pieces may be rigid bodies at once. Any others come straight down.",
+        hard=True,
+    )
+    blast_push = bounded(
+        1.0, "Simulation", (0, 4), "", "Scales the push of blast() on rigid bodies. 0 turns it off."
+    )
+    buoyancy = bounded(
+        1.0, "Simulation", (0, 4), "", "Scales water's lift on rigid bodies. 0 turns lift and drag off."
+    )
     spin_period = export(
         float,
         0.0,
@@ -207,6 +233,15 @@ class BlockyPlanet(SavedNode):
         doc="Emitted at the end of a frame in which it got its first world, or another seed's or save's."
     )
     blasted = signal(center=Vector3, radius=float, doc="Emitted by blast(), even if no block gave way.")
+    piece_detached = signal(piece=RigidBody3D, doc="Emitted when cut-off blocks have become a rigid body.")
+    piece_landed = signal(
+        position=Vector3, count=int, doc="Emitted when a piece is blocks again, with their middle and number."
+    )
+    blocks_broken = signal(
+        positions=PackedVector3Array,
+        names=PackedStringArray,
+        doc="Emitted for the blocks of a piece that its fall has broken, just before piece_landed.",
+    )
 
     runtime: cached_property[PlanetRuntime] = cached_property(PlanetRuntime)
 
@@ -368,8 +403,11 @@ class BlockyPlanet(SavedNode):
     def blast(
         self, center: Vector3, radius: float, power: float = DEFAULT_POWER, background: bool = False
     ) -> int:
-        """Like fill_sphere with air, but tough blocks stand up to it."""
-        changed = self._edit(background, "blast", self.runtime.local_point("center", center), radius, power)
+        """Like fill_sphere with air, but tough blocks stand up to it. It pushes rigid bodies away."""
+        local_center = self.runtime.local_point("center", center)
+        changed = self._edit(background, "blast", local_center, radius, power)
+        if self.blast_push and self.is_inside_tree() and not IN_EDITOR:
+            self.runtime.view().physics.push_bodies(local_center, radius, power * self.blast_push)
         self._sound_digging("air", center, radius, is_blast=True)
         self.blasted.emit(Vector3(*center), float(radius))
         return changed
@@ -392,6 +430,18 @@ class BlockyPlanet(SavedNode):
         """Waits for the edits in the background."""
         self.runtime.data().collect_edits(wait=True)
         self.runtime.announce_changes()
+
+    def is_collapsing(self) -> bool:
+        """Whether pieces are falling, sand is sliding, or an edit has yet to be checked for either."""
+        collapse = self.runtime.data().collapse
+        return bool(collapse and (collapse.catch_up() or (self.collapse and self.is_editing())))
+
+    def finish_collapse(self) -> None:
+        """Brings all that is falling straight down at once, with no signal but blocks_edited."""
+        self.finish_edits()
+        if self.is_collapsing():
+            self.runtime.view().physics.finish()
+            self.runtime.announce_changes()
 
     def surface_point(self, direction: Vector3) -> Vector3:
         """The top of the highest solid block in a direction from the planet's centre."""

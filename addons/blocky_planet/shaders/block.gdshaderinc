@@ -20,13 +20,14 @@ void vertex() {
 	float glow = float((bits >> 8u) & 255u) / 255.0;
 
 	planet_position = (planet_from_world * (MODEL_MATRIX * vec4(VERTEX, 1.0))).xyz;
-	// Chunks are never turned against their planet, so its axes are theirs.
 	vec3 up = unit(planet_position);
-	view_up = mat3(MODELVIEW_MATRIX) * up;
+	// A falling piece is turned against its planet.
+	vec3 own_up = (up * mat3(planet_from_world)) * mat3(MODEL_MATRIX);
+	view_up = mat3(MODELVIEW_MATRIX) * own_up;
 
 	// Sides and undersides see less sky. That keeps shapes readable in shadow too.
 	float occlusion = float(detail & 3);
-	shade = (1.0 - occlusion * (0.27 - 0.017 * occlusion)) * (0.88 + 0.12 * dot(NORMAL, up));
+	shade = (1.0 - occlusion * (0.27 - 0.017 * occlusion)) * (0.88 + 0.12 * dot(NORMAL, own_up));
 
 	sky_share = float(bits & 255u) / 255.0;
 	vec4 unlit = ambient_at(up, NORMAL, unit(mat3(MODELVIEW_MATRIX) * NORMAL), glow);

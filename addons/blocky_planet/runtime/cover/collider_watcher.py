@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from addons.blocky_planet.runtime.common.groups import DEBRIS_GROUP, NPC_GROUP, PLANET_GROUP
+from addons.blocky_planet.runtime.common.groups import DEBRIS_GROUP, NPC_GROUP, PIECE_GROUP, PLANET_GROUP
 from addons.blocky_planet.runtime.common.lookup import nearest_in, system_round
 from addons.blocky_planet.runtime.common.places import planet_with
 from addons.blocky_planet.runtime.cover.collider_shapes import Outline, outline_of, placed_shapes, transformed
@@ -94,7 +94,7 @@ class _Watched:
 class ColliderWatcher:
     """Keeps `props` up to date with the colliders at rest under `root`, in the source's space.
 
-    It leaves out debris and, in a system, the colliders of other planets.
+    It leaves out debris, falling pieces and, in a system, the colliders of other planets.
     """
 
     def __init__(self, space: SourceSpace, layers: Layers, root: Node) -> None:
@@ -167,7 +167,7 @@ class ColliderWatcher:
             return
         if not isinstance(node, _Body) or _is_chunk(node) or node.is_in_group(DEBRIS_GROUP):
             return
-        if self._is_under_root(node):
+        if self._is_under_root(node) and not node.is_in_group(PIECE_GROUP):
             self._announced[node.get_instance_id()] = node
 
     def _is_under_root(self, node: Node) -> bool:

@@ -13,6 +13,7 @@ from addons.blocky_planet.runtime.planet.brush_loader import BrushLoader
 from addons.blocky_planet.runtime.planet.rendering.textures import BlockTextures
 from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from blocky_planet.brush.level_layers import LevelLayers
+from blocky_planet.collapse import Collapse, finish_saved_falls
 from blocky_planet.terrain import TerrainFunction
 from blocky_planet.world.background import BackgroundEdits
 from blocky_planet.world.editing.events import BlockEdit
@@ -57,6 +58,7 @@ class PlanetData:
     Attributes:
         changes: The chunks that have changed since the node last emitted blocks_changed.
         edits: Those that have ended since it last emitted blocks_edited, if they are kept.
+        collapse: What is falling on it, once the node's collapse has been on.
         state: The node's saved_state.
         lease: Its place in a save, if it has one.
         is_fresh: Whether the node has yet to lay its brush edits on it.
@@ -71,6 +73,7 @@ class PlanetData:
         self.edits: deque[BlockEdit] = deque()
         self._keeps_edits = False
         self.layers = LevelLayers(planet, layers, partial(content.make, planet.settings))
+        self.collapse: Collapse | None = None
         self.state = Dictionary()
         self.lease: SaveLease | None = None
         self.is_from_save = self.terrain_changed = self.is_outdated = self.is_of_another_save = False
@@ -111,6 +114,14 @@ class PlanetData:
         if keeps != self._keeps_edits:
             self._keeps_edits, changes = keeps, self.planet.changes
             (changes.listen if keeps else changes.unlisten)(self.edits.append)
+
+    def set_collapse(self, is_on: bool) -> None:
+        if self.collapse:
+            self.collapse.is_on = is_on
+        elif is_on:
+            self.collapse = Collapse(self.planet)
+        elif self.is_fresh:
+            finish_saved_falls(self.planet)
 
     def note_saved(self, edit_count: int | None = None) -> None:
         """Marks the first `edit_count` edits as saved, or by default all edits so far."""

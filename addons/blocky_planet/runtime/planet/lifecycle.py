@@ -214,6 +214,10 @@ class PlanetRuntime:
         if self.made_data and not IN_EDITOR:
             self._is_due = self._is_brush_due = True
 
+    def note_collapse_change(self) -> None:
+        if self.made_data and not IN_EDITOR:
+            self.made_data.set_collapse(self.node.collapse)
+
     def note_save_path_change(self) -> None:
         if not (IN_EDITOR or self._is_kept_by_system()):
             self._own_saver.change_path()
@@ -260,11 +264,13 @@ class PlanetRuntime:
         node = self.node
         view.is_passing = bool(self.system) and self.system.runtime.is_passing(node)
         self._seconds_unseen += node.get_process_delta_time()
+        view.physics.update()
         if view.skips_frame() and not data.is_editing:
             return
         seconds, self._seconds_unseen = self._seconds_unseen, 0.0
         view.watch_from(node.viewer)
         view.draw(node.frame_budget_ms / 1000, hides=node.hide_unseen)
+        view.physics.end_frame()
         view.draw_far_terrain(node.far_terrain, node.frame_budget_ms / 1000)
         data.collect_edits()
         if node.water_flows and node.can_process():
@@ -283,6 +289,8 @@ class PlanetRuntime:
         old, self.made_data = self.made_data, new
         if old:
             old.stop_workers()
+            if old.collapse:
+                old.collapse.close()
             store = weakref.ref(old.planet.store)
             old = None
             # A script still holds `core`. If gc.freeze() caught that script in a cycle, it always will.
@@ -314,6 +322,7 @@ class PlanetRuntime:
         node, is_brush_due, self._is_brush_due = self.node, self._is_brush_due, False
         if is_brush_due or (node.brush_edits and data.is_fresh):
             self._lay_brush_edits(data, is_asked=is_brush_due and not is_other)
+        data.set_collapse(node.collapse)
         data.is_fresh = data.is_of_another_save = False
         if is_other:
             data.changes.take()  # The brush's blocks are how the world starts, not a change to it.

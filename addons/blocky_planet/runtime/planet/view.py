@@ -4,6 +4,7 @@ import time
 from functools import cached_property
 from typing import Any
 
+from addons.blocky_planet.runtime.collapse.planet_physics import PlanetPhysics
 from addons.blocky_planet.runtime.common.viewports import other_cameras
 from addons.blocky_planet.runtime.planet.block_scenes import BlockScenes
 from addons.blocky_planet.runtime.planet.collision.static_bodies import CollisionSettings
@@ -76,6 +77,11 @@ class PlanetView:
         """The streamer is made on first use. In the editor, only a tool script uses it."""
         node: Any = self._holder.get_parent()
         return ColliderStreamer(self._planet, node, self._root, surface_of(node))
+
+    @cached_property
+    def physics(self) -> PlanetPhysics:
+        """Its falling pieces, and what its blasts and water do to bodies. It is for a running game."""
+        return PlanetPhysics(self._holder.get_parent(), self._world, self, self._root)
 
     @property
     def made_colliders(self) -> ColliderStreamer | None:
@@ -196,6 +202,8 @@ class PlanetView:
     def close(self) -> None:
         RenderingServer.frame_pre_draw.disconnect(self._hide_unseen)
         self._drop_far_terrain()
+        if physics := vars(self).pop("physics", None):
+            physics.close()
         self.meshes.streamer.close()
         if self.made_colliders:
             self.made_colliders.close()

@@ -49,10 +49,10 @@ class ChunkMeshes:
             for key in update.removed:
                 self._instances.pop(key).free()
             if update.upcoming:
-                self._uploaded[update.upcoming.key] = self._upload(update.upcoming)
+                self._uploaded[update.upcoming.key] = self.upload(update.upcoming)
             for chunk in update.meshes:
                 self._show(
-                    chunk, self._uploaded.pop(chunk.key) if update.ends_upcoming else self._upload(chunk)
+                    chunk, self._uploaded.pop(chunk.key) if update.ends_upcoming else self.upload(chunk)
                 )
             if update.ends_upcoming:
                 self._uploaded.clear()
@@ -89,7 +89,7 @@ class ChunkMeshes:
         else:
             instance.cast_shadow = MeshInstance3D.SHADOW_CASTING_SETTING_ON
 
-    def _upload(self, chunk: ChunkMesh) -> ArrayMesh:
+    def upload(self, chunk: ChunkMesh) -> ArrayMesh:
         box = AABB(Vector3(*chunk.box_corner), Vector3(*chunk.box_size))
         mesh = ArrayMesh()
         # Saved meshes load through this property. Unlike add_surface_from_arrays, it repacks nothing.
