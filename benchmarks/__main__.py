@@ -24,6 +24,7 @@ from benchmarks import (
     scripting,
     streaming,
     system,
+    terrain,
     warm_start,
 )
 from benchmarks.figures import Figure
@@ -32,6 +33,7 @@ from blocky_planet.warmup import compile_kernels
 _BENCHMARKS = {
     "meshing": meshing.measure,
     "chunks": chunks.measure,
+    "terrain": terrain.measure,
     "rays": rays.measure,
     "physics": physics.measure,
     "streaming": streaming.measure,

@@ -10,10 +10,13 @@ if TYPE_CHECKING:
     from blocky_planet.planet import Planet
     from blocky_planet.settings import PlanetSettings
     from blocky_planet.structures import Structure
+    from blocky_planet.structures.scattering import StructureRule
+    from blocky_planet.terrain import Biome, Ore, TerrainRules
     from blocky_planet.world import RayHit, RayHits
 
 __all__ = [
     "Attachment",
+    "Biome",
     "BlockAddress",
     "BlockBox",
     "BlockModel",
@@ -21,12 +24,15 @@ __all__ = [
     "BlockyPlanetError",
     "Direction",
     "Look",
+    "Ore",
     "Planet",
     "PlanetSettings",
     "RayHit",
     "RayHits",
     "Shelter",
     "Structure",
+    "StructureRule",
+    "TerrainRules",
 ]
 
 # Names load on first use, so that the command line starts without importing numba.
@@ -45,6 +51,10 @@ _MODULES = {
     "Look": "blocks",
     "Shelter": "blocks",
     "Structure": "structures",
+    "StructureRule": "structures.scattering",
+    "Biome": "terrain",
+    "Ore": "terrain",
+    "TerrainRules": "terrain",
 }
 
 

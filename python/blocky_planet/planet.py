@@ -9,7 +9,7 @@ from blocky_planet.save_format import files, loading, writing
 from blocky_planet.save_format.names import checked_name
 from blocky_planet.save_format.reading import Contents
 from blocky_planet.structures import Structure, copying, placing
-from blocky_planet.terrain import TerrainFunction
+from blocky_planet.terrain import TerrainSource
 from blocky_planet.world import World
 
 
@@ -34,7 +34,7 @@ class Planet(World):
         *,
         name: str | None = None,
         blocks: Iterable[BlockType] = (),
-        terrain: TerrainFunction | None = None,
+        terrain: TerrainSource | None = None,
     ) -> "Planet":
         """Reads a save, even one that a running game holds. `name` picks a planet from a system's save."""
         path = files.real_path(path)

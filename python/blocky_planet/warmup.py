@@ -49,7 +49,7 @@ def _plain_planet() -> "Planet":
 def _terrain() -> None:
     import numpy as np
 
-    from blocky_planet.planet import Planet
+    from blocky_planet import Biome, Ore, Planet, Structure, StructureRule, TerrainRules
     from blocky_planet.terrain import column_sampler
     from blocky_planet.terrain.surface import SurfaceSampler
 
@@ -57,10 +57,24 @@ def _terrain() -> None:
     address = planet.grid.address_at(_POSITION)
     planet.get_block(address)
     planet.spawn_point(_POSITION)
-    SurfaceSampler(planet.settings, planet.terrain).sample(np.eye(3), exact_trees=True)
-    columns = column_sampler.sample_columns(planet.terrain, np.eye(3), range(1)).reshape(3, 1, 1, 1)
+    SurfaceSampler(planet.terrain).sample(np.eye(3), exact_trees=True)
+    columns = planet.terrain.columns(np.eye(3), range(1)).reshape(3, 1, 1, 1)
     column_sampler.cut_caves(planet.terrain, np.eye(3).reshape(3, 1, 1, 3), np.zeros(3, np.int64), columns)
     Planet(planet.settings, terrain=lambda at: {"stone": at.noise(9) > 0}).get_block(address)
+    posts = StructureRule(Structure([[["log"]]]), spacing=4)
+    rules = TerrainRules(
+        biomes=[Biome("patches", coverage=0.5)], ores=[Ore("clay", biomes=["patches"])], structures=[posts]
+    )
+    SurfaceSampler(Planet(planet.settings, terrain=rules).terrain).sample(np.eye(3), exact_trees=True)
+    Planet(planet.settings, terrain=rules).terrain.generate(planet.grid.chunks_near(_POSITION, 32))
+    _scatter()
+
+
+def _scatter() -> None:
+    from blocky_planet.scatter import ScatterField, ScatterRule
+
+    planet = _plain_planet()
+    ScatterField(planet, ScatterRule(), 16).spots_of(int(planet.grid.chunks_near(_POSITION, 0)[0]))
 
 
 def _meshes() -> None:

@@ -6,7 +6,10 @@ from typing import Any
 
 from addons.blocky_planet.resources.block_type import BlockType
 from addons.blocky_planet.resources.brush_edits import BrushEdits
+from addons.blocky_planet.resources.planet_biome import PlanetBiome
 from addons.blocky_planet.resources.planet_edit import PlanetEdit
+from addons.blocky_planet.resources.planet_ore import PlanetOre
+from addons.blocky_planet.resources.planet_structure_rule import PlanetStructureRule
 from addons.blocky_planet.runtime.common.export_options import bounded
 from addons.blocky_planet.runtime.common.main_thread import main_thread_only
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR, watched
@@ -117,10 +120,28 @@ class BlockyPlanet(SavedNode):
     custom_blocks = export(
         list[BlockType], group="Your own", doc="More kinds of block.", changed="runtime.note_content_change"
     )
+    biomes = export(
+        list[PlanetBiome],
+        group="Your own",
+        doc="New biomes, and changes to built-in ones. Where several new ones fit, the first wins.",
+        changed="runtime.note_content_change",
+    )
+    ores = export(
+        list[PlanetOre],
+        group="Your own",
+        doc="More veins in the ground.",
+        changed="runtime.note_content_change",
+    )
+    structure_rules = export(
+        list[PlanetStructureRule],
+        group="Your own",
+        doc="Structures that the terrain has all over the planet.",
+        changed="runtime.note_content_change",
+    )
     terrain_script = export(
         Script,
         group="Your own",
-        doc="A .py file whose function `terrain` makes the ground.",
+        doc="A .py file whose function `terrain` makes the ground, or changes the preset's.",
         changed="runtime.note_content_change",
     )
     save_path = export(
@@ -287,6 +308,10 @@ class BlockyPlanet(SavedNode):
         """The name of the block round a point. Above the ceiling that is "air"."""
         point = self.runtime.local_point("position", position)
         return self.runtime.data().block_cache.block_at(point)
+
+    def biome_at(self, position: Vector3) -> str:
+        """The name of the biome under or over a point, such as "forest". Edits do not change it."""
+        return self.core.biome_at(self.to_core(position))
 
     def get_light(self, position: Vector3) -> Vector2i:
         """The sky light and the block light at a point, each from 0 to 15."""

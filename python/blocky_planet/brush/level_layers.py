@@ -223,7 +223,7 @@ def _layer_of(
 ) -> tuple[LevelLayer, dict[Spot, tuple[int, str]]]:
     address = planet.grid.address_at(origin_of(planet, placement.point, on_ground=placement.on_ground))
     overlay = overlay_of(planet, placement.structure, address, placement.turns, air=placement.clears_air)
-    warn_of_lacking_blocks(planet, placement.structure)
+    warn_of_lacking_blocks(planet.library, placement.structure)
     used = np.unique(np.unique(overlay.marks[overlay.marks > 0]) & ID_MASK)
     chunks = {
         key: _pack(np.where(marks, used.searchsorted(marks & ID_MASK) + 1, 0))

@@ -9,7 +9,7 @@ from blocky_planet import checks
 from blocky_planet.blocks import AIR
 from blocky_planet.grid.chunks import CHUNK, KEY_Y_MASK
 from blocky_planet.impacts.matter import GroundMaterial, distances_to_ground, reach_of, sideways, tree_blocks
-from blocky_planet.terrain.custom import _find_directions
+from blocky_planet.terrain.function import find_directions
 from blocky_planet.util.arrays import Blocks, Floats, Keys
 from blocky_planet.world import World
 
@@ -60,7 +60,7 @@ class Crater:
         keys = planet.grid.chunks_near(self._center, _EJECTA_REACH * radius + 1, layers)
         self._stacks = np.unique(keys & ~KEY_Y_MASK)
         directions = np.empty((len(self._stacks), CHUNK * CHUNK, 3))
-        _find_directions(planet.grid.layout, self._stacks, directions)
+        find_directions(planet.grid.layout, self._stacks, directions)
         self._plan(directions, layers)
         nearest_first = keys[np.argsort(planet.grid.chunk_distances(keys, self._center), kind="stable")]
         return planet.apply_edit(nearest_first, self._paint, int(self._heap.max(initial=0)), "impact")

@@ -8,7 +8,6 @@ import numpy as np
 from blocky_planet import checks
 from blocky_planet.blocks import STONE_DENSITY, BlockLibrary
 from blocky_planet.checks import Triple
-from blocky_planet.terrain.column_sampler import sample_columns
 from blocky_planet.util.arrays import Flags, Floats
 from blocky_planet.util.vec3 import cross
 from blocky_planet.world import World
@@ -67,7 +66,7 @@ def distances_to_ground(planet: World, origins: Floats, directions: Floats, limi
 def weigh(planet: World) -> float:
     """Estimates the untouched planet's mass in kg from a few columns, without caves or trees."""
     layers = range(planet.terrain_top)
-    blocks = sample_columns(planet.terrain, spread_directions(_COLUMNS_TO_WEIGH), layers)
+    blocks = planet.terrain.columns(spread_directions(_COLUMNS_TO_WEIGH), layers)
     volumes = 4 / 3 * math.pi * np.diff(np.arange(len(layers) + 1.0) ** 3)
     return float(planet.library.density[blocks].mean(axis=0) @ volumes)
 

@@ -10,7 +10,8 @@ from blocky_planet.mass.tree import MassTree
 from blocky_planet.mass.weighing import find_column_directions
 from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain import Terrain
-from blocky_planet.terrain.column_sampler import cut_caves, plain_rock_top, raise_trees, sample_columns
+from blocky_planet.terrain.column_sampler import cut_caves, plain_rock_top, raise_trees
+from blocky_planet.terrain.function import trial_directions
 from blocky_planet.util.arrays import Floats
 
 # A pull errs by about a cell's size over the radius, so cells can grow with the planet.
@@ -33,7 +34,7 @@ class Estimate:
     """Round layers, each of its usual density, and a tree of all that differs from them."""
 
     def __init__(self, settings: PlanetSettings, terrain: Terrain) -> None:
-        self._settings, self._terrain, self._cell = settings, terrain, cell_size(settings.radius)
+        self._terrain, self._cell = terrain, cell_size(settings.radius)
         self._tree = MassTree(terrain.grid, 1, self._cell)
         self._densities = np.zeros(terrain.top + 1)
         self._sees_caves = not terrain.is_custom and self._cell <= _WIDEST_CELL_FOR_CAVES
@@ -65,9 +66,9 @@ class Estimate:
         find_column_directions(terrain.grid.layout, coarse, directions)
         # Veins and trees matter only on the smallest planets, and a larger cell cannot tell their shapes.
         is_fine = self._cell == 1 and not terrain.is_custom
-        blocks = sample_columns(terrain, directions.reshape(-1, 3), layers, ores=is_fine)
+        blocks = terrain.columns(directions.reshape(-1, 3), layers, ores=is_fine)
         if is_fine and layers.stop > terrain.surface_bottom:
-            raise_trees(self._settings, terrain, directions.reshape(-1, 3), layers, blocks)
+            raise_trees(terrain, directions.reshape(-1, 3), layers, blocks)
         blocks = blocks.reshape(6, side, side, len(layers))
         if self._sees_caves:
             cut_caves(terrain, directions, np.full(6, layers.start, np.int64), blocks)
@@ -82,8 +83,8 @@ class Estimate:
 
     def _weigh_plain_rock(self, top: int) -> None:
         terrain, density = self._terrain, self._terrain.library.density
-        rock = sample_columns(terrain, np.array([[0.0, 1.0, 0.0]]), range(top))[0]
-        self._densities[:top] = density[rock]
+        ups = np.array([[0.0, 1.0, 0.0]]) if terrain.is_layered else trial_directions(_PROBES)
+        self._densities[:top] = density[terrain.columns(ups, range(top))].mean(axis=0)
         if terrain.is_custom or not top:
             return
         random = np.random.RandomState(0)  # Unlike numpy's newer generators, it never changes.

@@ -1,7 +1,8 @@
-"""Tells whether a terrain function is the one that a save was made with, since a save holds no code."""
+"""Tells whether the terrain is the one that a save was made with, since a save holds no code and no rules."""
 
 import itertools
 import json
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,38 +13,57 @@ from blocky_planet.grid.chunks import CHUNK
 from blocky_planet.save_format.chunk_rows import ChunkPacker, Place, checked_place, keys_of, size_at
 from blocky_planet.save_format.documents import parse
 from blocky_planet.save_format.schema import DamageError
+from blocky_planet.terrain import TerrainSource, changes_preset, rules_of
 from blocky_planet.world import World
 
 Samples = dict[Place, str]
-"""Checksums of generated chunks. Built-in terrain has none."""
+"""Checksums of generated chunks."""
 
 _MAX_SAMPLES = 64
 _LEVELS = 10
+_RULES = "rules"
+
+
+class Fingerprint(NamedTuple):
+    """Only terrain with a function has samples, and only that with ores, biomes or structures a digest."""
+
+    samples: Samples
+    digest: str
 
 
 def fingerprint_text(planet: World) -> str:
-    samples = _sample(planet, _telling_places(planet)) if planet.terrain.is_custom else {}
-    return json.dumps([[*place, checksum] for place, checksum in samples.items()])
+    rules = planet.terrain.rules
+    samples = _sample(planet, _telling_places(planet)) if rules.function else {}
+    entries = [[*place, checksum] for place, checksum in samples.items()]
+    return json.dumps([*entries, [_RULES, rules.digest]] if rules.digest else entries)
 
 
-def parse_fingerprint(text: str, grid: Grid) -> Samples:
+def parse_fingerprint(text: str, grid: Grid) -> Fingerprint:
     entries = parse(text, "terrain fingerprint", list)
     if len(entries) > _MAX_SAMPLES or not all(isinstance(entry, list) for entry in entries):
         raise DamageError("its terrain fingerprint cannot be read")
-    return {checked_place(grid, entry[:-1]): entry[-1] for entry in entries}
+    digest = entries.pop()[1] if entries and entries[-1][:-1] == [_RULES] else ""
+    return Fingerprint({checked_place(grid, entry[:-1]): entry[-1] for entry in entries}, digest)
 
 
-def check_kind(samples: Samples, has_function: bool) -> None:
-    if samples and not has_function:
+def check_kind(saved: Fingerprint, terrain: TerrainSource | None) -> None:
+    """Adding to the built-in terrain is an ordinary update of a game, so that is let through."""
+    function = rules_of(terrain).function
+    if saved.samples and not function:
         raise BlockyPlanetError("it was made with a custom terrain function; pass that one as `terrain`")
-    if has_function and not samples:
+    if saved.digest and terrain is None:
+        raise BlockyPlanetError(
+            "it was made with ores, biomes or structures; pass its TerrainRules as `terrain`"
+        )
+    if function and not (saved.samples or changes_preset(function)):
         raise BlockyPlanetError("it was made with the built-in terrain; load it without a terrain function")
 
 
-def is_same_terrain(samples: Samples, planet: World) -> bool:
-    if not (samples and planet.terrain.is_custom):
-        return not (samples or planet.terrain.is_custom)
-    return _sample(planet, list(samples)) == samples
+def is_same_terrain(saved: Fingerprint, planet: World) -> bool:
+    rules = planet.terrain.rules
+    if saved.digest != rules.digest or bool(saved.samples) != bool(rules.function):
+        return False
+    return not saved.samples or _sample(planet, list(saved.samples)) == saved.samples
 
 
 def _telling_places(planet: World) -> list[Place]:

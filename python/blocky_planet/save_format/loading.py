@@ -14,7 +14,7 @@ from blocky_planet.save_format import documents, fingerprint
 from blocky_planet.save_format.chunk_rows import ChunkRow, keys_of, records_of, split_names
 from blocky_planet.save_format.schema import Entry
 from blocky_planet.save_format.tracking import Tracker, entry_of
-from blocky_planet.terrain import TerrainFunction
+from blocky_planet.terrain import TerrainSource
 from blocky_planet.world import World
 from blocky_planet.world.storage.page_file import page_of
 
@@ -57,9 +57,9 @@ class Restored(NamedTuple, Generic[_World]):
             )
 
 
-def check_terrain_kind(entry: Entry, terrain: TerrainFunction | None) -> None:
-    """Refuses a terrain function that is missing or not needed, which in Python is likely a mistake."""
-    fingerprint.check_kind(_samples_of(entry), has_function=terrain is not None)
+def check_terrain_kind(entry: Entry, terrain: TerrainSource | None) -> None:
+    """Refuses terrain that is missing or not needed, which in Python is likely a mistake."""
+    fingerprint.check_kind(_fingerprint_of(entry), terrain)
 
 
 def snapshot(planet: World) -> Stored:
@@ -71,7 +71,7 @@ def snapshot(planet: World) -> Stored:
 
 
 def restore(
-    kind: type[_World], stored: Stored, blocks: Iterable[BlockType], terrain: TerrainFunction | None
+    kind: type[_World], stored: Stored, blocks: Iterable[BlockType], terrain: TerrainSource | None
 ) -> Restored[_World]:
     """Makes a planet of the class `kind`, with the stored edits."""
     types = list(blocks)
@@ -81,12 +81,12 @@ def restore(
     )
     types, missing = types + placeholders, [block.name for block in placeholders]
     planet = kind(documents.parse_settings(stored.entry.settings), blocks=types, terrain=terrain)
-    terrain_changed = not fingerprint.is_same_terrain(_samples_of(stored.entry), planet)
+    terrain_changed = not fingerprint.is_same_terrain(_fingerprint_of(stored.entry), planet)
     _adopt(planet, iter(stored.chunks))
     return Restored(planet, missing, terrain_changed)
 
 
-def _samples_of(entry: Entry) -> fingerprint.Samples:
+def _fingerprint_of(entry: Entry) -> fingerprint.Fingerprint:
     return fingerprint.parse_fingerprint(entry.terrain, Grid(documents.parse_settings(entry.settings)))
 
 

@@ -10,7 +10,7 @@ from blocky_planet.save_format import files, names
 from blocky_planet.save_format.schema import LONE
 from blocky_planet.saves.session import SaveSession
 from blocky_planet.settings import PlanetSettings
-from blocky_planet.terrain import TerrainFunction
+from blocky_planet.terrain import TerrainSource
 
 
 class SaveFile(SaveSession):
@@ -25,7 +25,7 @@ class SaveFile(SaveSession):
         settings: PlanetSettings | None = None,
         *,
         blocks: Iterable[BlockType] = (),
-        terrain: TerrainFunction | None = None,
+        terrain: TerrainSource | None = None,
     ) -> Self:
         """Loads the file, whose own settings then count, or else starts a new planet from `settings`."""
         with ExitStack() as on_failure:

@@ -19,7 +19,7 @@ from blocky_planet.save_format.writing import Writer
 from blocky_planet.saves import copies
 from blocky_planet.saves.staging import ChunkStaging
 from blocky_planet.settings import PlanetSettings
-from blocky_planet.terrain import TerrainFunction
+from blocky_planet.terrain import TerrainSource
 from blocky_planet.util.scheduler import Priority, TaskQueue
 
 
@@ -50,9 +50,7 @@ class SaveSession:
         self._tasks = TaskQueue("save", Priority.SAVING)
         self._closed = False
 
-    def load(
-        self, name: str, blocks: Iterable[BlockType], terrain: TerrainFunction | None
-    ) -> Restored[Planet]:
+    def load(self, name: str, blocks: Iterable[BlockType], terrain: TerrainSource | None) -> Restored[Planet]:
         """Makes a stored planet for the addon, and backs the file up if the terrain has changed."""
         restored = self.staging.load(name, blocks, terrain)
         if restored.terrain_changed and self._lock:
@@ -150,7 +148,7 @@ class SaveSession:
         title: object,
         settings: PlanetSettings | None,
         blocks: Iterable[BlockType],
-        terrain: TerrainFunction | None,
+        terrain: TerrainSource | None,
     ) -> Planet:
         """Loads the planet of that name, or else starts one from `settings`. Warnings call it `title`."""
         if name not in self.staging.planets:

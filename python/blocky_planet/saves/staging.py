@@ -23,7 +23,7 @@ from blocky_planet.save_format.reading import Contents
 from blocky_planet.save_format.schema import MAX_PLANET_ID, MAX_PLANETS, Entry
 from blocky_planet.save_format.tracking import Tracker, entry_of
 from blocky_planet.settings import PlanetSettings
-from blocky_planet.terrain import TerrainFunction
+from blocky_planet.terrain import TerrainSource
 from blocky_planet.world.storage.page_file import PageFile
 
 _CHUNKS_PER_BATCH = 128
@@ -53,7 +53,7 @@ class ChunkStaging:
         self._last_id = max(by_id, default=0)
 
     def load(
-        self, name: str, blocks: Iterable[BlockType], terrain: TerrainFunction | None
+        self, name: str, blocks: Iterable[BlockType], terrain: TerrainSource | None
     ) -> loading.Restored[Planet]:
         """Makes a planet with all the edits so far, and follows it."""
         staged = self.planets[name]

@@ -14,7 +14,7 @@ from blocky_planet.save_format.schema import LONE
 from blocky_planet.saves.session import SaveSession
 from blocky_planet.saves.staging import StagedPlanet
 from blocky_planet.settings import PlanetSettings
-from blocky_planet.terrain import TerrainFunction
+from blocky_planet.terrain import TerrainSource
 
 
 class SystemFile(SaveSession):
@@ -55,7 +55,7 @@ class SystemFile(SaveSession):
         settings: PlanetSettings | None = None,
         *,
         blocks: Iterable[BlockType] = (),
-        terrain: TerrainFunction | None = None,
+        terrain: TerrainSource | None = None,
     ) -> Planet:
         """The stored planet, whose own settings then count, or else a new one from `settings`."""
         with self._change("claim", name) as name:

@@ -38,7 +38,7 @@ def place(
 ) -> int:
     """Builds a structure with its origin at a block, and returns how many blocks that changed."""
     overlay = overlay_of(planet, structure, address, turns, air=air)
-    warn_of_lacking_blocks(planet, structure)
+    warn_of_lacking_blocks(planet.library, structure)
     top = planet.grid.cell_of(address)[3] + structure.size[1] - structure.origin[1]
     data = data_of_placing(planet, structure, address, turns, overlay)
     return planet.apply_edit(np.sort(overlay.keys), partial(_paint_overlay, overlay), top, "structure", data)
@@ -50,7 +50,7 @@ def data_of_placing(
     """Where a block fills several cells, only the first gets its data, so that nothing is multiplied."""
     contents, kinds, data = structure.contents, planet.library.kinds, {}
     if contents.data:
-        ids = _ids_of(planet.library, structure)
+        ids = ids_of(planet.library, structure)
         pose = _find_pose(
             planet.grid, Pose(planet.grid.cell_of(address), int(turns) % 4, structure.origin), structure.size
         )
@@ -63,8 +63,8 @@ def data_of_placing(
     return data
 
 
-def warn_of_lacking_blocks(planet: World, structure: Structure) -> None:
-    stand_ins = _stand_ins(planet.library, structure)
+def warn_of_lacking_blocks(library: BlockLibrary, structure: Structure) -> None:
+    stand_ins = _stand_ins(library, structure)
     warn_of_stand_ins("the structure has blocks that this planet lacks", stand_ins, stacklevel=5)
 
 
@@ -76,7 +76,7 @@ def overlay_of(
     cell = planet.grid.cell_of(address)
     turns = checks.whole_number("turns", turns, -(2**31), 2**31) % 4
     _check_height(planet.grid, structure, cell[3])
-    ids = _ids_of(planet.library, structure)
+    ids = ids_of(planet.library, structure)
     pose = _find_pose(planet.grid, Pose(cell, turns, structure.origin), structure.size)
     marks = marks_of(planet.library, pose.turns + EDGE_TURNS[pose.cell[0]])[ids]
     if not air:
@@ -94,7 +94,7 @@ def marks_of(library: BlockLibrary, turns: Ints) -> Blocks:
     return np.ascontiguousarray((ranks + library.turns[turns % 4]).T, np.uint16)
 
 
-def _ids_of(library: BlockLibrary, structure: Structure) -> list[int]:
+def ids_of(library: BlockLibrary, structure: Structure) -> list[int]:
     stand_ins, find = (
         _stand_ins(library, structure),
         library.nearest_id if structure.is_from_file else library.id_of,

@@ -65,7 +65,8 @@ def _of_planet(planet: World, spheres: Sequence[Sphere]) -> str:
         ranks = np.argsort(np.argsort(names))[numbers]
         edits = keys[differs].tobytes() + ranks.astype("<u2").tobytes() + " ".join(sorted(names)).encode()
     own = [it for name, it in sorted(library.types.items()) if it != STANDARD_BLOCKS.types.get(name)]
-    return repr((planet.settings, [_of_variant(it) for block in own for it in block.variants], digest(edits)))
+    variants = [_of_variant(it) for block in own for it in block.variants]
+    return repr((planet.settings, variants, digest(edits))) + planet.terrain.rules.digest
 
 
 def _of_variant(variant: Variant) -> tuple[object, ...]:

@@ -1,46 +1,66 @@
 """What an untouched planet is made of. Each version of the generator is one package."""
 
-from typing import Protocol
-
 from blocky_planet.blocks import BlockLibrary
 from blocky_planet.grid import Grid
 from blocky_planet.settings import PlanetSettings
-from blocky_planet.terrain.custom import CustomTerrain, TerrainFunction, terrain_heights
+from blocky_planet.terrain.additions import ExtendedTerrain
+from blocky_planet.terrain.changed import ChangedPreset
+from blocky_planet.terrain.custom import CustomTerrain
+from blocky_planet.terrain.function import (
+    TerrainFunction,
+    changes_preset,
+    from_preset,
+    terrain_heights,
+    trial_directions,
+)
 from blocky_planet.terrain.points import TerrainPoints
+from blocky_planet.terrain.protocol import Ground, Terrain
+from blocky_planet.terrain.rules import Biome, Ore, TerrainRules
 from blocky_planet.terrain.version1 import TerrainVersion1
-from blocky_planet.util.arrays import Blocks, Floats, Ints, Keys
 
-__all__ = ["Terrain", "TerrainFunction", "TerrainPoints", "make_terrain", "terrain_heights"]
+__all__ = [
+    "Biome",
+    "Ore",
+    "Terrain",
+    "TerrainFunction",
+    "TerrainPoints",
+    "TerrainRules",
+    "TerrainSource",
+    "absent_biomes",
+    "changes_preset",
+    "from_preset",
+    "make_terrain",
+    "rules_of",
+    "terrain_heights",
+]
 
+TerrainSource = TerrainFunction | TerrainRules
 _VERSIONS = {1: TerrainVersion1}
+_BIOME_SAMPLES = 8192
 
 
-class Terrain(Protocol):
-    """A generator. Its methods are pure, and are called from several threads at once."""
-
-    grid: Grid
-    library: BlockLibrary
-    bottom: int
-    """Every layer under this radius is `core_block`. It is 0 if caves reach the centre."""
-    surface_bottom: int
-    """No untouched block under this radius sees the sky."""
-    top: int
-    """Every layer from this radius up is air."""
-    core_block: int
-    is_custom: bool
-    """Whether a user's function makes it."""
-    has_sea: bool
-
-    def generate(self, keys: Keys) -> Blocks:
-        """The blocks of each chunk, (chunks, 4096). Sorted keys share their columns' work."""
-
-    def ground_radii(self, directions: Floats) -> Ints:
-        """The radius of the top of the ground along each unit vector, under any sea, ice or tree."""
+def rules_of(source: TerrainSource | None) -> TerrainRules:
+    return source if isinstance(source, TerrainRules) else TerrainRules(function=source)
 
 
 def make_terrain(
-    settings: PlanetSettings, grid: Grid, library: BlockLibrary, function: TerrainFunction | None
+    settings: PlanetSettings, grid: Grid, library: BlockLibrary, source: TerrainSource | None
 ) -> Terrain:
-    if function is not None:
-        return CustomTerrain(settings, grid, library, function)
-    return _VERSIONS[settings.generator](settings, grid, library)
+    rules = rules_of(source)
+    ground: Ground
+    if rules.function is not None and not changes_preset(rules.function):
+        ground = CustomTerrain(settings, grid, library, rules)
+    else:
+        preset = _VERSIONS[settings.generator](settings, grid, library, rules)
+        ground = preset if rules.function is None else ChangedPreset(preset)
+    has_additions = rules.ores or rules.structures or (rules.biomes and ground.is_custom)
+    return ExtendedTerrain(settings, ground) if has_additions else ground
+
+
+def absent_biomes(terrain: Terrain) -> list[str]:
+    """The biomes that a terrain's rules name, and that thousands of samples of its ground never meet."""
+    rules = terrain.rules
+    named = [biome.name for biome in rules.biomes]
+    named += [name for listed in (rules.ores, rules.structures) for rule in listed for name in rule.biomes]
+    met = terrain.survey(trial_directions(_BIOME_SAMPLES)).biome if named else ()
+    return [name for name in dict.fromkeys(named) if rules.biome_names.index(name) not in met]

@@ -1,7 +1,6 @@
-"""What lies along single columns of untouched terrain, at any depth, without making its chunks.
+"""Adds the preset's trees and caves to single columns of untouched terrain, without making its chunks.
 
-A user's terrain is exact. The built-in one lacks its plants and the crystal that lines its caves, and its
-trees are rough.
+The caves lack the crystal that lines them, and the trees are rough.
 """
 
 import math
@@ -11,22 +10,17 @@ import numpy as np
 
 from blocky_planet.blocks import AIR
 from blocky_planet.checks import Triple
-from blocky_planet.grid.cells import Cell, cell_towards, column_direction, corner_direction
-from blocky_planet.grid.chunks import key_of_cell
+from blocky_planet.grid.cells import cell_towards, column_direction, corner_direction
 from blocky_planet.grid.layout import Layout, shell_floor, shell_side
 from blocky_planet.grid.sectors import wrap
 from blocky_planet.jit.decorators import inline, inner, kernel
-from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain import Terrain
-from blocky_planet.terrain.custom import CustomTerrain
-from blocky_planet.terrain.noise import fractal, mix, ramp
+from blocky_planet.terrain.noise import fractal, ramp
 from blocky_planet.terrain.surface import CROWN, CROWN_HEIGHT, GROUND, SurfaceSampler
-from blocky_planet.terrain.version1 import TerrainVersion1, tunnels
-from blocky_planet.terrain.version1.biomes import survey_towards
+from blocky_planet.terrain.version1 import tunnels
 from blocky_planet.terrain.version1.carving import _SIDES, _WALLS, _capsule, _gap_to
 from blocky_planet.terrain.version1.presets import SOIL_DEPTH, TerrainParameters
 from blocky_planet.terrain.version1.relief import relief
-from blocky_planet.terrain.version1.rock import _VEIN_FRINGE, _VEIN_HEART, _ore, bedrock
 from blocky_planet.terrain.version1.tunnels import FLOOR, HEART, KIND, SPIKE, SWELL, Caves, Cone
 from blocky_planet.util.arrays import Blocks, Floats, Ints
 from blocky_planet.util.vec3 import dot, length, plus, scaled
@@ -42,28 +36,13 @@ class _Scratch(NamedTuple):
 
 
 def plain_rock_top(terrain: Terrain) -> int:
-    """Under this radius all columns are alike, but for caves."""
+    """Under this radius all columns are alike, but for caves and for what a game adds."""
     return max(terrain.surface_bottom - SOIL_DEPTH, 0)
 
 
-def sample_columns(terrain: Terrain, directions: Floats, layers: range, *, ores: bool = False) -> Blocks:
-    """The blocks along each unit vector, (columns, layers), with no trees or caves yet.
-
-    For the built-in terrain's `ores`, the layers must lie in one shell.
-    """
-    if isinstance(terrain, CustomTerrain):
-        return terrain.columns(directions, layers)
-    assert isinstance(terrain, TerrainVersion1)
-    blocks = np.empty((len(directions), len(layers)), np.uint16)
-    _fill_columns(terrain.grid.layout, terrain.parameters, directions, layers.start, ores, blocks)
-    return blocks
-
-
-def raise_trees(
-    settings: PlanetSettings, terrain: Terrain, directions: Floats, layers: range, blocks: Blocks
-) -> None:
+def raise_trees(terrain: Terrain, directions: Floats, layers: range, blocks: Blocks) -> None:
     """Fills each column up to its crown with the crown's block, which suits ice spikes and outcrops best."""
-    samples = SurfaceSampler(settings, terrain).sample(directions, exact_trees=True)
+    samples = SurfaceSampler(terrain).sample(directions, exact_trees=True)
     heights = np.array(layers) - samples[:, GROUND, None]
     inside = (heights >= 0) & (heights < samples[:, CROWN_HEIGHT, None])
     np.copyto(blocks, samples[:, CROWN, None].astype(np.uint16), where=inside)
@@ -74,52 +53,13 @@ def cut_caves(terrain: Terrain, directions: Floats, floors: Ints, blocks: Blocks
 
     Each patch's layers start at its own floor, and it must lie within one sector.
     """
-    if isinstance(terrain, TerrainVersion1):
+    if preset := terrain.preset:
         scratch = _Scratch(
             np.empty((tunnels.MOST_SHAPES, tunnels.SHAPE_LENGTH)),
             np.empty((tunnels.MOST_JUNCTIONS, 3), np.int64),
             np.zeros((tunnels.KEPT_MOUTHS, 2), np.int64),
         )
-        _cut_caves(
-            terrain.grid.layout, terrain.parameters, terrain.caves, directions, floors, scratch, blocks
-        )
-
-
-@inline
-def _ore_at(layout: Layout, world: TerrainParameters, cell: Cell) -> int:
-    """Returns the ore that `sow_ores` puts in one block of rock, or else air."""
-    _, shell, x, layer, z = cell
-    y = (layer - shell_floor(layout, shell)) & 15
-    cube = (x >> 2 & 3) << 4 | (z >> 2 & 3) << 2 | y >> 2
-    luck = mix(mix(mix(world.noise.seed, key_of_cell(layout, cell)), 1), cube)
-    ore = _ore(world, layer - (y & 3) + 3, luck)
-    if ore == AIR:
-        return AIR
-    vein = _VEIN_HEART & (mix(luck, 1) | mix(luck, 2)) | _VEIN_FRINGE & mix(luck, 3) & mix(luck, 4)
-    return ore if vein >> ((x & 3) << 4 | (z & 3) << 2 | y & 3) & 1 else AIR
-
-
-@kernel
-def _fill_columns(
-    layout: Layout, world: TerrainParameters, directions: Floats, floor: int, ores: bool, blocks: Blocks
-) -> None:
-    sea = 0 if world.climate.lunar else world.sea_level
-    for index in range(len(directions)):
-        up = directions[index, 0], directions[index, 1], directions[index, 2]
-        sector, shell, x, _, z = cell_towards(layout, up, world.sea_level)
-        column = survey_towards(world, (sector, shell, x, z), up)
-        has_soil = not (world.climate.mesas and column.soil == world.palette.sandstone)
-        _, shell, x, _, z = cell_towards(layout, up, floor)
-        for y in range(blocks.shape[1]):
-            layer, block = floor + y, AIR
-            if layer < column.ground - (SOIL_DEPTH if has_soil else 1):
-                ore = _ore_at(layout, world, (sector, shell, x, layer, z)) if ores else AIR
-                block = bedrock(world, layer) if ore == AIR else ore
-            elif layer < column.ground:
-                block = column.cover if layer == column.ground - 1 else column.soil
-            elif layer < sea:
-                block = column.above if layer == sea - 1 else world.palette.water
-            blocks[index, y] = block
+        _cut_caves(terrain.grid.layout, preset.parameters, preset.caves, directions, floors, scratch, blocks)
 
 
 @inline

@@ -27,7 +27,7 @@ _FIELDS = 9
 POINTS, _VALUES = SIMPLEX_ROOM, SIMPLEX_ROOM + 3 * BATCH
 _KNOWN = _VALUES + _FIELDS * BATCH
 BATCH_ROOM = _KNOWN + _FIELDS
-_ALONE = -1
+ALONE = -1
 
 
 class Noise(NamedTuple):
@@ -54,7 +54,7 @@ class Field(NamedTuple):
 def seeded_noise(seed: int) -> Noise:
     permutation, starts = _init(seed)
     gradients = pack_gradients(GRADIENTS3[starts[:, None] + np.arange(3)])
-    return Noise(seed, permutation, gradients, np.empty(0), _ALONE)
+    return Noise(seed, permutation, gradients, np.empty(0), ALONE)
 
 
 @inline
@@ -64,7 +64,7 @@ def _in_octave(point: Triple, frequency: float, field: Field, octave: int) -> Tr
 
 
 @inner
-def _fractal_alone(tables: Tables, point: Triple, frequency: float, field: Field) -> float:
+def fractal_alone(tables: Tables, point: Triple, frequency: float, field: Field) -> float:
     stay_out_of_line()
     total, weight = 0.0, _FIRST_WEIGHT
     for octave in range(field.octaves):
@@ -111,8 +111,8 @@ def in_batch(noise: Noise, room: Floats, member: int) -> Noise:
 @inline
 def fractal(noise: Noise, point: Triple, frequency: float, field: Field) -> float:
     """OpenSimplex noise, mostly within 0.6 of zero. Each octave is twice as fine and half as strong."""
-    if noise.member == _ALONE:
-        return _fractal_alone((noise.permutation, noise.gradients), point, frequency, field)
+    if noise.member == ALONE:
+        return fractal_alone((noise.permutation, noise.gradients), point, frequency, field)
     if not noise.room[unsigned(_KNOWN + field.row)]:
         fractal_batch(noise, noise.room, BATCH, frequency, field)
         noise.room[unsigned(_KNOWN + field.row)] = 1.0
@@ -123,7 +123,7 @@ def fractal(noise: Noise, point: Triple, frequency: float, field: Field) -> floa
 def sample_fractal(noise: Noise, points: Floats, frequency: float, field: Field, values: Floats) -> None:
     for index in range(len(points)):
         point = points[index, 0], points[index, 1], points[index, 2]
-        values[index] = _fractal_alone((noise.permutation, noise.gradients), point, frequency, field)
+        values[index] = fractal_alone((noise.permutation, noise.gradients), point, frequency, field)
 
 
 @inline

@@ -17,7 +17,7 @@ from blocky_planet.grid import BlockAddress, Direction, Grid
 from blocky_planet.grid.cells import Cell
 from blocky_planet.grid.facing import upright_frame
 from blocky_planet.settings import PlanetSettings
-from blocky_planet.terrain import TerrainFunction, make_terrain
+from blocky_planet.terrain import TerrainSource, make_terrain
 from blocky_planet.util.arrays import Flags, Floats, Keys
 from blocky_planet.util.vec3 import dot
 from blocky_planet.world.block_states import UserState, id_at, state_at
@@ -54,6 +54,7 @@ class World:
         settings: What it was made from.
         grid: Where its blocks are.
         block_names: Every block that it can hold, "air" first.
+        biome_names: The built-in biomes, and then those that its terrain adds.
         terrain_top: The radius that no untouched terrain rises above.
     """
 
@@ -62,7 +63,7 @@ class World:
         settings: PlanetSettings | None = None,
         *,
         blocks: Iterable[BlockType] = (),
-        terrain: TerrainFunction | None = None,
+        terrain: TerrainSource | None = None,
     ) -> None:
         if settings is not None and not isinstance(settings, PlanetSettings):
             raise BlockyPlanetError(f"settings must be a PlanetSettings, not {settings!r}")
@@ -77,6 +78,7 @@ class World:
         self.changes, self.records = self.editor.changes, self.editor.records
 
         self.block_names = ("air", *self.library.listed_names)
+        self.biome_names = self.terrain.rules.biome_names
         self.terrain_top = self.terrain.top
         self._pickable = self.library.solid | self.library.plant | self.library.shaped
         self.memory_mb = DEFAULT_MEMORY_MB
@@ -202,6 +204,13 @@ class World:
         # Rounded, so that the top of a cube is at a whole radius.
         ground: Floats = up * (round(height - hit.distance, 6) if hit else 0)
         return ground
+
+    def biome_at(self, position: Iterable[float]) -> str:
+        """The name of the biome under or over a point. Edits do not change it."""
+        point = checks.point("position", position)
+        up = np.array(checks.unit_vector("position", point) if any(point) else (0.0, 1.0, 0.0))
+        middle = self.grid.center(self.grid.address_at(up * (self.settings.radius + 0.5)))
+        return self.biome_names[int(self.terrain.survey(middle[None] / math.hypot(*middle)).biome[0])]
 
     def spawn_point(self, direction: Iterable[float]) -> Floats:
         """The middle of the top of a dry block near a direction; `surface_point` if there is no dry land."""

@@ -209,9 +209,7 @@ def test_drilled_columns_hold_the_generated_ground_ores_and_caves(preset):
     floor = grid.shell_radii(shell)[0]
     cells = [(2, shell, x, floor, z) for x in range(16, 32) for z in range(16, 32)]
     ups = unit(np.array([grid.center(grid.address_of(cell)) for cell in cells]))
-    blocks = column_sampler.sample_columns(planet.terrain, ups, range(floor, floor + 16), ores=True).reshape(
-        1, 16, 16, 16
-    )
+    blocks = planet.terrain.columns(ups, range(floor, floor + 16), ores=True).reshape(1, 16, 16, 16)
     column_sampler.cut_caves(planet.terrain, ups.reshape(1, 16, 16, 3), np.array([floor]), blocks)
     generated = planet.terrain.generate(np.array([2 << 56 | shell << 48 | 1 << 32 | 1 << 16]))[0]
     left_out = [

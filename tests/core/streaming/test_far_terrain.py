@@ -96,7 +96,7 @@ def height_and_texel(patches, up, top):
 def test_samples_are_the_tops_of_the_real_columns(preset):
     planet = Planet(PlanetSettings(radius=100, preset=preset))
     ups = directions(250)
-    samples = SurfaceSampler(planet.settings, planet.terrain).sample(ups, exact_trees=True)
+    samples = SurfaceSampler(planet.terrain).sample(ups, exact_trees=True)
     agreeing = 0
     for up, sample in zip(ups, samples, strict=True):
         top = np.linalg.norm(planet.surface_point(up))

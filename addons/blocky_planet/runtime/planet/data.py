@@ -1,25 +1,25 @@
 """A planet node's blocks, with what changes them. It outlasts the node's stays in the tree."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from addons.blocky_planet.resources.block_type import BlockType
 from addons.blocky_planet.runtime.common.kernel_loading import load_kernels
 from addons.blocky_planet.runtime.planet.block_types import for_the_core
 from addons.blocky_planet.runtime.planet.brush_loader import BrushLoader
 from addons.blocky_planet.runtime.planet.rendering.textures import BlockTextures
-from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
+from addons.blocky_planet.runtime.planet.terrain_rules import rules_of
+from blocky_planet import Planet, PlanetSettings
 from blocky_planet.brush.level_layers import LevelLayers
 from blocky_planet.collapse import Collapse, finish_saved_falls
-from blocky_planet.terrain import TerrainFunction
+from blocky_planet.terrain import absent_biomes
 from blocky_planet.world.background import BackgroundEdits
 from blocky_planet.world.editing.events import BlockEdit
 from blocky_planet.world.storage.block_cache import BlockCache
 from blocky_planet.world.water import WaterFlow
-from godot import Dictionary, Script, import_script
+from godot import Dictionary
 
 if TYPE_CHECKING:
     from addons.blocky_planet.runtime.saves.lease import SaveLease
@@ -27,26 +27,16 @@ if TYPE_CHECKING:
 _WATER_TICK_SECONDS = 1 / 8
 
 
-def _terrain_function(script: Script | None) -> TerrainFunction | None:
-    if script is None:
-        return None
-    path = script.resource_path
-    function = getattr(import_script(path), "terrain", None) if path.endswith(".py") else None
-    if not callable(function):
-        raise BlockyPlanetError(f"terrain_script must be a .py file with a function `terrain`, unlike {path}")
-    return function  # type: ignore[no-any-return]
-
-
 class PlanetContent:
     """The blocks and the terrain that a game defines for a planet. No save holds them."""
 
-    def __init__(self, custom_blocks: Sequence[BlockType | None], terrain_script: Script | None) -> None:
+    def __init__(self, node: Any) -> None:
         load_kernels()
-        described = [for_the_core(block) for block in custom_blocks if block is not None]
+        described = [for_the_core(block) for block in node.custom_blocks if block is not None]
         self.blocks = [block for block, _ in described]
-        self.scenes = {block.name: block.scene for block in custom_blocks if block and block.scene}
+        self.scenes = {block.name: block.scene for block in node.custom_blocks if block and block.scene}
         self.images = {name: texture for _, textures in described for name, texture in textures.items()}
-        self.terrain = _terrain_function(terrain_script)
+        self.terrain = rules_of(node)
 
     def make(self, settings: PlanetSettings) -> Planet:
         return Planet(settings, blocks=self.blocks, terrain=self.terrain)
@@ -90,6 +80,10 @@ class PlanetData:
     @cached_property
     def textures(self) -> BlockTextures:
         return BlockTextures(self.planet.library, self._images)
+
+    @cached_property
+    def absent_biomes(self) -> list[str]:
+        return absent_biomes(self.planet.terrain)
 
     @cached_property
     def block_cache(self) -> BlockCache:

@@ -62,7 +62,7 @@ class PlanetDataSource:
         return outcome
 
     def _content(self) -> PlanetContent:
-        return PlanetContent(list(self._node.custom_blocks), self._node.terrain_script)
+        return PlanetContent(self._node)
 
     def _keep_leased(self, old: PlanetData, lease: SaveLease, settings: PlanetSettings) -> Provided:
         """Handles data that is in a save. The save's own settings win once there is something in it."""

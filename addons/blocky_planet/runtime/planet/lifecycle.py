@@ -43,6 +43,8 @@ class PlanetRuntime:
         self.system: Any = None
         self.dig_listeners: list[Any] = []
         """Each is called with the global centre and radius of a hole, and whether a blast made it."""
+        self.scatters: list[Any] = []
+        """The runtime of each PlanetScatter under it."""
         self.added_viewers: list[Node3D] = []
         self.shader_parameters: dict[str, Any] = {}
         self._own_saver, self._source, self._step_hooks = Saver(node), PlanetDataSource(node), StepHooks(node)
@@ -70,7 +72,15 @@ class PlanetRuntime:
             self.made_view.added_viewers = self.added_viewers
         return self.made_view
 
+    def draw_scatters(self, data: PlanetData, view: PlanetView) -> None:
+        """This runs the game's own code, which may remove a scatter or the planet."""
+        for scatter in self.scatters[:]:
+            if self.made_view is view and scatter in self.scatters:
+                scatter.draw(data.planet, view.viewers)
+
     def close_view(self) -> None:
+        for scatter in self.scatters[:]:
+            scatter.close()
         if self.made_view:
             self.made_view.close()
             self.made_view = None
@@ -276,6 +286,7 @@ class PlanetRuntime:
         if node.water_flows and node.can_process():
             data.flow(seconds)
         view.update_scenes(node.frame_budget_ms / 1000)
+        self.draw_scatters(data, view)
 
     def _is_kept_by_system(self) -> bool:
         return bool(self.system and self.system.save_path) and not IN_EDITOR

@@ -11,6 +11,7 @@ from addons.blocky_planet.runtime.common.warnings import watch_warnings
 from addons.blocky_planet.runtime.planet.block_types import contents_of
 from addons.blocky_planet.runtime.planet.data import PlanetData
 from addons.blocky_planet.runtime.planet.globe import Globe
+from addons.blocky_planet.runtime.planet.terrain_rules import entries_of
 from blocky_planet import BlockyPlanetError
 from godot import FileAccess, Node
 
@@ -89,6 +90,7 @@ class Preview:
         view.meshes.update(max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
         view.update_scenes(max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
         view.draw_far_terrain(planet.far_terrain, max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
+        planet.runtime.draw_scatters(world, view)
         if view.far is None or view.far.has_begun or view.far.is_settled():
             self._globe.hide()
 
@@ -111,6 +113,7 @@ class Preview:
         return (
             bytes(FileAccess.get_file_as_bytes(path)) if path and FileAccess.file_exists(path) else b"",
             [*map(contents_of, blocks)],
+            list(entries_of(self._planet)),
         )
 
 

@@ -129,6 +129,11 @@ class PlanetView:
         self.meshes.streamer.set_viewers(self._near)
         return bool(positions)
 
+    @property
+    def viewers(self) -> list[Triple]:
+        """Where this frame's viewers are, in the planet's space."""
+        return self._near
+
     def skips_frame(self) -> bool:
         """Whether this frame's update can be skipped, as most can for a planet that passes far away."""
         self._frames_of_rest -= 1

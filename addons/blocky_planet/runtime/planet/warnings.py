@@ -10,6 +10,7 @@ from addons.blocky_planet.runtime.common import kernel_compiler
 from addons.blocky_planet.runtime.common.groups import PLANET_GROUP
 from addons.blocky_planet.runtime.common.lookup import members_of
 from addons.blocky_planet.runtime.planet.block_types import for_the_core
+from addons.blocky_planet.runtime.planet.terrain_rules import entries_of
 from blocky_planet import BlockyPlanetError
 from godot import Node, Vector3
 
@@ -17,18 +18,31 @@ SCALE_TOLERANCE = 1e-3
 
 
 def gather(planet: Any) -> list[str]:
-    refused = list(_refused_blocks(planet))
+    entries = [entry for entry in entries_of(planet) if entry.problem]
+    refused = [
+        *_refused_blocks(planet),
+        *(f"Mend this: {it.problem}." for it in entries if not it.is_unfinished),
+    ]
     others = [other for other in members_of(PLANET_GROUP, planet) if other != planet]
     found = [*refused, *_unfinished_blocks(planet), *_about_the_node(planet), *_about_files(planet, others)]
+    found += [f"Fill in or remove this: {it.problem}." for it in entries if it.is_unfinished]
     found += _about_its_system(planet)
     if planet.preview and kernel_compiler.is_compiling():
         found.append(f"{kernel_compiler.MESSAGE} The preview appears by itself afterwards.")
     if (failure := planet.runtime.failure) and not refused:
         cause = failure if isinstance(failure, BlockyPlanetError) else f"{type(failure).__name__}: {failure}"
-        remedy = "Mend terrain_script and save it, or clear that property." if planet.terrain_script else ""
+        is_of_rules = planet.biomes or planet.ores or planet.structure_rules
+        is_of_script = planet.terrain_script and (
+            not is_of_rules or cause is not failure or "terrain" in str(cause)
+        )
+        remedy = "Mend terrain_script and save it, or clear that property." if is_of_script else ""
         found.append(f"This planet cannot be made: {cause}. {remedy}".strip())
     if planet.runtime.made_data:
         found += planet.runtime.made_data.brush_loader.problems
+        found += [
+            f"This planet has little or none of the biome '{name}'. Change its ranges, or the preset."
+            for name in planet.runtime.made_data.absent_biomes
+        ]
     return found
 
 

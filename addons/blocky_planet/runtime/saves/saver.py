@@ -386,6 +386,9 @@ class Saver:
             return
         self._is_announcing = True
         try:
+            planets = [lease.planet for lease in self.leases.values() if lease.planet]
+            for scatter in [it for planet in planets for it in planet.runtime.scatters]:
+                scatter.note_doomed()
             for node in self._nodes():
                 if node.is_inside_tree():
                     node.about_to_save.emit()

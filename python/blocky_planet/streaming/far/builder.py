@@ -29,7 +29,7 @@ class PatchBuilder:
 
     def __init__(self, planet: World, colors: Floats) -> None:
         self._planet = planet
-        self._sampler = SurfaceSampler(planet.settings, planet.terrain)
+        self._sampler = SurfaceSampler(planet.terrain)
         self.edits = EditedSurface(planet, self._sampler.kinds)
         self._widest_texel = planet.settings.radius * math.pi / 2 / TEXELS
         self.last_level = max(math.ceil(math.log2(self._widest_texel / _FINEST_TEXEL)), 0)

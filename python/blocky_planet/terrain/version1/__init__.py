@@ -17,6 +17,7 @@ from blocky_planet.grid.layout import Layout, shell_side
 from blocky_planet.jit.decorators import inner, kernel
 from blocky_planet.settings import PlanetSettings
 from blocky_planet.terrain.noise import BATCH_ROOM, POINTS, begin_batch, in_batch
+from blocky_planet.terrain.rules import TerrainRules
 from blocky_planet.terrain.simplex import read_point
 from blocky_planet.terrain.version1.biomes import survey_towards
 from blocky_planet.terrain.version1.carving import (
@@ -26,7 +27,8 @@ from blocky_planet.terrain.version1.carving import (
     is_near_cave,
     list_directions,
 )
-from blocky_planet.terrain.version1.presets import SOIL_DEPTH, TerrainParameters, plan_world, with_noise
+from blocky_planet.terrain.version1.columns import fill_columns
+from blocky_planet.terrain.version1.presets import SOIL_DEPTH, TerrainParameters, with_noise
 from blocky_planet.terrain.version1.relief import relief
 from blocky_planet.terrain.version1.rock import (
     ABOVE,
@@ -39,6 +41,7 @@ from blocky_planet.terrain.version1.rock import (
     sow_ores,
 )
 from blocky_planet.terrain.version1.species import TREE_HEIGHT, Species, plan_species
+from blocky_planet.terrain.version1.surveying import Survey, Surveyor
 from blocky_planet.terrain.version1.trees import (
     MOST_TREES,
     TREE_LENGTH,
@@ -60,6 +63,8 @@ from blocky_planet.terrain.version1.tunnels import (
 from blocky_planet.util.arrays import Blocks, Floats, Ints, Keys
 from blocky_planet.util.vec3 import length, plus, scaled
 
+NO_CLEARINGS = np.empty((0, 6))
+
 
 class _Scratch(NamedTuple):
     columns: Ints
@@ -76,20 +81,31 @@ class TerrainVersion1:
 
     bottom = 0
     is_custom = False
+    is_layered = True
 
-    def __init__(self, settings: PlanetSettings, grid: Grid, library: BlockLibrary) -> None:
-        self.grid = grid
-        self.library = library
-        self.parameters = world = plan_world(settings, library)
+    def __init__(
+        self, settings: PlanetSettings, grid: Grid, library: BlockLibrary, rules: TerrainRules
+    ) -> None:
+        self.grid, self.library, self.rules = grid, library, rules
+        self.surveyor = Surveyor(settings, grid, library, rules)
+        self.parameters = world = self.surveyor.parameters
+        self.biomes = self.surveyor.biomes
         floors = (grid.shell_radii(shell)[0] for shell in range(grid.shell_count))
         self.caves = plan_caves(world, max(floor for floor in floors if floor <= settings.radius))
-        self._species = plan_species(library)
+        self.species = plan_species(library, rules)
         self.surface_bottom = self.caves.surface_bottom
-        self.top = settings.radius + max(world.highest, world.tree_line + TREE_HEIGHT)
+        self.ground_limits = settings.radius - world.deepest, settings.radius + world.highest
+        # Only a game's own biomes have plants on the peaks.
+        self.top = settings.radius + max(world.highest + bool(rules.biomes), world.tree_line + TREE_HEIGHT)
         self.core_block = world.palette.stone
         self.has_sea = not world.climate.lunar
 
-    def generate(self, keys: Keys) -> Blocks:
+    @property
+    def preset(self) -> "TerrainVersion1":
+        return self
+
+    def generate(self, keys: Keys, clearings: Floats = NO_CLEARINGS) -> Blocks:
+        """No tree grows in the `clearings`, which trees.py describes."""
         blocks = np.empty((len(keys), CHUNK_VOLUME), np.uint16)
         scratch = _Scratch(
             np.empty((CHUNK * CHUNK, SEAL + 1), np.int64),
@@ -100,13 +116,29 @@ class TerrainVersion1:
             np.empty(BATCH_ROOM),
             np.zeros((KEPT_MOUTHS, 2), np.int64),
         )
-        _generate(self.grid.layout, self.parameters, self.caves, self._species, keys, scratch, blocks)
+        _generate(
+            self.grid.layout,
+            self.parameters,
+            self.caves,
+            self.species,
+            (keys, self.biomes, clearings),
+            scratch,
+            blocks,
+        )
         return blocks
 
     def ground_radii(self, directions: Floats) -> Ints:
         radii = np.empty(len(directions), np.int64)
         _find_ground_radii(self.parameters, directions, radii)
         return radii
+
+    def survey(self, directions: Floats) -> Survey:
+        return self.surveyor.of_preset(directions)
+
+    def columns(self, directions: Floats, layers: range, *, ores: bool = False) -> Blocks:
+        blocks = np.empty((len(directions), len(layers)), np.uint16)
+        fill_columns(self.grid.layout, self.parameters, self.biomes, directions, layers.start, ores, blocks)
+        return blocks
 
 
 @inner
@@ -125,7 +157,7 @@ def _cone_round(layout: Layout, key: int, margin: int, low: float, high: float) 
 
 @inner
 def _survey_columns(
-    layout: Layout, world: TerrainParameters, key: int, entrances: Floats, scratch: _Scratch
+    layout: Layout, world: TerrainParameters, biomes: Floats, key: int, entrances: Floats, scratch: _Scratch
 ) -> None:
     sector, shell, first_x, _, first_z = first_cell(layout, key)
     size_x, _, size_z = chunk_size(layout, key)
@@ -137,10 +169,10 @@ def _survey_columns(
         x, z = first_x + min(index >> 4, size_x - 1), first_z + min(index & 15, size_z - 1)
         batched = with_noise(world, in_batch(world.noise, room, index))
         up, column = read_point(room, POINTS + index), scratch.columns[index]
-        found = survey_towards(batched, (sector, shell, x, z), up)
-        column[GROUND], column[COVER], column[SOIL], column[ABOVE], _ = found
+        found = survey_towards(batched, biomes, (sector, shell, x, z), up)
+        column[GROUND], column[COVER], column[SOIL], column[ABOVE], _, _ = found
         column[SEAL] = UNKNOWN_SEAL
-        if found.ground >= world.sea_level and found.above != AIR:
+        if (found.ground >= world.sea_level or world.climate.lunar) and found.above != AIR:
             soil = scaled(up, found.ground - 0.5)
             column[ABOVE] = AIR if is_near_cave(entrances, soil) else found.above
 
@@ -151,11 +183,12 @@ def _generate(
     world: TerrainParameters,
     caves: Caves,
     species: Species,
-    keys: Keys,
+    wanted: tuple[Keys, Floats, Floats],
     scratch: _Scratch,
     blocks: Blocks,
 ) -> None:
     """Fills chunks. It works out entrances, columns and trees once for each stack of chunks."""
+    keys, biomes, clearings = wanted
     columns, shapes = scratch.columns, scratch.shapes
     entered = surveyed = -1
     entrances = trees = highest_ground = 0
@@ -179,9 +212,9 @@ def _generate(
             for index in range(CHUNK * CHUNK):
                 columns[index, GROUND] = world.sea_level
         elif surveyed != stack:
-            _survey_columns(layout, world, key, shapes[:entrances], scratch)
-            surveyed, trees = stack, find_trees(layout, world, key, shapes[:entrances], scratch.trees)
-            highest_ground = 0
+            _survey_columns(layout, world, biomes, key, shapes[:entrances], scratch)
+            trees = find_trees(layout, world, biomes, key, shapes[:entrances], clearings, scratch.trees)
+            surveyed, highest_ground = stack, 0
             for index in range(CHUNK * CHUNK):
                 highest_ground = max(highest_ground, columns[index, GROUND])
 

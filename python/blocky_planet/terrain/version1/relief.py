@@ -54,6 +54,12 @@ def _lunar_relief(world: TerrainParameters, up: Triple) -> tuple[float, float]:
 
 
 @inline
+def damp_air(world: TerrainParameters, up: Triple) -> float:
+    """The moisture before the preset and the coast have their say. It is less towards the equator."""
+    return fractal(world.noise, up, world.moisture_frequency, _MOISTURE) + 0.3 * (abs(up[1]) - 0.35)
+
+
+@inline
 def _earthly_relief(world: TerrainParameters, up: Triple) -> tuple[float, float]:
     noise, climate = world.noise, world.climate
     land = fractal(noise, up, world.continent_frequency, _CONTINENTS) + climate.land
@@ -62,8 +68,8 @@ def _earthly_relief(world: TerrainParameters, up: Triple) -> tuple[float, float]
         depth = world.deepest * (0.9 * -land + 0.55 * ramp(-land, 0.04, 0.35))
         return hills * world.hill_height * 0.4 * ramp(-land, 0.0, 0.2) - depth, 0.0
 
-    # Land is drier towards the equator. On a dry planet, only the shores of its few lakes are green.
-    moisture = fractal(noise, up, world.moisture_frequency, _MOISTURE) + 0.3 * (abs(up[1]) - 0.35)
+    # On a dry planet, only the shores of its few lakes are green.
+    moisture = damp_air(world, up)
     moisture += climate.wetness + max(-climate.wetness, 0.0) * (1 - ramp(land, 0.03, 0.17))
     inland = ramp(land, 0.01, 0.22)
     height = world.hill_height * (1.3 * land + (hills + 0.4) * inland)

@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blocky_planet.blocks import BlockLibrary
-from blocky_planet.util.arrays import Ints
+from blocky_planet.blocks import AIR, BlockLibrary
+from blocky_planet.terrain.names import block_id
+from blocky_planet.terrain.rules import TREES, Biome, TerrainRules
+from blocky_planet.terrain.version1.biome_rules import recolouring
+from blocky_planet.util.arrays import Flags, Ints
 
 SIZES = 4
 TREE_REACH = 3
 TREE_HEIGHT = 11
+_PLANTS = ("tall_grass", "red_flower", "yellow_flower", "dead_bush")
 
 # Right, up and back from the block over the ground, and the block's name.
 _Part = tuple[int, int, int, str]
@@ -22,11 +26,13 @@ class Species(NamedTuple):
 
     `parts` has rows of (right, up, back, block, whether it is foliage).
 
-    Those of one tree begin at `starts[kind * SIZES + size]`.
+    Those of one tree begin at `starts[kind * SIZES + size]`. `gives_way` says by block id what a tree grows
+    through.
     """
 
     parts: Ints
     starts: Ints
+    gives_way: Flags
 
 
 def _trunk(height: int, name: str, x: int = 0, z: int = 0, start: int = 0) -> Iterator[_Part]:
@@ -82,10 +88,30 @@ def _outcrop(size: int) -> Iterator[_Part]:
     yield from _trunk(size // 3, "crystal", 0, -1)
 
 
-def plan_species(library: BlockLibrary) -> Species:
-    rows: list[tuple[int, int, int, int, int]] = []
+def tree_parts(library: BlockLibrary, kind: int, size: int, biome: Biome | None) -> list[tuple[int, ...]]:
+    """The rows of one tree, in the blocks that a biome gives it."""
+    own = (biome.trunk, biome.leaves) if biome else (None, None)
+    where = f"the biome {biome.name!r}" if biome else "a tree"
+    shape = (_oak, _pine, _palm, _cactus, _ice_spike, _outcrop)[kind]
+    parts = [(x, y, z, name, name.endswith("leaves")) for x, y, z, name in shape(size)]
+    return [
+        (x, y, z, block_id(library, own[is_leaf] or name, where), is_leaf) for x, y, z, name, is_leaf in parts
+    ]
+
+
+def giving_way(library: BlockLibrary, rules: TerrainRules) -> Flags:
+    """Air, and the plants that grow on the ground."""
+    flags = np.zeros(len(library.names), np.bool_)
+    flags[[library.id_of(name) for biome in rules.biomes for name in biome.plants or ()]] = True
+    flags &= ~library.solid
+    flags[[AIR, *map(library.id_of, _PLANTS)]] = True
+    return flags
+
+
+def plan_species(library: BlockLibrary, rules: TerrainRules) -> Species:
+    rows: list[tuple[int, ...]] = []
     starts = [0]
-    for shape, size in product((_oak, _pine, _palm, _cactus, _ice_spike, _outcrop), range(SIZES)):
-        rows += [(x, y, z, library.id_of(name), name.endswith("leaves")) for x, y, z, name in shape(size)]
+    for biome, kind, size in product((None, *recolouring(rules)), range(len(TREES)), range(SIZES)):
+        rows += tree_parts(library, kind, size, biome)
         starts.append(len(rows))
-    return Species(np.array(rows, np.int64), np.array(starts, np.int64))
+    return Species(np.array(rows, np.int64), np.array(starts, np.int64), giving_way(library, rules))

@@ -1,6 +1,6 @@
 """Finds the trees that reach a stack of chunks, and builds their share of each chunk."""
 
-from blocky_planet.blocks import AIR
+from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import column_direction
 from blocky_planet.grid.chunks import CHUNK, chunk_size, first_cell
 from blocky_planet.grid.layout import Layout, shell_of_layer, shell_side
@@ -10,10 +10,10 @@ from blocky_planet.jit.decorators import inline, inner
 from blocky_planet.terrain.noise import mix
 from blocky_planet.terrain.version1.biomes import survey
 from blocky_planet.terrain.version1.carving import is_near_cave
-from blocky_planet.terrain.version1.presets import NO_TREE, Palette, TerrainParameters
+from blocky_planet.terrain.version1.presets import NO_TREE, TerrainParameters
 from blocky_planet.terrain.version1.species import SIZES, TREE_HEIGHT, TREE_REACH, Species
 from blocky_planet.util.arrays import Blocks, Floats, Ints
-from blocky_planet.util.vec3 import scaled
+from blocky_planet.util.vec3 import distance_between, load_row, scaled
 
 # Each square plot of columns has one site for a tree, never on its last row or column.
 _PLOT = 5
@@ -24,8 +24,26 @@ MOST_TREES = 256
 TREE_LENGTH = 6
 
 
+@inline
+def _is_in_clearing(clearings: Floats, up: Triple, ground: int) -> bool:
+    """A clearing is a row: its unit vector, its radius at that length, and the layers that it spans."""
+    for index in range(len(clearings)):
+        is_level = clearings[index, 4] - TREE_HEIGHT < ground < clearings[index, 5]
+        if is_level and distance_between(up, load_row(clearings, index)) < clearings[index, 3]:
+            return True
+    return False
+
+
 @inner
-def find_trees(layout: Layout, world: TerrainParameters, key: int, entrances: Floats, trees: Ints) -> int:
+def find_trees(
+    layout: Layout,
+    world: TerrainParameters,
+    biomes: Floats,
+    key: int,
+    entrances: Floats,
+    clearings: Floats,
+    trees: Ints,
+) -> int:
     """Lists the trees whose roots are near a chunk's columns, and returns how many there are."""
     sector, shell, first_x, _, first_z = first_cell(layout, key)
     size_x, _, size_z = chunk_size(layout, key)
@@ -44,20 +62,17 @@ def find_trees(layout: Layout, world: TerrainParameters, key: int, entrances: Fl
             luck = mix(mix(mix(world.noise.seed, 4), other), x // _PLOT << 20 | z // _PLOT)
             if other == NO_SECTOR or x % _PLOT != luck & 3 or z % _PLOT != luck >> 2 & 3:
                 continue
-            column = survey(layout, world, (other, root_shell, x, z))
-            soil = scaled(column_direction(layout, other, root_shell, x, z), column.ground - 0.5)
-            is_low = column.ground <= world.sea_level + world.tree_line
-            if column.tree != NO_TREE and is_low and not is_near_cave(entrances, soil):
+            column = survey(layout, world, biomes, (other, root_shell, x, z))
+            if column.tree == NO_TREE or column.ground > world.sea_level + world.tree_line:
+                continue
+            up = column_direction(layout, other, root_shell, x, z)
+            is_loose = is_near_cave(entrances, scaled(up, column.ground - 0.5))
+            if not (is_loose or _is_in_clearing(clearings, up, column.ground)):
                 tree = trees[count]
                 tree[0], tree[1], tree[2], tree[3] = other, x, column.ground, z
                 tree[4], tree[5] = column.tree * SIZES + (luck >> 4) % SIZES, luck >> 8 & 3
                 count += 1
     return count
-
-
-@inline
-def _is_plant(palette: Palette, block: int) -> bool:
-    return block in (palette.tall_grass, palette.red_flower, palette.yellow_flower, palette.dead_bush)
 
 
 @inner
@@ -84,5 +99,5 @@ def build_trees(
                 for cell_x in range(max(x - first_x, 0), min(x + landing.span - first_x, CHUNK)):
                     for cell_z in range(max(z - first_z, 0), min(z + landing.span - first_z, CHUNK)):
                         place = cell_x << 8 | cell_z << 4 | layer - floor
-                        if blocks[place] == AIR or _is_plant(world.palette, blocks[place]):
+                        if species.gives_way[blocks[place]]:
                             blocks[place] = part[3]

@@ -1,0 +1,1 @@
+"""What a PlanetScatter does: it streams tiles, and shows them as scenes or multimeshes."""
