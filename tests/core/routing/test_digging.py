@@ -13,7 +13,7 @@ from blocky_planet.tactics.routing.planet_router import PlanetRouter
 from blocky_planet.tactics.routing.searches import Searcher
 from blocky_planet.tactics.walking import PlanetGround
 from blocky_planet.tactics.walking.search import FOUND
-from blocky_planet.terrain.custom import terrain_heights
+from blocky_planet.terrain import terrain_heights
 from core.routing.routing_reference import Traveller, dig, digger, finish, holds, names_at, plan, plan_far
 from core.routing.test_planet_routes import SEEDS
 from core.tactics.test_walking import PLACES, roughen

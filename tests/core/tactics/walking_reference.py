@@ -8,7 +8,7 @@ import numpy as np
 
 from blocky_planet import Direction, Planet, PlanetSettings
 from blocky_planet.tactics.body import HUMAN
-from blocky_planet.terrain.custom import terrain_heights
+from blocky_planet.terrain import terrain_heights
 
 SIDES = (Direction.RIGHT, Direction.BACK, Direction.LEFT, Direction.FORWARD)
 
