@@ -114,6 +114,7 @@ def _paths() -> None:
     from blocky_planet.tactics.body import Body
     from blocky_planet.tactics.colliders import Prop, PropSet, shapes
     from blocky_planet.tactics.walking import PlanetGround
+    from blocky_planet.tactics.walking.doors import doors_in_way
 
     planet = _plain_planet()
     ground = PlanetGround(planet)
@@ -130,6 +131,10 @@ def _paths() -> None:
     ground.props = PropSet([Prop(shapes.box((0.2, 2, 0.2)) + feet, convex=True)])
     ground.is_clear(feet)
     ground.path((x, y, z), (x, y, z))
+    planet.set_block(planet.grid.address_at((x, y + 0.5, z)), "stairs")
+    ground.standing_places((x, y, z), 1, 1)
+    ground.path((x, y + 1, z), (x, y + 1, z))
+    doors_in_way(planet, Body(), (x, y, z), (x, y, z))
 
 
 def _routes() -> None:

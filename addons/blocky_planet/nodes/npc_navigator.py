@@ -102,6 +102,7 @@ class NpcNavigator(Node):
         position=Vector3, damage=float, doc="It digs at a block, which breaks at a damage of 1."
     )
     block_dug = signal(position=Vector3, block=str, doc="It has removed a block of that name.")
+    door_opened = signal(position=Vector3, doc="It has opened a door or a gate, and leaves that open.")
 
     _running = _crouching = False
     runtime = cached_property(NavigatorRuntime)

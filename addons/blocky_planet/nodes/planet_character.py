@@ -62,7 +62,7 @@ def _switch(name: str, doc: str) -> Any:
 
 @exposed(tool=True, global_name=True, icon="../icons/planet_character.svg")
 class PlanetCharacter(CharacterBody3D):
-    """Walks, climbs steps, crouches, swims and flies, upright wherever it stands. Its origin is at its feet.
+    """Walks, climbs, crouches, swims and flies, upright wherever it stands. Its origin is at its feet.
 
     It reads no input: set move_input, running, crouching, thrusting and descending, and call jump(). With no
     collision shape of its own it gets a capsule 1.8 m tall.
@@ -85,6 +85,7 @@ class PlanetCharacter(CharacterBody3D):
     run_speed = _setting(8.0, "Walking", (0, 30), "m/s", "Speed while running is set.")
     crouch_speed = _setting(2.25, "Walking", (0, 10), "m/s", "Speed while crouched.")
     swim_speed = _setting(3.0, "Walking", (0, 20), "m/s", "Speed in water. Running adds half.")
+    climb_speed = _setting(3.0, "Walking", (0, 20), "m/s", "Speed on ladders. With 0, it climbs none.")
     acceleration = _setting(50.0, "Walking", (0, 200), "m/s²", "Starting and stopping.")
     jump_height = _setting(1.3, "Walking", (0, 10), "m", "Whatever the gravity.")
     jump_grace = _setting(
@@ -166,6 +167,10 @@ class PlanetCharacter(CharacterBody3D):
         seat = self._seat()
         return bool(seat.row["is_swimming"]) if seat and seat.is_batched else self.runtime.is_swimming
 
+    def is_climbing(self) -> bool:
+        """Whether it is on a ladder, or on another block that is climbable."""
+        return self.runtime.is_climbing
+
     def is_flying(self) -> bool:
         """Whether it has thrusted since it last stood or swam, or drifts at a planet's centre."""
         return self.runtime.is_flying or self.runtime.is_weightless
@@ -219,6 +224,7 @@ class PlanetCharacter(CharacterBody3D):
     def _exit_tree(self) -> None:
         if "runtime" in vars(self):
             self.runtime.platforms.forget()
+            self.runtime.ramps.forget()
 
     def _physics_process(self, delta: float) -> None:
         if IN_EDITOR:

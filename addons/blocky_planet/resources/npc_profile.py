@@ -31,6 +31,12 @@ class NpcProfile(Resource):
         group="Walking",
         doc="Whether an NpcNavigator may swim across a planet's water. Turn it off for a body that sinks.",
     )
+    can_open_doors = export(
+        bool,
+        True,
+        group="Walking",
+        doc="Whether an NpcNavigator opens a planet's doors and gates on its way.",
+    )
     dig_cost = bounded(
         0.0,
         "Walking",
@@ -65,7 +71,9 @@ def body_of(profile: NpcProfile | None) -> Body:
 
 
 def abilities_of(profile: NpcProfile | None, measured_body: Body, *, floats: bool = True) -> Abilities:
-    """With no profile, an NPC has the size that was measured, swims if its body floats, and never digs."""
+    """With no profile, an NPC has its measured size, swims if it floats, opens doors and never digs."""
     if profile is None:
         return Abilities(measured_body, floats, 0.0)
-    return Abilities(body_of(profile), bool(profile.can_swim), float(profile.dig_cost))
+    return Abilities(
+        body_of(profile), bool(profile.can_swim), float(profile.dig_cost), bool(profile.can_open_doors)
+    )

@@ -11,14 +11,16 @@ from blocky_planet.util.vec3 import dot, length, level, minus, plus, scaled
 _WEAKEST_JUMP_GRAVITY = 1.0
 _SETTLING_RATE, _SETTLED = 20.0, 1e-4
 _FACING_RATE = 14.0
-# A crouched character takes stairs, but neither climbs its cover nor drops off a block.
-CROUCHED_STEP = 0.45
+# A crouched character takes stairs and slabs, but neither climbs its cover nor drops off a block.
+CROUCHED_STEP = 0.55
 STEP_GAP = 0.02
 # A push that meets a wall at a shallower angle than this sine slides along it.
 LEAST_PUSH = 0.25
 # As shares of its radius. A round foot stands on an edge only while its middle is near enough.
 STEP_ONTO, MOST_OVERHANG, CLIMB_OVER = 0.5, 0.4, 0.25
 CLIMBING_SPEED = 4.0
+# It holds a ladder that is this far above its feet and from its side, and pushes at it by this cosine.
+GRIP_HEIGHT, GRIP_REACH, GRIP_PUSH = 0.1, 0.15, 0.5
 SHORTEST_FALL_SECONDS = 0.1
 # In m/s. A character that a script sends upwards faster than this leaves the floor.
 THROWN = 1.0

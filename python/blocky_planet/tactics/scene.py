@@ -24,6 +24,7 @@ from blocky_planet.tactics.colliders.probes import (
     props_obstruct,
     trace_props,
 )
+from blocky_planet.tactics.prisms import box_prism, gap_between, heights_near, is_ramp
 from blocky_planet.tactics.stops import KINDS, SOLID
 from blocky_planet.util.arrays import Flags, Floats, Ints
 from blocky_planet.util.vec3 import distance_between, dot, length, minus, plus, scaled, unit
@@ -170,6 +171,20 @@ def _distance_to_column(layout: Layout, cell: Cell, feet: Triple) -> float:
 
 
 @inner
+def _boxes_obstruct(
+    layout: Layout, table: ChunkTable, cell: Cell, block: int, body: Body, feet: Triple
+) -> bool:
+    """A body stands on a ramp with its middle, though its rim is then in the slope."""
+    ankle, head = length(feet) + _ANKLE, length(feet) + body.height - _SLACK
+    for row in range(table.box_spans[block, 0], table.box_spans[block, 1]):
+        prism = box_prism(layout, cell, table.boxes, row, block)
+        is_underfoot = is_ramp(prism) and heights_near(prism, feet, 0.0)[1] <= ankle
+        if not is_underfoot and gap_between(prism, feet, ankle, head)[0] < body.radius - _SLACK:
+            return True
+    return False
+
+
+@inner
 def _blocks_obstruct(blocks: Blocks, top: int, body: Body, feet: Triple) -> bool:
     layout, table, stops = _named(blocks)
     height, columns = length(feet), math.ceil(body.radius / _NARROWEST_BLOCK)
@@ -179,10 +194,16 @@ def _blocks_obstruct(blocks: Blocks, top: int, body: Body, feet: Triple) -> bool
             for near_z in range(z - columns, z + columns + 1):
                 other, other_x, other_z = wrap(sector, shell_side(layout, shell), near_x, near_z)
                 cell = other, shell, other_x, layer, other_z
-                if other == NO_SECTOR or not stops[SOLID, read_block(layout, table, cell)]:
+                if other == NO_SECTOR:
+                    continue
+                block = read_block(layout, table, cell)
+                if not stops[SOLID, block]:
                     continue
                 is_own = near_x == x and near_z == z
-                if is_own or _distance_to_column(layout, cell, feet) < body.radius - _SLACK:
+                if not (is_own or _distance_to_column(layout, cell, feet) < body.radius - _SLACK):
+                    continue
+                is_cube = table.box_spans[block, 0] == table.box_spans[block, 1]
+                if is_cube or _boxes_obstruct(layout, table, cell, block, body, feet):
                     return True
     return False
 

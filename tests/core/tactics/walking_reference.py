@@ -17,10 +17,10 @@ def unit(vector):
     return np.asarray(vector, float) / np.linalg.norm(vector, axis=-1, keepdims=True)
 
 
-def flat_planet(level, radius=160, projection="equiangular"):
+def flat_planet(level, radius=160, projection="equiangular", **options):
     settings = PlanetSettings(radius=radius, projection=projection)
     heights = terrain_heights(level - radius - 1, level - radius + 1)
-    return Planet(settings, terrain=heights(lambda at: {"stone": at.height < level - radius}))
+    return Planet(settings, terrain=heights(lambda at: {"stone": at.height < level - radius}), **options)
 
 
 class Site:

@@ -33,6 +33,12 @@ class _Planet(NamedTuple):
     ceiling: float
 
 
+def _is_in_a_block(planet: Any, point: Vector3) -> bool:
+    library = planet.core.library
+    block = planet.runtime.data().block_cache.id_at(planet.to_core(point))
+    return bool(library.full[block] or (library.solid[block] and planet.raycast(point, Vector3.UP, 0.0)))
+
+
 class CameraCollision:
     """Answers a camera's collision queries, from physics and from planets' blocks.
 
@@ -82,7 +88,7 @@ class CameraCollision:
 
     def is_inside(self, point: Vector3) -> bool:
         for node, center, ceiling in self._planets:
-            if point.distance_to(center) < ceiling and node.block_info(node.get_block(point))["solid"]:
+            if point.distance_to(center) < ceiling and _is_in_a_block(node, point):
                 return True
         return not self.fits(point, _POINT_RADIUS) or self._is_in_a_mesh(point)
 

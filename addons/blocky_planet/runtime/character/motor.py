@@ -1,10 +1,12 @@
-"""Chooses how a character moves in each physics step: on foot, swimming, flying or weightless."""
+"""Chooses how a character moves in each physics step: on foot, climbing, swimming, flying or weightless."""
 
 import math
 from typing import Any, NamedTuple
 
+from addons.blocky_planet.runtime.character.ladders import Ladders
 from addons.blocky_planet.runtime.character.nearby_blocks import NearbyBlocks
 from addons.blocky_planet.runtime.character.platforms import Platforms
+from addons.blocky_planet.runtime.character.ramps import Ramps
 from addons.blocky_planet.runtime.character.shape import CharacterShape
 from addons.blocky_planet.runtime.character.steps import Steps
 from addons.blocky_planet.runtime.common.conversion import triple
@@ -17,6 +19,8 @@ from blocky_planet.util.vec3 import dot, level, move_towards, plus, scaled
 from godot import Vector3
 
 _NO_PULL = (0.0, 0.0, 0.0)
+# A ladder may end a block short of its floor, as under a hatch.
+_OVER_A_LADDER = 1.2
 
 
 class Drive(NamedTuple):
@@ -49,6 +53,10 @@ class Motor:
         """`body` is the PlanetCharacter, whose controls and settings it reads."""
         self._body, self.shape, self.blocks = body, CharacterShape(body), NearbyBlocks(body)
         self.steps, self.platforms = Steps(body, self.shape), Platforms(body)
+        self.ladders, self.ramps = (
+            Ladders(body, self.shape, self.blocks),
+            Ramps(body, self.shape, self.blocks),
+        )
         self.is_swimming = False
         self.seat: Any = None
         """Its place in its world's batch, while it is in the tree."""
@@ -60,6 +68,12 @@ class Motor:
         self._seconds_aloft = self._left_to_climb = 0.0
         self.steps.forget()
         self.platforms.forget()
+        self.ladders.let_go()
+        self.ramps.forget()
+
+    @property
+    def is_climbing(self) -> bool:
+        return self.ladders.into is not None
 
     def capsule(self) -> tuple[Vector3, Vector3, float]:
         """The character's feet, the top of its head and its radius, for a planet's is_occupied."""
@@ -76,6 +90,7 @@ class Motor:
         """Whether it stands on a dry floor, with nothing to do but walk."""
         body = self._body
         is_busy = self.blocks.water_depth or self._jump_asked_ago <= body.jump_grace or body.is_on_wall()
+        is_busy = is_busy or self.ramps.is_on_one
         is_creeping = self.shape.is_crouched and not body.velocity.is_zero_approx()
         return bool(self._has_moved_here and body.is_on_floor() and not (is_busy or is_creeping))
 
@@ -86,7 +101,8 @@ class Motor:
             self._can_jump,
         )
         row["jump_asked_ago"], row["seconds_aloft"] = self._jump_asked_ago, self._seconds_aloft
-        row["left_to_climb"] = self._left_to_climb
+        row["left_to_climb"], row["hover"] = self._left_to_climb, 0.0
+        self.ramps.forget()
         row["offset"], row["last_offset"], row["offset_speed"] = self.steps.easing
 
     def load_from(self, row: Any) -> None:
@@ -108,7 +124,13 @@ class Motor:
         self.steps.settle(now.seconds)
         self.shape.measure_now_and_then()
         self._choose_state(now, velocity, on_floor)
-        jumps = self._takes_off(on_floor, now.seconds)
+        if self.is_swimming or self.is_flying or self.is_weightless or body.thrusting or was_climbing:
+            self.ladders.let_go()
+        elif self.blocks.planet and body.climb_speed:
+            self.ladders.take_hold(now.wish, on_floor, now.seconds)
+        if jumps := self._takes_off(on_floor, now.seconds):
+            self.ladders.let_go(jumps=self.is_climbing)
+        was_climbing = was_climbing or self.is_climbing
         velocity, pull = self._controlled(now, velocity, on_floor)
         if jumps:
             velocity, pull = walking.jump(velocity, now.up, now.pull, body.jump_height), now.pull
@@ -136,6 +158,7 @@ class Motor:
         self, now: Situation, start: Vector3, velocity: Triple, half_step: Vector3, *, is_walking: bool
     ) -> None:
         body = self._body
+        self.ramps.after_moving(is_walking)
         self._take_steps(now, start, level(velocity, now.up), is_walking)
         self.platforms.after_moving()
         if not body.is_on_floor():
@@ -169,6 +192,8 @@ class Motor:
     def _takes_off(self, on_floor: bool, seconds: float) -> bool:
         if self.is_swimming:
             self._can_jump, self._seconds_aloft = self._under_floating() < AFLOAT, 0.0
+        elif self.is_climbing:
+            self._can_jump, self._seconds_aloft = True, 0.0
         elif on_floor or self.is_flying:
             self._can_jump = on_floor
         asked_ago, self._jump_asked_ago = self._jump_asked_ago, self._jump_asked_ago + seconds
@@ -186,6 +211,8 @@ class Motor:
         stroke = float(bool(body.thrusting)) - bool(body.descending)
         if self._left_to_climb:
             return self._climb(now), _NO_PULL
+        if self.is_climbing:
+            return self.ladders.velocity(now.wish), _NO_PULL
         if self.is_swimming and not (stroke > 0 and self._under_floating() < AFLOAT):
             pace = speed = body.swim_speed * (swimming.SPRINT if body.running else 1.0)
             if now.drive:
@@ -231,7 +258,7 @@ class Motor:
         return flight.hold_climb(velocity, now.up, -sinking, brakes, now.from_center, now.seconds)
 
     def _climb(self, now: Situation) -> Triple:
-        """Returns the velocity that climbs a bank out of the water, for as long as the character pushes."""
+        """Returns the velocity that climbs off a ladder or out of water, while the character pushes."""
         rise = min(walking.CLIMBING_SPEED * now.seconds, self._left_to_climb) if any(now.wish) else 0.0
         self._left_to_climb = self._left_to_climb - rise if rise else 0.0
         return plus(scaled(now.wish, self._body.swim_speed), now.up, rise / now.seconds)
@@ -240,13 +267,15 @@ class Motor:
         body, steps, depth = self._body, self.steps, self.blocks.water_depth
         most = min(body.step_height, CROUCHED_STEP) if self.shape.is_crouched else body.step_height
         place = None
-        if (is_walking or depth) and any(now.wish) and body.is_on_wall():
+        if (is_walking or depth or self.ladders.is_at_top) and any(now.wish) and body.is_on_wall():
             push, up = Vector3(*now.wish), body.up_direction
             unspent = Vector3(*along_ground) * now.seconds - (body.global_position - start).slide(up)
-            place = steps.ledge(push, unspent, most) if is_walking else None
+            place = steps.ledge(push, unspent, most, self.blocks.is_barrier) if is_walking else None
             is_afloat = depth and self._under_floating() < AFLOAT
-            if place is None and is_afloat and not (self._left_to_climb or body.descending):
-                bank = steps.ledge(push, unspent, depth + most)
+            is_at_top = self.ladders.is_at_top
+            if place is None and (is_afloat or is_at_top) and not (self._left_to_climb or body.descending):
+                reach = (_OVER_A_LADDER, None) if is_at_top else (depth + most, self.blocks.is_barrier)
+                bank = steps.ledge(push, unspent, *reach)
                 if bank is not None:
                     self._left_to_climb = (bank - body.global_position).dot(
                         up

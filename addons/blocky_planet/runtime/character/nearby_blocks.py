@@ -1,4 +1,4 @@
-"""What a character reads from the blocks of the nearest planet: water, burial and the ground below."""
+"""What a character reads from the nearest planet's blocks: water, shapes, burial and the ground below."""
 
 import math
 import weakref
@@ -10,8 +10,10 @@ from addons.blocky_planet.runtime.common.conversion import pose_of
 from addons.blocky_planet.runtime.common.groups import PLANET_GROUP
 from addons.blocky_planet.runtime.common.lookup import members_of
 from blocky_planet import Planet
-from blocky_planet.blocks import FULL_WATER, WATER_LEVELS
+from blocky_planet.blocks import AIR, FULL_WATER, BlockLibrary
 from blocky_planet.character.swimming import SHINS
+from blocky_planet.tactics.passage import barriers
+from blocky_planet.util.arrays import Flags
 from blocky_planet.world.changes import StaleChunks
 from blocky_planet.world.inside import way_out
 from godot import CharacterBody3D, Transform3D, Vector3
@@ -19,6 +21,14 @@ from godot import CharacterBody3D, Transform3D, Vector3
 _METRES_BETWEEN_LOOKS, _STEPS_BETWEEN_LOOKS = 0.3, 30
 _WADING = 2.0
 _SLICES, _UPRIGHT = 3, 0.7
+
+
+def _ramps(library: BlockLibrary) -> Flags:
+    has_slope = library.per_id(
+        lambda it: bool(it.model and any(box.cut and box.cut[1] > 0 for box in it.model.boxes)), np.bool_
+    )
+    found: Flags = has_slope & library.solid
+    return found
 
 
 class NearbyBlocks:
@@ -94,6 +104,30 @@ class NearbyBlocks:
             return max(above_sea, 0.0)
         return min(clearance - SHINS, most)
 
+    def is_barrier(self, point: Vector3) -> bool:
+        block = self._id_at(point)
+        return block != AIR and bool(barriers(self.planet.core.library)[block])
+
+    def is_ramp(self, point: Vector3) -> bool:
+        block = self._id_at(point)
+        return block != AIR and bool(self.planet.core.library.derived(_ramps)[block])
+
+    def is_climbable(self, point: Vector3, *, solid: bool = False) -> bool:
+        if (block := self._id_at(point)) == AIR:
+            return False
+        library = self.planet.core.library
+        return bool(library.climbable[block] and (library.solid[block] or not solid))
+
+    def facing_at(self, point: Vector3) -> Vector3 | None:
+        facing: Vector3 | None = self.planet.get_block_state(point).get("facing")
+        return facing
+
+    def _id_at(self, point: Vector3) -> int:
+        if not (self.planet and self.planet.is_inside_tree()):
+            return AIR
+        block: int = self.planet.runtime.data().block_cache.id_at(self.planet.to_core(point))
+        return block
+
     def _watch(self) -> None:
         self._core = weakref.ref(self.planet.core)
         self._edits = self.planet.core.changes.watch()
@@ -102,11 +136,15 @@ class NearbyBlocks:
         from_center: Vector3 = feet - self.planet.global_position
         radius, outwards = from_center.length(), from_center.normalized()
         layer, surface = math.floor(radius + SHINS), radius
+        library = self.planet.core.library
         while layer < radius + most:
-            block = self.planet.get_block(feet + outwards * (layer + 0.5 - radius))
-            if not (level := WATER_LEVELS.get(block)):
+            block = self._id_at(feet + outwards * (layer + 0.5 - radius))
+            if level := int(library.water_level[block]):
+                surface = max(layer + level / FULL_WATER, radius)
+            # The cell of a slab that it stands on holds no water.
+            elif not (library.shaped[block] and layer <= radius + SHINS):
                 break
-            surface, layer = max(layer + level / FULL_WATER, radius), layer + 1
+            layer += 1
         return surface - radius
 
 

@@ -199,7 +199,13 @@ class Seat:
 
     def _is_plain(self) -> bool:
         body, motor = self.body, self.motor
-        if motor.is_flying or motor.is_weightless or body.thrusting or not motor.platforms.is_idle():
+        if (
+            motor.is_flying
+            or motor.is_weightless
+            or motor.is_climbing
+            or body.thrusting
+            or not motor.platforms.is_idle()
+        ):
             return False
         return bool(body.step_height <= _HIGHEST_STEP and body.is_physics_processing())
 

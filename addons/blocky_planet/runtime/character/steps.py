@@ -1,6 +1,7 @@
 """Steps, ledges and edges, found by casting a character's own shape. They need no planet."""
 
 import math
+from collections.abc import Callable
 
 from addons.blocky_planet.runtime.character.shape import CharacterShape
 from addons.blocky_planet.runtime.common.kinematic import leap
@@ -69,8 +70,13 @@ class Steps:
             if off_the_slope > _LEAST_SNAP:
                 self.offset += min(drop, off_the_slope)
 
-    def ledge(self, push: Vector3, unspent: Vector3, most: float) -> Vector3 | None:
-        """Returns the place on top of the wall that the character has just met, if it is low and has room."""
+    def ledge(
+        self, push: Vector3, unspent: Vector3, most: float, is_barred: Callable[[Vector3], bool] | None = None
+    ) -> Vector3 | None:
+        """Returns the place on top of the wall that the character has just met, if it is low and has room.
+
+        `is_barred` is asked about a point just inside that top.
+        """
         body, up = self._body, self._body.up_direction
         start, into_wall = body.global_position, -body.get_wall_normal().slide(up).normalized()
         if most <= 0 or push.normalized().dot(into_wall) < LEAST_PUSH:
@@ -85,7 +91,11 @@ class Steps:
             return None
         height = (self._hit.get_position() - start).dot(up) - self._shape.sole
         is_somebody = isinstance(self._hit.get_collider(), CharacterBody3D)
-        return top if height <= most + STEP_GAP and not is_somebody else None
+        if height > most + STEP_GAP or is_somebody:
+            return None
+        return (
+            None if is_barred and is_barred(self._hit.get_position() + (into_wall - up) * STEP_GAP) else top
+        )
 
     def floor_below(self, most: float) -> Vector3 | None:
         """Returns where the character would stand at the foot of the step that it has just left."""

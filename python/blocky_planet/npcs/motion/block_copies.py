@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from blocky_planet.blocks import BlockLibrary
 from blocky_planet.grid.chunks import CHUNK_VOLUME
 from blocky_planet.jit.decorators import inline
 from blocky_planet.util.arrays import Ints, Keys
 from blocky_planet.util.scheduler import Priority, TaskQueue
 from blocky_planet.world.world import World
 
-Codes = NDArray[np.uint8]
-"""For each block, SOLID or else its level of water."""
-SOLID = 255
+Codes = NDArray[np.uint16]
+"""For each block: SPECIAL plus its id if it is shaped or climbable, or else SOLID or its level of water."""
+SPECIAL, SOLID = 0x100, 0xFFFF
 # Chunks of nothing but open air, or of nothing but solid blocks, share these rows.
 OPEN_ROW, SOLID_ROW = 0, 1
 _FIRST_ROWS = 512
@@ -46,13 +47,19 @@ def index_of_key(keys: Keys, key: int) -> int:
     return low if low < len(keys) and keys[low] == key else -1
 
 
+def _codes_of(library: BlockLibrary) -> Codes:
+    special = SPECIAL + np.arange(len(library.solid))
+    plain = np.where(library.solid, SOLID, library.water_level.astype(np.int64))
+    return np.where(library.shaped | library.climbable, special, plain).astype(np.uint16)
+
+
 class BlockCopies:
     """Use it from one thread. A worker fetches the chunks that can wait."""
 
     def __init__(self, planet: World) -> None:
         self._planet, self._edits = planet, planet.changes.watch()
-        self._codes = np.where(planet.library.solid, SOLID, planet.library.water_level).astype(np.uint8)
-        none, codes = np.empty(0, np.int64), np.empty((_FIRST_ROWS, CHUNK_VOLUME), np.uint8)
+        self._codes = planet.library.derived(_codes_of)
+        none, codes = np.empty(0, np.int64), np.empty((_FIRST_ROWS, CHUNK_VOLUME), np.uint16)
         codes[OPEN_ROW], codes[SOLID_ROW] = 0, SOLID
         self.copies = Copies(none, none, none, codes)
         self._free = list(range(_FIRST_ROWS - 1, SOLID_ROW, -1))
@@ -119,7 +126,7 @@ class BlockCopies:
         pool = self.copies.codes
         while len(self._free) < len(own):
             self._free += range(2 * len(pool) - 1, len(pool) - 1, -1)
-            smaller, pool = pool, np.empty((2 * len(pool), CHUNK_VOLUME), np.uint8)
+            smaller, pool = pool, np.empty((2 * len(pool), CHUNK_VOLUME), np.uint16)
             pool[: len(smaller)] = smaller
         rows[own] = [self._free.pop() for _ in range(len(own))]
         pool[rows[own]] = codes[own]

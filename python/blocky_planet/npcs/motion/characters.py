@@ -46,6 +46,8 @@ CHARACTER = np.dtype(
         *_columns(np.float64, "jump_asked_ago", "seconds_aloft", "left_to_climb", "seconds_jammed"),
         *_columns(np.float64, "offset", "last_offset", "offset_speed", "landing_speed", "splash_speed"),
         ("shove", *_VECTOR),
+        # On a ramp, its rim holds it so far above the slope under its middle. The offset hides that.
+        ("hover", np.float64),
         # What it touched in its last step, and what the engine was last told of that.
         *_columns(np.int64, "contacts", "wall_body", "told_contacts", "told_wall_body"),
         *_columns(_VECTOR, "wall_normal", "real_velocity", "told_wall_normal", "told_velocity", "told_up"),

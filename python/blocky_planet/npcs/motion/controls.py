@@ -90,5 +90,6 @@ def turn_to_face(me: Character, step: int, seconds: float) -> bool:
 @inner
 def settle(me: Character, seconds: float) -> None:
     me.last_offset = me.offset
-    if me.offset:
-        me.offset, me.offset_speed = _settle(me.offset, me.offset_speed, seconds)
+    if me.offset != -me.hover:
+        left, me.offset_speed = _settle(me.offset + me.hover, me.offset_speed, seconds)
+        me.offset = left - me.hover

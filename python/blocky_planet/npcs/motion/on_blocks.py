@@ -15,6 +15,7 @@ from blocky_planet.npcs.motion.characters import (
     ON_FLOOR,
     RESHAPED,
     SPLASHED,
+    WALL,
     Character,
     Characters,
     is_due,
@@ -23,7 +24,7 @@ from blocky_planet.npcs.motion.columns import (
     Ground,
     Patch,
     at_height,
-    layers_between,
+    is_climbable_at,
     nearest_solid,
     water_depth,
 )
@@ -174,8 +175,19 @@ def _may_rest(me: Character, step: int) -> bool:
 def _is_on_dry_land(ground: Ground, me: Character, point: Triple) -> bool:
     """For one that the engine moves, which knows nothing of water or of being buried."""
     sole, patch = length(point), patch_round(ground, me, point, 0.0)
-    trunk = layers_between(patch, sole + min(swimming.SHINS, me.height / 2), sole + me.height - 0.1)
+    trunk = sole + min(swimming.SHINS, me.height / 2), sole + me.height - 0.1
     return nearest_solid(patch, point, trunk)[0] > 0 and water_depth(ground, point, 1.0) == 0
+
+
+@inner
+def _may_climb(ground: Ground, me: Character, point: Triple) -> bool:
+    """Whether it is at a ladder, and in the air or pushing at the wall. Only its own motor climbs."""
+    wish, shins = load(me.wish), at_height(point, length(point) + walking.GRIP_HEIGHT)
+    is_pushing = me.contacts & WALL != 0 and dot(unit(wish, ZERO), load(me.wall_normal)) < -walking.GRIP_PUSH
+    ahead = plus(shins, load(me.wall_normal), -me.radius - walking.GRIP_REACH)
+    if me.is_swimming or (me.is_on_floor and not is_pushing):
+        return False
+    return is_climbable_at(ground, shins) or (is_pushing and is_climbable_at(ground, ahead))
 
 
 @inner
@@ -221,7 +233,7 @@ def step_on_blocks(
         if fits and not has_room(patch, me, point, me.height):
             point, fits = make_fit(patch, me, point)
             patch = patch_round(ground, me, point, depth)
-        if not fits:
+        if not fits or (patch.has_ladder and _may_climb(ground, me, point)):
             me.events |= LEAVES
             continue
 

@@ -19,12 +19,15 @@ from blocky_planet.npcs.motion.columns import (
     at_height,
     floor_and_roof,
     gather,
-    layers_between,
+    is_borne,
     nearest_solid,
+    next_level,
     push_out,
+    ramp_under,
 )
 from blocky_planet.npcs.motion.controls import ZERO, is_zero, limited, stand_upright
 from blocky_planet.npcs.motion.neighbors import PATIENCE, Neighbors, is_crowded, keep_apart
+from blocky_planet.tactics.prisms import STEEPEST
 from blocky_planet.util.vec3 import (
     distance_between,
     dot,
@@ -82,13 +85,13 @@ def patch_round(ground: Ground, me: Character, point: Triple, depth: float) -> P
 @inner
 def _clear_of_walls(patch: Patch, me: Character, point: Triple) -> tuple[Triple, Triple, bool]:
     sole = length(point)
-    return push_out(patch, point, me.radius + _SKIN, layers_between(patch, sole, sole + me.height))
+    return push_out(patch, point, me.radius + _SKIN, (sole, sole + me.height))
 
 
 @inner
 def has_room(patch: Patch, me: Character, point: Triple, height: float) -> bool:
     sole = length(point)
-    gap = nearest_solid(patch, point, layers_between(patch, sole, sole + height))[0]
+    gap = nearest_solid(patch, point, (sole, sole + height))[0]
     return gap >= me.radius - _SKIN  # type: ignore[no-any-return]
 
 
@@ -96,12 +99,15 @@ def has_room(patch: Patch, me: Character, point: Triple, height: float) -> bool:
 def make_fit(patch: Patch, me: Character, point: Triple) -> tuple[Triple, bool]:
     """Frees a character that the engine, a script or an edit has left slightly in the blocks."""
     sole = length(point)
-    top = 1.0 * math.ceil(sole)
-    if top - sole < _MOST_SAG:
+    # A capsule stands lower on a ramp than a cylinder does.
+    ramp = ramp_under(patch, point, me.radius, sole + STEEPEST * me.radius)[0]
+    top = next_level(patch, point, me.radius, sole - 2 * ROUNDING)
+    while top - sole < _MOST_SAG or top <= ramp:
         lifted, _, fits = _clear_of_walls(patch, me, at_height(point, top))
-        is_held = floor_and_roof(patch, lifted, _FOOT * me.radius, me.height)[0] == top
+        is_held = is_borne(patch, lifted, _FOOT * me.radius, me.radius)
         if fits and is_held and distance_between(lifted, at_height(point, top)) < me.radius:
             return lifted, True
+        top = next_level(patch, point, me.radius, top)
     aside, _, fits = _clear_of_walls(patch, me, point)
     return aside, fits and distance_between(aside, point) < me.radius
 
@@ -111,20 +117,20 @@ def _ledge(patch: Patch, me: Character, start: Triple, over: Triple, most: float
     """The place at `over` on top of the wall that it has met at `start`, if that is low and has room."""
     sole = length(start)
     roof = floor_and_roof(patch, start, me.radius - _SKIN, me.height)[1]
-    for layer in range(int(sole + ROUNDING) + 1, int(sole + most + STEP_GAP) + 1):
-        if layer + me.height > roof + ROUNDING:
-            break
-        place, _, fits = _clear_of_walls(patch, me, at_height(over, 1.0 * layer))
-        is_near = distance_between(place, at_height(over, 1.0 * layer)) < STEP_ONTO * me.radius
-        if fits and is_near and floor_and_roof(patch, place, _FOOT * me.radius, me.height)[0] == layer:
+    top = next_level(patch, over, me.radius, sole)
+    while top <= sole + most + STEP_GAP and top + me.height <= roof + ROUNDING:
+        place, _, fits = _clear_of_walls(patch, me, at_height(over, top))
+        is_near = distance_between(place, at_height(over, top)) < STEP_ONTO * me.radius
+        if fits and is_near and is_borne(patch, place, _FOOT * me.radius, me.radius):
             return place, True
+        top = next_level(patch, over, me.radius, top)
     return start, False
 
 
 @inner
 def _short_of_the_edge(patch: Patch, me: Character, start: Triple, goal: Triple) -> Triple:
     sole = length(start)
-    underfoot = layers_between(patch, sole - 1, sole)
+    underfoot = sole - walking.CROUCHED_STEP, sole
     most = max(MOST_OVERHANG * me.radius, nearest_solid(patch, start, underfoot)[0])
     overhang, way = nearest_solid(patch, goal, underfoot)
     return at_height(plus(goal, way, most - overhang), sole) if most < overhang < math.inf else goal
@@ -164,6 +170,13 @@ def _move_along(
     along_ground = level(velocity, up)
     store(me.shove, ZERO)
     goal = at_height(plus(plus(start, along_ground, seconds), shove), sole)
+    if patch.prism_count:
+        # A ramp lifts it, and so is no wall.
+        highest = sole + STEEPEST * distance_between(start, goal) + STEP_GAP
+        roof = floor_and_roof(patch, start, me.radius - _SKIN, me.height)[1]
+        ramp = ramp_under(patch, goal, me.radius - _SKIN, min(highest, roof - me.height))[0]
+        if ramp > sole:
+            start, goal, sole = at_height(start, ramp), at_height(goal, ramp), ramp
     # Nobody is shoved over an edge, or veers over one.
     is_unwilling = is_zero(along_ground) or me.seconds_jammed > PATIENCE
     keeps_to_edges = intent.is_walking and me.is_on_floor and (me.is_crouched or is_unwilling)
@@ -204,11 +217,10 @@ def _move_along(
 @inner
 def _slip_off(patch: Patch, me: Character, near: Neighbors, point: Triple, floor: float) -> Triple:
     """Moves it clear of an edge that is only under its rim, unless it is making for that edge."""
-    layers = layers_between(patch, floor - 1, length(point) + me.height)
-    gap, way = nearest_solid(patch, point, layers_between(patch, floor - 1, floor))
+    gap, way = nearest_solid(patch, point, (floor - 1, floor))
     if gap < _FOOT * me.radius or dot(load(me.wish), way) < 0:
         return point
-    clear, _, fits = push_out(patch, point, me.radius + _SKIN, layers)
+    clear, _, fits = push_out(patch, point, me.radius + _SKIN, (floor - 1, length(point) + me.height))
     is_near = distance_between(clear, point) < STEP_ONTO * me.radius
     return clear if fits and is_near and not is_crowded(near, point, clear, me.height) else point
 
@@ -226,9 +238,15 @@ def _move_upright(patch: Patch, me: Character, near: Neighbors, point: Triple, i
         if slipped != point:
             point = slipped
             floor, roof = floor_and_roof(patch, point, me.radius - _SKIN, me.height)
+    ramp, under_middle = (
+        ramp_under(patch, point, me.radius - _SKIN, floor) if patch.prism_count else (0.0, 0.0)
+    )
+    slope = STEEPEST * length(along_ground) * intent.seconds if ramp > floor - STEP_GAP else 0.0
     if is_walking:
-        me.is_on_floor = sole - floor <= max(0.0 if is_zero(along_ground) else intent.step, _SNAP)
-        if me.is_on_floor and sole - floor > STEP_GAP:
+        me.is_on_floor = sole - floor <= max(
+            0.0 if is_zero(along_ground) else max(intent.step + ROUNDING, slope), _SNAP
+        )
+        if me.is_on_floor and sole - floor > STEP_GAP + slope:
             _hide_step(me, floor - sole)
     else:
         me.is_on_floor = climb <= 0 and wanted < floor + ROUNDING
@@ -238,7 +256,10 @@ def _move_upright(patch: Patch, me: Character, near: Neighbors, point: Triple, i
     elif wanted + me.height > roof:
         wanted, me.contacts = max(roof - me.height, floor), me.contacts | CEILING
         store(me.velocity, plus(along_ground, up, min(climb, 0.0)))
-    wanted = max(wanted, floor)
+    wanted, me.hover = (
+        max(wanted, floor),
+        ramp - under_middle if me.is_on_floor and ramp > floor - STEP_GAP else 0.0,
+    )
     if not is_walking:
         store(me.real_velocity, plus(load(me.real_velocity), up, wanted - sole))
     return at_height(point, wanted)
@@ -263,7 +284,8 @@ def slide(
             if not patch.size:
                 break
         along = _move_along(rows, slot, patch, near, point, each)
-        has_stepped_up = length(along) > length(point) + STEP_GAP
+        # Among shapes, it may have risen by a ramp instead.
+        has_stepped_up = length(along) > length(point) + STEP_GAP and not patch.prism_count
         point = along if has_stepped_up else _move_upright(patch, me, near, along, each)
         stand_upright(me, unit(point, up))
         if me.is_on_floor:

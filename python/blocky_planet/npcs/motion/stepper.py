@@ -7,10 +7,11 @@ from blocky_planet.grid.chunks import find_chunks_near
 from blocky_planet.jit.decorators import inner, kernel
 from blocky_planet.npcs.motion.block_copies import BlockCopies, index_of_key
 from blocky_planet.npcs.motion.characters import Characters, is_due
-from blocky_planet.npcs.motion.columns import MOST_COLUMNS, Axes, Ground, into_planet
+from blocky_planet.npcs.motion.columns import MOST_COLUMNS, MOST_PRISMS, Axes, Ground, into_planet, traits_of
 from blocky_planet.npcs.motion.neighbors import MOST_NEIGHBORS, NEIGHBOR, Buckets
 from blocky_planet.npcs.motion.on_blocks import LONGEST_MOVE, Site, is_within, step_on_blocks, travel_of
 from blocky_planet.npcs.motion.sliding import depth_of_patch, patch_reach
+from blocky_planet.tactics.prisms import PRISM_ROWS
 from blocky_planet.util.arrays import Keys
 from blocky_planet.util.vec3 import distance_between, length, load, minus, store
 from blocky_planet.world.world import World
@@ -90,7 +91,9 @@ class BlockStepper:
     def __init__(self, planet: World, axes: Axes) -> None:
         self._blocks = BlockCopies(planet)
         walls, solid = np.empty((4 * MOST_COLUMNS, 3)), np.empty(MOST_COLUMNS, np.int64)
-        self._ground = Ground(planet.grid.layout, self._blocks.copies, axes, walls, solid)
+        shapes = planet.library.derived(traits_of), planet.library.tables.boxes.rows
+        prisms = np.empty((PRISM_ROWS * MOST_PRISMS, 3))
+        self._ground = Ground(planet.grid.layout, self._blocks.copies, *shapes, axes, walls, solid, prisms)
         self._keys, self._neighbors = np.empty((3, _MOST_KEYS), np.int64), np.zeros(MOST_NEIGHBORS, NEIGHBOR)
         self._buckets = _new_buckets(1)
 

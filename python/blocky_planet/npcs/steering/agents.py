@@ -11,7 +11,9 @@ from blocky_planet.tactics.body import STEP_UP
 
 IDLE, WAITING, FOLLOWING, STEPPING = range(4)
 """An agent's mode. It waits for a route, follows one, or steps straight to its goal."""
-SEARCH, ARRIVED, HALTED, STALLED, STRAYED, CHANGED, STRIKE, LINK, DISPLACED = (1 << bit for bit in range(9))
+SEARCH, ARRIVED, HALTED, STALLED, STRAYED, CHANGED, STRIKE, LINK, DISPLACED, DOOR = (
+    1 << bit for bit in range(10)
+)
 """What kernels tell Python of an agent."""
 JUMP, CROUCH = 1, 2
 """The bits of its actions."""
@@ -43,6 +45,7 @@ AGENT = np.dtype(
         # How it would go if it were alone, and how far the route ahead rises and drops.
         *_columns(np.float64, "preferred", 3),
         *_columns(np.float64, "aim_distance rise drop"),
+        ("next_door_at", np.float64),
         *_columns(np.bool_, "is_off_path is_committed is_digging must_crouch"),
         # The right of way. A lower ticket has it, and `rank` is the ticket with which it presses on others.
         *_columns(np.float64, "wish", 3),

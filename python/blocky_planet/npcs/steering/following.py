@@ -12,6 +12,7 @@ from blocky_planet.npcs.steering.agents import (
     CROUCH,
     CROUCHED_STEP,
     DISPLACED,
+    DOOR,
     FOLLOWING,
     HALTED,
     IDLE,
@@ -42,7 +43,7 @@ from blocky_planet.util.vec3 import (
 
 STRIKE_SECONDS = 0.25
 """Between a digger's blows."""
-_CROUCHED, _SWUM, _LINKED = int(Move.CROUCH), int(Move.SWIM), int(Move.LINK)
+_CROUCHED, _SWUM, _LINKED, _OPENED = map(int, (Move.CROUCH, Move.SWIM, Move.LINK, Move.OPEN))
 _DECISIONS_A_SECOND = 15
 _EXACT = 0.008
 # A body that can get no nearer than this to its goal, as when that is by a wall, has arrived.
@@ -52,6 +53,8 @@ _SAME_FLOOR = 1.25
 # How far it may swing wide at a corner.
 _SWING = 0.15
 _DIGGING_REACH = 1.3
+# It opens a door from this far before the leg that leads through it.
+_DOOR_REACH, _SECONDS_BETWEEN_DOORS = 0.9, 0.15
 _KEPT_FROM_A_LEADER, _LEADER_SLACK = 0.4, 0.3
 _SECONDS_TO_HOP, _SECONDS_TO_HALT, _SECONDS_TO_COMPLAIN = 0.45, 0.4, 1.0
 
@@ -159,6 +162,15 @@ def _dig(agent: Any, body: Any, waypoints: Rows, now: float, seconds: float) -> 
 
 
 @inline
+def _try_doors(agent: Any, waypoints: Rows, distance: float, now: float) -> None:
+    """It keeps trying on its way through, since another may shut the door."""
+    is_next = distance < _DOOR_REACH and waypoints[min(agent.next + 1, agent.last)].move == _OPENED
+    if (is_next or waypoints[agent.next].move == _OPENED) and now >= agent.next_door_at:
+        agent.events |= DOOR
+        agent.next_door_at = now + _SECONDS_BETWEEN_DOORS
+
+
+@inline
 def _aim(agent: Any, waypoints: Rows, nearest: Triple, ahead: float, beyond: float) -> Triple:
     """A point so far ahead on the route, and no more than `beyond` past the next waypoint."""
     point, at = nearest, agent.next
@@ -254,6 +266,7 @@ def _follow_route(agent: Any, body: Any, waypoints: Rows, stop: float, now: floa
     if waypoint.is_shut:
         _dig(agent, body, waypoints, now, seconds)
     else:
+        _try_doors(agent, waypoints, math.hypot(distance, to_climb), now)
         is_walled = now < agent.walled_until
         ahead = 0.3 if is_walled else 0.6 + 2 * top_speed(agent) * seconds + 4 * aside
         beyond = 0.0 if is_walled or agent.is_committed else 3 * max(aside - _ON_THE_PATH, 0.0)

@@ -56,6 +56,7 @@ class Notice(Enum):
     STUCK = auto()
     STRIKE = auto()
     LINK = auto()
+    DOOR = auto()
     FINISHED = auto()
 
 
@@ -275,6 +276,8 @@ class Steering:
             self._review(queue, row)
         if events & flags.STRIKE:
             self._notices[row, Notice.STRIKE] = None
+        if events & flags.DOOR:
+            self._notices[row, Notice.DOOR] = None
         if events & flags.LINK:
             self._notices[row, Notice.LINK] = None
         if events & flags.DISPLACED and order.leader == NOBODY and not agent["is_searching"]:

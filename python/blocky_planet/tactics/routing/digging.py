@@ -2,12 +2,16 @@
 
 A dug move goes to a cell beside the last one, a layer higher or up to a drop lower, that has a solid block
 under it. It clears a box round the body at each end. A body that is wider than a block needs several columns,
-so its stairs have treads as deep as its box reaches.
+so its stairs have treads as deep as its box reaches. A shape in the box is removed like any block, and only
+one whose top is whole holds up a dug floor.
 """
 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from blocky_planet.blocks import BlockLibrary, Variant
 from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import Cell, cell_center, cell_towards, column_direction
 from blocky_planet.grid.layout import Layout, shell_of_layer, shell_side
@@ -15,9 +19,27 @@ from blocky_planet.grid.sectors import NO_SECTOR, wrap
 from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.tactics.body import Body
 from blocky_planet.tactics.colliders.probes import PropArrays, props_obstruct
-from blocky_planet.tactics.walking.floors import MOVES, STEPS, middle_of, pack, unpack, width_at
+from blocky_planet.tactics.walking.floors import (
+    BY_SHAPE,
+    MOVES,
+    RAISED,
+    STEPS,
+    UNEVEN,
+    middle_of,
+    pack,
+    unpack,
+    width_at,
+)
 from blocky_planet.tactics.walking.gait import Gait
-from blocky_planet.tactics.walking.graph import BY_PROP, NOWHERE, Graph, can_have_floors, layer_of, node_for
+from blocky_planet.tactics.walking.graph import (
+    BY_PROP,
+    MOST_RAISED,
+    NOWHERE,
+    Graph,
+    can_have_floors,
+    layer_of,
+    node_for,
+)
 from blocky_planet.tactics.walking.poses import lift_of
 from blocky_planet.tactics.walking.search import (
     FOUND,
@@ -52,6 +74,8 @@ class Digger(NamedTuple):
     gait: Gait
     costs: Floats
     """Of removing each block id: 0 if it is not solid, infinity if it never breaks, or WATER."""
+    tops: Floats
+    """As `floor_heights` gives them."""
     blocks: Keys
     """The cells that the last move which was tried would clear."""
 
@@ -64,6 +88,27 @@ class Limits(NamedTuple):
     cost: float
 
 
+def floor_heights(library: BlockLibrary) -> Floats:
+    """For each block id, how high in its cell it has a level top as wide as that, or else 0."""
+
+    def height(variant: Variant) -> float:
+        if variant.model is None:
+            return 1.0
+        boxes = variant.model.boxes
+        whole = [box for box in boxes if (*box.low[::2], *box.high[::2]) == (0, 0, 1, 1)]
+        level = [box.high[1] for box in whole if not box.cut or box.cut[1] < 0]
+        return max(level) if level and max(level) == max(box.high[1] for box in boxes) else 0.0
+
+    heights: Floats = library.per_id(height, np.float64) * library.solid
+    return heights
+
+
+@inner
+def _top_at(digger: Digger, cell: Cell) -> float:
+    top: float = digger.tops[read_block(digger.layout, digger.table, cell)]
+    return top
+
+
 @inner
 def _cost_at(digger: Digger, cell: Cell) -> float:
     cost: float = digger.costs[read_block(digger.layout, digger.table, cell)]
@@ -74,7 +119,7 @@ def _cost_at(digger: Digger, cell: Cell) -> float:
 def _is_held_up(digger: Digger, floor: int) -> bool:
     sector, shell, x, layer, z = unpack(floor)
     down = shell - shell_of_layer(digger.layout, layer - 1)
-    return _cost_at(digger, (sector, shell - down, x >> down, layer - 1, z >> down)) > 0
+    return _top_at(digger, (sector, shell - down, x >> down, layer - 1, z >> down)) == 1
 
 
 @inner
@@ -119,6 +164,9 @@ def _clear_box(
 def _clear_move(digger: Digger, start: int, end: int, is_dug_out: bool) -> tuple[float, int]:
     """The cost and the number of the blocks in a move's way. `is_dug_out` says that the start has none."""
     first, last, headroom = unpack(start)[3], unpack(end)[3], digger.gait.headroom
+    # A body that stands on a slab keeps that, and needs more room over its head.
+    if not is_dug_out and 0 < _top_at(digger, unpack(start)) < MOST_RAISED:
+        first += 1
     top = max(first, last) + headroom
     # A literal count would have `_clear_box` compiled twice.
     at_start, count = _clear_box(digger, start, (first + headroom * is_dug_out, top), start, min(first, 0))
@@ -242,8 +290,10 @@ def dig_way(
         if node < 0:
             return node
         is_lifted = graph.states[node] >= BY_PROP and lift_of(graph.sides[node]) > 0
-        # A lifted body would rest on blocks that it has dug away.
-        is_floor = graph.states[node] >= BY_PROP and not (dug[node] and is_lifted)
+        # A body that is lifted, or on a shape, would rest on blocks that it has dug away.
+        sides = graph.sides[node]
+        is_on_shape = sides & BY_SHAPE != 0 and (sides & UNEVEN != 0 or sides >> RAISED != 0)
+        is_floor = graph.states[node] >= BY_PROP and not (dug[node] and (is_lifted or is_on_shape))
         if search.closed[node] or not (is_floor or dug[node]):
             continue
         if node == aim.goal:

@@ -27,7 +27,7 @@ _Result = TypeVar("_Result")
 
 # Feet afloat must round to the layer of their floor.
 _MOST_AFLOAT = 0.45
-_CROUCHED_STEP = 0.45
+_CROUCHED_STEP = 0.5
 _CLEARANCE = 0.02
 # So that even the softest block is worth a step aside.
 _LEAST_DIG_COST = 0.01
@@ -48,13 +48,14 @@ class Gaits(NamedTuple):
 def gaits_of(abilities: Abilities) -> Gaits:
     body = abilities.body
     gait, low = gait_of(body._replace(height=_with_clearance(body.height))), None
+    gait = gait._replace(opens_doors=abilities.can_open_doors)
     if abilities.can_swim:
         bank = gait.headroom - 1
         afloat = min(max(bank - FLOATING_DEPTH * gait.height, -_MOST_AFLOAT), _MOST_AFLOAT)
         gait = gait._replace(swims=True, bank=bank, afloat=afloat)
     if body.crouch_height < body.height:
         height, step = _with_clearance(max(body.crouch_height, 0.2)), min(body.step_height, _CROUCHED_STEP)
-        low = gait_of(body._replace(height=height, step_height=step, max_drop=0.0))
+        low = gait_of(body._replace(height=height, step_height=step, max_drop=min(body.max_drop, step)))
     return Gaits(gait, low if low and low.height < gait.height else None)
 
 
@@ -163,8 +164,9 @@ class RouteGraph(GraphCache):
             costs = np.where(library.solid, library.toughness * dig_cost + _LEAST_DIG_COST, 0.0)
             self._dig_costs = dig_cost, np.where(library.water_level > 0, digging.WATER, costs)
         layout, gait, costs = self.surface.layout, self.surface.gait, self._dig_costs[1]
+        tops = planet.library.derived(digging.floor_heights)
         return planet.store.run(
-            lambda table: kernel(digging.Digger(layout, table, gait, costs, self._cells), *arguments)
+            lambda table: kernel(digging.Digger(layout, table, gait, costs, tops, self._cells), *arguments)
         )
 
     def _ways_in(self, keys: list[int]) -> list[Ways]:

@@ -11,16 +11,16 @@ from blocky_planet.tactics.routing import digging
 from blocky_planet.tactics.routing.graph import RouteGraph
 from blocky_planet.tactics.routing.route import Move, Route, Steps, joined, route_along, runs_of
 from blocky_planet.tactics.routing.searches import Way
-from blocky_planet.tactics.walking.floors import AFLOAT, CROUCHED, LOW, MOVES
+from blocky_planet.tactics.walking.floors import AFLOAT, CROUCHED, LOW, MOVES, OPENS
 from blocky_planet.tactics.walking.graph import Graph, Nodes
 from blocky_planet.tactics.walking.obstacles import overlap
 from blocky_planet.tactics.walking.surface import WalkableSurface
 from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.util.vec3_rows import lengths_of, units_of
 
-_WALK, _CROUCH, _SWIM = int(Move.WALK), int(Move.CROUCH), int(Move.SWIM)
+_WALK, _CROUCH, _SWIM, _OPEN = int(Move.WALK), int(Move.CROUCH), int(Move.SWIM), int(Move.OPEN)
 # The floors that each kind of leg keeps off.
-_BARRED = {Move.WALK: AFLOAT | CROUCHED, Move.CROUCH: AFLOAT, Move.SWIM: CROUCHED}
+_BARRED = {Move.WALK: AFLOAT | CROUCHED, Move.CROUCH: AFLOAT, Move.SWIM: CROUCHED, Move.OPEN: 0}
 # Between two pauses. A wide body's legs are swept through the blocks, with the planet's store locked.
 _FLOORS_IN_STEP, _WIDE_FLOORS_IN_STEP, _LEGS_IN_STEP = 128, 24, 24
 # No block of a dug move is wider than this.
@@ -32,12 +32,15 @@ _LEG_MARGIN = 1.0
 def _describe(graph: Graph, nodes: Nodes, moves: Ints) -> float:
     total = 0.0
     for row in range(len(moves)):
-        node, target, cost, is_low = nodes[row], nodes[row + 1], math.inf, False
+        node, target, cost, flags = nodes[row], nodes[row + 1], math.inf, 0
         for way in range(MOVES):
             if graph.moves[node, way] == target and graph.costs[node, way] < cost:
-                cost, is_low = graph.costs[node, way], graph.sides[node] >> LOW + way & 1 != 0
+                cost, flags = graph.costs[node, way], graph.sides[node] >> way
         kinds = graph.sides[node] | graph.sides[target]
-        moves[row] = _SWIM if kinds & AFLOAT else _CROUCH if is_low or kinds & CROUCHED else _WALK
+        is_low = flags >> LOW & 1 or kinds & CROUCHED
+        moves[row] = (
+            _OPEN if flags >> OPENS & 1 else _SWIM if kinds & AFLOAT else _CROUCH if is_low else _WALK
+        )
         total += cost
     return total
 

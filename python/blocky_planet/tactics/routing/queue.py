@@ -336,4 +336,9 @@ def _checked(abilities: Abilities) -> Abilities:
 @lru_cache(maxsize=256)
 def _checked_values(abilities: Abilities) -> Abilities:
     dig_cost = checks.number("dig_cost", abilities.dig_cost, 0, MOST_DIG_COST)
-    return Abilities(checked_body(**abilities.body._asdict()), bool(abilities.can_swim), dig_cost)
+    return Abilities(
+        checked_body(**abilities.body._asdict()),
+        bool(abilities.can_swim),
+        dig_cost,
+        bool(abilities.can_open_doors),
+    )

@@ -31,6 +31,8 @@ class Move(IntEnum):
     DIG = 3
     """Remove the leg's blocks from its start, and then walk it. One that fells a pillar has no length."""
     LINK = 4
+    OPEN = 5
+    """Open the doors that are in the leg's way, and walk it."""
 
 
 class Abilities(NamedTuple):
@@ -40,6 +42,7 @@ class Abilities(NamedTuple):
     can_swim: bool = False
     dig_cost: float = 0.0
     """The metres of walking that one point of a block's toughness is worth. With 0, it cannot dig."""
+    can_open_doors: bool = True
 
 
 class Route(NamedTuple):

@@ -7,6 +7,7 @@ A floor is named by its cell, packed into one integer. Its sides 0 to 3 face +x,
 import math
 from typing import NamedTuple
 
+from blocky_planet.blocks import BlockLibrary
 from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import Cell, column_direction
 from blocky_planet.grid.chunks import (
@@ -21,29 +22,36 @@ from blocky_planet.grid.chunks import (
 from blocky_planet.grid.layout import Layout, shell_floor, shell_of_layer, shell_side, wall_slope
 from blocky_planet.grid.sectors import NO_SECTOR, direction_of, wrap
 from blocky_planet.jit.decorators import inline, inner, kernel, unsigned
+from blocky_planet.tactics.passage import barriers, opened_doors
 from blocky_planet.tactics.walking.gait import Gait
-from blocky_planet.util.arrays import Flags, Ints, Keys
+from blocky_planet.util.arrays import Ints, Keys
 from blocky_planet.util.vec3 import scaled
 from blocky_planet.world.storage.table import MISSING, ChunkTable, find_row
 
 MOVES = 8
 NO_MOVE = -1
-MOST_FLOORS_IN_CHUNK = CHUNK**3 // 2
+MOST_FLOORS_IN_CHUNK = CHUNK**3
 # Nearer to the centre, blocks are wedges and gravity turns with every step.
 LOWEST_LAYER = 8
 # A floor's `sides` has bit n if a block rises at side or corner n, and bit EDGE + n if side n is an edge.
 EDGE = 8
-# Bits 12 to 22 are its pose. Then come its kinds. At a BRINK, a prop holds up only a part of the feet.
-AFLOAT, CROUCHED, ON_PROP, BRINK = (1 << bit for bit in range(23, 27))
-# Bit LOW + n says that move n is made crouched. From bit RAISED on are the millimetres from layer to feet.
-LOW, RAISED = 27, 36
+# Bits 12 to 30 are its pose. Then come its kinds. At a BRINK, a prop holds up only a part of the feet.
+# One BY_SHAPE is near a shaped block, and is UNEVEN unless it is level and free all over its cell.
+AFLOAT, CROUCHED, ON_PROP, BRINK, BY_SHAPE, UNEVEN = (1 << bit for bit in range(31, 37))
+# Bit LOW + n says that move n is made crouched, and bit OPENS + n that it leads through a shut door.
+# From bit RAISED on are the millimetres from layer to feet.
+LOW, OPENS, RAISED = 37, 45, 53
 STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
 
 # A column is a bit for each layer, from just under the chunk's deepest drop. The items of a column:
-_SOLID, _FLOORS, _AFLOAT = COLUMN_ITEMS = range(3)
+_SOLID, _FLOORS, _AFLOAT, _SHAPED = COLUMN_ITEMS = range(4)
 _UNREAD = -1
 _PADDED = CHUNK + 2
 COLUMNS = _PADDED**2
+# The bits of a block's kind. The first three are a chunk's height apart, so that one sum reads a column.
+_FULL_KIND, _WET_KIND, _SHAPED_KIND = (1 << part * CHUNK for part in range(3))
+SOLID_KIND, THIN_KIND = _FULL_KIND | _SHAPED_KIND, 1 << 3 * CHUNK
+_OPENED_ID = 3 * CHUNK + 1
 
 
 class Survey(NamedTuple):
@@ -67,13 +75,31 @@ class _Chunk(NamedTuple):
     columns: Ints
 
 
-_Column = tuple[int, int, int]
+_Column = tuple[int, int, int, int]
 
 
-def block_kinds(solid: Flags, water: Flags) -> Ints:
-    """For each block id: bit 0 if it is solid, and bit CHUNK if it is water."""
-    kinds: Ints = solid.astype("int64") | water.astype("int64") << CHUNK
+def _kinds(library: BlockLibrary) -> Ints:
+    solid = library.full * _FULL_KIND | (library.solid & library.shaped) * _SHAPED_KIND
+    kinds: Ints = solid | (library.water_level > 0) * _WET_KIND | barriers(library) * THIN_KIND
     return kinds
+
+
+def _kinds_with_doors(library: BlockLibrary) -> Ints:
+    kinds, opened = library.derived(_kinds).copy(), opened_doors(library).astype("int64")
+    kinds[opened > 0] = kinds[opened > 0] & ~_FULL_KIND | _SHAPED_KIND
+    kinds |= opened << _OPENED_ID
+    return kinds
+
+
+def block_kinds(library: BlockLibrary, gait: Gait) -> Ints:
+    """For each block id. To a body that opens doors, even one that is a cube is a shape."""
+    return library.derived(_kinds_with_doors if gait.opens_doors else _kinds)
+
+
+@inline
+def opened_id(kind: int) -> int:
+    """Air, unless it is a shut door's."""
+    return kind >> _OPENED_ID
 
 
 @inline
@@ -119,10 +145,12 @@ def width_at(layout: Layout, floor: int, side: int, along: float) -> float:
 
 
 @inner
-def read_column(layout: Layout, table: ChunkTable, kinds: Ints, bottom: Cell, count: int) -> tuple[int, int]:
-    """The solid and the wet ones of `count` layers. In a finer shell, any of four blocks sets the bit."""
+def read_layers(
+    layout: Layout, table: ChunkTable, kinds: Ints, bottom: Cell, count: int
+) -> tuple[int, int, int]:
+    """The full, the wet and the shaped ones of some layers. In a finer shell, any of four sets the bit."""
     sector, shell, x, lowest, z = bottom
-    solid, wet, layer = 0, 0, max(lowest, 0)
+    solid, wet, shaped, layer = 0, 0, 0, max(lowest, 0)
     while layer < lowest + count:
         other = shell_of_layer(layout, layer)
         if other >= layout.shell_count:
@@ -138,16 +166,23 @@ def read_column(layout: Layout, table: ChunkTable, kinds: Ints, bottom: Cell, co
                 index_of_cell(layout, cell),
             )
             if row < table.uniform_rows:
-                solid |= (kinds[row] & 1) * layers(run) << layer - lowest
-                wet |= (kinds[row] >> CHUNK) * layers(run) << layer - lowest
+                both = (kinds[row] & (SOLID_KIND | _WET_KIND)) * layers(run)
             else:
                 both = 0
                 for step in range(run):
                     both |= kinds[unsigned(table.pool[unsigned(row), unsigned(index + step)])] << step
-                solid |= (both & layers(CHUNK)) << layer - lowest
-                wet |= both >> CHUNK << layer - lowest
+            solid |= (both & layers(CHUNK)) << layer - lowest
+            wet |= (both >> CHUNK & layers(CHUNK)) << layer - lowest
+            shaped |= (both >> 2 * CHUNK & layers(CHUNK)) << layer - lowest
         layer += run
-    return solid, wet
+    return solid, wet, shaped
+
+
+@inline
+def read_column(layout: Layout, table: ChunkTable, kinds: Ints, bottom: Cell, count: int) -> tuple[int, int]:
+    """The solid and the wet layers, if a shape counts as a whole block."""
+    full, wet, shaped = read_layers(layout, table, kinds, bottom, count)
+    return full | shaped, wet
 
 
 @inner
@@ -158,7 +193,7 @@ def _cell(layout: Layout, first: Cell, x: int, layer: int, z: int) -> Cell:
 
 
 @inline
-def floors_among(gait: Gait, solid: int, wet: int) -> _Column:
+def floors_among(gait: Gait, solid: int, wet: int) -> tuple[int, int, int]:
     """A floor has a solid block below, none in the body, and the head out of water.
 
     To a swimmer, water is solid wherever its head would be under. Returns what is solid, the floors, and
@@ -181,19 +216,19 @@ def raised_by(metres: float) -> int:
 def _survey_column(chunk: _Chunk, bottom: Cell) -> _Column:
     gait = chunk.gait
     count = gait.drop + CHUNK + gait.step + gait.headroom + 2 * gait.bank
-    solid, wet = read_column(chunk.layout, chunk.table, chunk.kinds, bottom, count)
+    solid, wet, shaped = read_layers(chunk.layout, chunk.table, chunk.kinds, bottom, count)
     solid, floors, afloat = floors_among(gait, solid, wet)
-    return solid, floors & layers(count), afloat
+    return solid, (floors | (shaped | shaped << 1) & ~solid) & layers(count), afloat, shaped
 
 
 @inline
 def _column(chunk: _Chunk, x: int, z: int) -> _Column:
-    slot = unsigned((x + 1) * _PADDED + z + 1)
-    if chunk.columns[slot, _SOLID] == _UNREAD:
+    slot, columns = unsigned((x + 1) * _PADDED + z + 1), chunk.columns
+    if columns[slot, _SOLID] == _UNREAD:
         bottom = _cell(chunk.layout, chunk.first, x, chunk.base, z)
-        column = (0, 0, 0) if bottom[0] == NO_SECTOR else _survey_column(chunk, bottom)
-        chunk.columns[slot, _SOLID], chunk.columns[slot, _FLOORS], chunk.columns[slot, _AFLOAT] = column
-    return chunk.columns[slot, _SOLID], chunk.columns[slot, _FLOORS], chunk.columns[slot, _AFLOAT]
+        column = (0, 0, 0, 0) if bottom[0] == NO_SECTOR else _survey_column(chunk, bottom)
+        columns[slot, _SOLID], columns[slot, _FLOORS], columns[slot, _AFLOAT], columns[slot, _SHAPED] = column
+    return columns[slot, _SOLID], columns[slot, _FLOORS], columns[slot, _AFLOAT], columns[slot, _SHAPED]
 
 
 @inline
@@ -246,19 +281,19 @@ def _link_across_shells(chunk: _Chunk, x: int, bit: int, z: int, side: int, move
 
 @inline
 def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
-    """Fills in a floor's moves, and returns its `sides`."""
+    """Fills in a floor's moves, and returns its `sides`. Near a shape, it only says so."""
     layout, gait, first = chunk.layout, chunk.gait, chunk.first
     base, here, sides = chunk.base, _column(chunk, x, z), 0
     lowest = max(0, max(shell_floor(layout, first[1]), LOWEST_LAYER) - base)
     side_length = shell_side(layout, first[1])
     roof = side_length - base
-    may_climb_out = bit + gait.step + gait.bank >= roof
+    may_climb_out, shaped = bit + gait.step + gait.bank >= roof, here[_SHAPED]
     for way in range(MOVES):
         moves[way] = NO_MOVE
     for way in range(MOVES):
         next_x, next_z = x + STEPS[way][0], z + STEPS[way][1]
         there = _column(chunk, next_x, next_z)
-        sides |= _is_in_the_way(gait, there, bit) << way
+        sides, shaped = sides | _is_in_the_way(gait, there, bit) << way, shaped | there[_SHAPED]
         landing = _landing(gait, here, there, bit)
         fits = lowest <= landing < roof
         if way >= 4:
@@ -277,6 +312,8 @@ def _link(chunk: _Chunk, x: int, bit: int, z: int, moves: Keys) -> int:
             _link_across_shells(chunk, x, bit, z, way, moves)
         if way < 4 and (moves[way] == NO_MOVE or not bit - 1 <= landing <= bit):
             sides |= 1 << EDGE + way
+    if shaped >> bit - gait.drop - 1 & layers(gait.drop + 1 + gait.step + gait.bank + gait.headroom):
+        return BY_SHAPE
     return sides | AFLOAT | raised_by(gait.afloat) if here[_AFLOAT] >> bit & 1 else sides
 
 
@@ -293,12 +330,12 @@ def _is_pinched(layout: Layout, gait: Gait, floor: int, sides: int) -> bool:
 def _may_have_floor(
     table: ChunkTable, kinds: Ints, row: int, row_below: int, column: int, bears: int
 ) -> bool:
-    """Whether a column has a free block on one of a kind that bears. Most have none, and this is quick."""
+    """Whether a column has a shape, or a free block on one that bears. Most have none, and this is quick."""
     below, found = kinds[table.pool[row_below, column + CHUNK - 1]] if row_below >= 0 else 1, 0
     for y in range(CHUNK):
         kind = kinds[unsigned(table.pool[unsigned(row), unsigned(column + y)])]
-        found, below = found | (below & bears != 0) & ~kind, kind
-    return found & 1 != 0
+        found, below = found | (below & bears != 0) & ~kind | kind & _SHAPED_KIND, kind
+    return found != 0
 
 
 @kernel
@@ -311,9 +348,14 @@ def survey_chunks(
     survey: Survey,
     stops: Ints,
     table: ChunkTable,
-) -> None:
-    """Lists the floors of each chunk, up to row `stops[chunk]`. `columns` is room to work in."""
-    count, below, bears = 0, gait.drop + 1, 1 | gait.swims << CHUNK
+) -> bool:
+    """Lists the floors of each chunk, up to row `stops[chunk]`. `columns` is room to work in.
+
+    A row that is BY_SHAPE is only a cell that may be a floor, and `shape_floors.refine` must settle it.
+    Returns whether there is such a row.
+    """
+    count, below, bears = 0, gait.drop + 1, SOLID_KIND | gait.swims * _WET_KIND
+    all_sides = 0
     for index in range(len(keys)):
         first = first_cell(layout, keys[index])
         size_x, size_y, size_z = chunk_size(layout, keys[index])
@@ -338,4 +380,6 @@ def survey_chunks(
                         sides = _link(chunk, x, below + y, z, survey.moves[count])
                         survey.floors[count], survey.sides[count] = floor, sides
                         count += not _is_pinched(layout, gait, floor, sides)
+                        all_sides |= sides
         stops[index] = count
+    return all_sides & BY_SHAPE != 0

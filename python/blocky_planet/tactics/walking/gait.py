@@ -25,13 +25,16 @@ class Gait(NamedTuple):
     is_wide: bool
     """Whether it may reach past the block that it stands on."""
     climb: float
-    """The highest prop that it steps onto."""
+    """The highest prop or shaped block that it steps onto."""
+    fall: float
+    """The deepest drop that it takes among shaped blocks."""
     swims: bool = False
     """If so, it has floors in deep water too, in the lowest layer from which its head is out."""
     bank: int = 0
     """From such a floor to the surface. Its steps out of the water are that much higher."""
     afloat: float = 0.0
     """How far above such a floor its feet are. It is less than half a layer either way."""
+    opens_doors: bool = False
 
     @property
     def body(self) -> Body:
@@ -40,10 +43,11 @@ class Gait(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def gait_of(body: Body) -> Gait:
-    """Rounds the radius up to 5 cm, the height up to 20 cm, and a step of under a block down to 25 cm."""
+    """Rounds the radius up to 5 cm, the height up to 20 cm, and a step or drop under 1 m down to 25 cm."""
     body = checked_body(**body._asdict())
     radius, height = math.ceil(body.radius * 20 - _HAIR) / 20, math.ceil(body.height * 5 - _HAIR) / 5
     step, drop, is_wide = int(body.step_height + _HAIR), int(body.max_drop + _HAIR), radius > RADIUS
     lift = min(max(drop, step * math.ceil(radius / _NARROWEST_BLOCK)), _MOST_LIFT) if is_wide else 0
     climb = float(step) or int(body.step_height * 4 + _HAIR) / 4
-    return Gait(radius, height, math.ceil(height), step, drop, lift, is_wide, climb)
+    fall = float(drop) or int(body.max_drop * 4 + _HAIR) / 4
+    return Gait(radius, height, math.ceil(height), step, drop, lift, is_wide, climb, fall)

@@ -22,6 +22,7 @@ from blocky_planet.tactics.walking.floors import (
     LOWEST_LAYER,
     MOVES,
     NO_MOVE,
+    OPENS,
     middle_of,
     pack,
     unpack,
@@ -33,7 +34,8 @@ from blocky_planet.util.vec3 import distance_between, dot, load_row, store_row
 Nodes = NDArray[np.int32]
 
 NOWHERE = 0
-# A node's state. A GONE one is no floor any more, unless its chunk is still to be added.
+# A node's state. A GONE one is no floor any more, unless its chunk is still to be added. One that is UNEVEN
+# counts as BY_PROP, since a body cannot stand just anywhere on that either.
 GONE, IN_PROP, BY_PROP, OPEN = range(4)
 # The items of `counts`.
 NODES, WANTED = range(2)
@@ -42,6 +44,9 @@ _CHUNK = 1 << 62
 _MOST_WANTED = 256
 SLOW_GOING = 2.5
 """What a metre costs afloat, crouched, or along the brink of a prop."""
+_DOOR_COST = 2.0
+MOST_RAISED = 0.51
+"""Feet belong to the layer that they are no farther above than this, so the top of a slab is in its cell."""
 
 
 class Ways(NamedTuple):
@@ -154,6 +159,7 @@ def add_chunk(graph: Graph, key: int, ways: Ways, nodes: Ints) -> None:
                     cost = distance_between(load_row(graph.middles, node), load_row(graph.middles, target))
                 if ways.sides[row] & (AFLOAT | CROUCHED | BRINK | 1 << LOW + way):
                     cost *= SLOW_GOING
+                cost += _DOOR_COST * (ways.sides[row] >> OPENS + way & 1)
             graph.moves[node, way], graph.costs[node, way] = target, cost
 
 
@@ -188,7 +194,7 @@ def can_have_floors(layout: Layout, layer: int) -> bool:
 
 @inline
 def layer_of(point: Triple) -> int:
-    return int(math.sqrt(dot(point, point)) + 0.5)
+    return int(math.sqrt(dot(point, point)) + (1 - MOST_RAISED))
 
 
 @inner

@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from blocky_planet.checks import Triple
-from blocky_planet.tactics.walking import graph, path_smoothing, shapes, snapping
-from blocky_planet.tactics.walking.floors import MOVES, ON_PROP
+from blocky_planet.tactics.walking import graph, path_smoothing, shape_ends, shapes, snapping
+from blocky_planet.tactics.walking.floors import BY_SHAPE, MOVES, ON_PROP
 from blocky_planet.tactics.walking.graph import GONE, NODES, NOWHERE, OPEN, WANTED, Nodes, Ways
 from blocky_planet.tactics.walking.obstacles import props_allow
 from blocky_planet.tactics.walking.prop_floors import ways_in
+from blocky_planet.tactics.walking.solids import new_room
 from blocky_planet.tactics.walking.surface import WalkableSurface
 from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.util.vec3 import length, scaled
@@ -70,10 +71,19 @@ class GraphCache:
     def floor_at(self, point: Triple) -> tuple[int, Triple]:
         """The node from which a point is reached, and the place for the feet."""
         own, state, feet = self.run(lambda: snapping.own_floor(self.graph, point))
-        if state == OPEN:
+        sides = self.graph.sides[own]
+        if state == OPEN and not (self.graph.gait.is_wide and sides & BY_SHAPE):
             return own, feet
         if on_prop := self._on_prop(point, own, feet):
             return on_prop
+        if self.surface.shaped_chunks and (own == NOWHERE or sides & BY_SHAPE):
+            (node,), ((x, y, z),) = self._by_shapes(point, _NO_ENDS, np.array([snapping.UNSETTLED]))
+            if node == NOWHERE:
+                return NOWHERE, point
+            if node != snapping.UNSETTLED and self._props_allow(np.array([self.feet_on(node), point])):
+                return int(node), (float(x), float(y), float(z))
+        if state == OPEN:
+            return own, self.feet_on(own)
         if own != NOWHERE and not self.graph.sides[own] & ON_PROP:
             # The nearest floor may be on the other side of a thin prop.
             count = self.run(lambda: snapping.find_neighbours(self.graph, own, point, self._near))
@@ -83,14 +93,23 @@ class GraphCache:
             ].tolist():
                 if self.allows(np.array([self.feet_on(node), feet])):
                     return node, feet
-        (node,) = self.settled(point, _NO_ENDS, np.array([snapping.UNSETTLED])).tolist()
+        (node,) = self._by_rays(point, _NO_ENDS, np.array([snapping.UNSETTLED])).tolist()
         return node, point if node == NOWHERE else self.feet_on(node)
 
     def settled(self, start: Triple, ends: Floats, nodes: Ints) -> Ints:
-        settled = np.empty_like(nodes)
-        arguments = start, ends, nodes, self._near, settled
-        self.run(lambda: self._run_in_scene(snapping.settle, self.graph, *arguments))
-        return settled
+        if self.surface.shaped_chunks:
+            found, _ = self._by_shapes(start, ends, nodes)
+            for row in (
+                np.flatnonzero((found != nodes) & (found != NOWHERE)).tolist()
+                if self.surface.props_if_any
+                else ()
+            ):
+                if not self._props_allow(
+                    np.array([self.feet_on(found[row]), ends[row - 1] if row else start])
+                ):
+                    found[row] = snapping.UNSETTLED
+            nodes = found
+        return self._by_rays(start, ends, nodes)
 
     def feet_on(self, node: int) -> Triple:
         floor, sides = int(self.graph.floors[node]), int(self.graph.sides[node])
@@ -106,10 +125,26 @@ class GraphCache:
 
     def allows(self, path: Floats, barred: int = 0, surface: WalkableSurface | None = None) -> bool:
         walked = surface or self.surface
-        props = walked.props_if_any
         return self.run(
             lambda: walked.with_walls(path_smoothing.blocks_allow, self.graph, path, barred)
-        ) and (props is None or props_allow(props.arrays, walked.gait, path))
+        ) and self._props_allow(path, walked)
+
+    def _props_allow(self, path: Floats, surface: WalkableSurface | None = None) -> bool:
+        walked = surface or self.surface
+        props = walked.props_if_any
+        return props is None or props_allow(props.arrays, walked.gait, path)
+
+    def _by_shapes(self, start: Triple, ends: Floats, nodes: Ints) -> tuple[Ints, Floats]:
+        settled, feet, room = np.empty_like(nodes), np.empty((len(nodes), 3)), new_room()
+        with_walls, arguments = self.surface.with_walls, (start, ends, nodes, settled, feet)
+        self.run(lambda: with_walls(shape_ends.settle_by_shapes, room, self.graph, *arguments, reads=True))
+        return settled, feet
+
+    def _by_rays(self, start: Triple, ends: Floats, nodes: Ints) -> Ints:
+        settled = np.empty_like(nodes)
+        arguments = start, ends, nodes, self._near, settled
+        self.run(lambda: self._run_in_scene(snapping.settle, self.graph, *arguments))
+        return settled
 
     def _ways_in(self, keys: list[int]) -> list[Ways]:
         return [ways_in(self.surface, *pair) for pair in zip(keys, self.surface.tiles(keys), strict=True)]

@@ -1,6 +1,7 @@
 """The straight legs of a path: making them long, and checking that they can still be walked.
 
-A leg keeps off the floors whose `sides` have any of the bits that are `barred`.
+A leg keeps off the floors whose `sides` have any of the bits that are `barred`. Only one with nothing
+barred may lead through a shut door.
 """
 
 import math
@@ -9,7 +10,17 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import cell_towards
 from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.tactics import body
-from blocky_planet.tactics.walking.floors import LOWEST_LAYER, MOVES, ON_PROP, RAISED, pack, unpack
+from blocky_planet.tactics.walking.floors import (
+    BY_SHAPE,
+    LOWEST_LAYER,
+    MOVES,
+    ON_PROP,
+    OPENS,
+    RAISED,
+    UNEVEN,
+    pack,
+    unpack,
+)
 from blocky_planet.tactics.walking.graph import (
     GONE,
     IN_PROP,
@@ -21,6 +32,7 @@ from blocky_planet.tactics.walking.graph import (
     node_towards,
     want_chunk,
 )
+from blocky_planet.tactics.walking.poses import lift_of
 from blocky_planet.tactics.walking.shapes import feet_on
 from blocky_planet.tactics.walking.walls import Walls, can_cross, lift_over, touched_at
 from blocky_planet.util.arrays import Floats
@@ -36,11 +48,18 @@ _WIDE_SLACK, _END_SLACK = 0.1, 0.06
 # No move from a floor to the next is longer, and those need no check of the sides.
 _LONGEST_MOVE, _LONGEST_WIDE_MOVE = 3.0, 4.5
 _ON_THE_FLOOR, _ACROSS_A_RAMP = 0.2, 0.75
+_LEVEL = _SAG + 0.02
 
 
 @inline
 def _between(start: Triple, end: Triple, share: float) -> Triple:
     return plus(scaled(start, 1 - share), end, share)
+
+
+@inline
+def _height_over(graph: Graph, node: int, point: Triple) -> float:
+    sides: int = graph.sides[node]
+    return length(point) - unpack(graph.floors[node])[3] - (sides >> RAISED) / 1000
 
 
 @inner
@@ -55,7 +74,9 @@ def _is_level_strip(
         middle = _between(start, end, sample / samples)
         for lane in range(-1, 2):
             node = node_towards(graph, plus(middle, aside, 1.0 * lane), layer)
-            if graph.states[node] < least_state or graph.sides[node] & barred:
+            if graph.states[node] < least_state or graph.sides[node] & (barred | UNEVEN):
+                return False
+            if graph.sides[node] & BY_SHAPE and abs(_height_over(graph, node, end)) > _LEVEL:
                 return False
     return True
 
@@ -68,9 +89,33 @@ def _step_towards(graph: Graph, node: int, point: Triple, barred: int) -> int:
         floor = graph.floors[target]
         if target != NOWHERE and pack(cell_towards(graph.layout, point, unpack(floor)[3])) == floor:
             if graph.states[target] != GONE:
-                return NOWHERE if graph.sides[target] & barred else target
+                is_shut = way >= 0 and graph.sides[node] >> OPENS + way & 1 != 0
+                return NOWHERE if is_shut or graph.sides[target] & barred else target
             want_chunk(graph, floor)
     return NOWHERE
+
+
+@inner
+def _move_by_shapes(graph: Graph, node: int, end: Triple, barred: int) -> int:
+    """The floor on which a leg ends, if that is at most one move, and begins or ends near shapes."""
+    found, least = NOWHERE, math.inf
+    for way in range(-1, MOVES):
+        target = node if way < 0 else int(graph.moves[node, way])
+        floor, sides = graph.floors[target], graph.sides[target]
+        if target == NOWHERE or not (graph.sides[node] | sides) & BY_SHAPE:
+            continue
+        if pack(cell_towards(graph.layout, end, unpack(floor)[3])) != floor:
+            continue
+        if graph.states[target] == GONE:
+            want_chunk(graph, floor)
+            continue
+        is_shut = way >= 0 and barred != 0 and graph.sides[node] >> OPENS + way & 1 != 0
+        is_cut = way >= 0 and graph.costs[node, way] == math.inf
+        miss = abs(_height_over(graph, target, end) - lift_of(sides))
+        most = _ACROSS_A_RAMP + lift_of(sides) if sides & UNEVEN else _ON_THE_FLOOR
+        if not (is_shut or is_cut or sides & barred) and miss < min(most, least):
+            found, least = target, miss
+    return found
 
 
 @inner
@@ -123,7 +168,8 @@ def smooth(
         store_row(points, row, feet)
     for row, beside, end in ((0, 1, first), (final, final - 1, last)):
         feet = load_row(points, beside)
-        store_row(points, row, end if _clears_walls(walls, end, feet, _END_SLACK) else feet)
+        is_checked = graph.sides[way[beside - 1]] & BY_SHAPE != 0
+        store_row(points, row, end if is_checked or _clears_walls(walls, end, feet, _END_SLACK) else feet)
     count, row = 1, 0
     while row < final:
         start, reach = load_row(points, row), row + 1
@@ -159,8 +205,7 @@ def _first_floor(graph: Graph, point: Triple) -> int:
         if covered != NOWHERE:
             return node if graph.sides[node] & ON_PROP else covered
         # A point that is well above a covered floor is on the prop.
-        over = length(point) - layer - rise - (graph.sides[node] >> RAISED) / 1000
-        if graph.states[node] != IN_PROP or over < _ON_THE_FLOOR:
+        if graph.states[node] != IN_PROP or _height_over(graph, node, point) < _ON_THE_FLOOR:
             return node
         covered = node
     return covered
@@ -191,13 +236,19 @@ def blocks_allow(walls: Walls, graph: Graph, path: Floats, barred: int) -> bool:
     for row in range(1, len(path)):
         start, end = load_row(path, row - 1), load_row(path, row)
         span, kinds = distance_between(start, end), graph.sides[node]
+        moved = _move_by_shapes(graph, node, end, barred)
+        if moved != NOWHERE:
+            node = moved
+            continue
         node = _follow(graph, node, start, end, barred)
-        if node == NOWHERE:
+        if node == NOWHERE or (
+            graph.sides[node] & BY_SHAPE and abs(_height_over(graph, node, end)) > _ON_THE_FLOOR
+        ):
             return False
         floor = unpack(graph.floors[node])[3]
         if (kinds | graph.sides[node]) & ON_PROP:
             # A ramp may pass from one layer into the next within a column.
-            if abs(length(end) - floor - (graph.sides[node] >> RAISED) / 1000) > _ACROSS_A_RAMP:
+            if abs(_height_over(graph, node, end)) > _ACROSS_A_RAMP:
                 return False
         elif not (
             _wide_body_passes(walls, start, end, floor, row == 1) if is_wide else floor == layer_of(end)

@@ -28,6 +28,7 @@ from blocky_planet.tactics.walking.floors import (
     NO_MOVE,
     ON_PROP,
     STEPS,
+    UNEVEN,
     floors_among,
     layers,
     middle_of,
@@ -37,7 +38,7 @@ from blocky_planet.tactics.walking.floors import (
     read_column,
     unpack,
 )
-from blocky_planet.tactics.walking.graph import BY_PROP, IN_PROP, OPEN, Ways, can_have_floors
+from blocky_planet.tactics.walking.graph import BY_PROP, IN_PROP, MOST_RAISED, OPEN, Ways, can_have_floors
 from blocky_planet.tactics.walking.poses import NO_POSE, new_pose, place_of
 from blocky_planet.tactics.walking.shapes import feet_on
 from blocky_planet.tactics.walking.surface import Tile, WalkableSurface
@@ -70,11 +71,12 @@ def ways_in(surface: WalkableSurface, key: int, tile: Tile) -> Ways:
     """The floors of a chunk's blocks and of the props in it, in the order of their cells."""
     floors, sides, moves = tile.survey
     states, cut = np.full(len(floors), OPEN, np.uint8), np.zeros(moves.shape, np.bool_)
+    if tile.poses is not None:
+        states[sides & UNEVEN != 0] = BY_PROP
+        cut |= tile.poses[:, :MOVES] == NO_POSE
     if tile.obstacles:
         states[tile.obstacles.touched], states[tile.obstacles.covered] = BY_PROP, IN_PROP
         cut |= tile.obstacles.cut
-    if tile.poses is not None:
-        cut |= tile.poses[:, :MOVES] == NO_POSE
     ways = Ways(floors, sides, moves, states, cut)
     if (near := surface.props_near(key)) is None:
         return ways
@@ -204,7 +206,7 @@ def _find_top(walls: Walls, props: PropArrays, floor: int) -> int:
         feet = scaled(place, height)
         hold = _hold_at(props, feet, (along, cross(place, along)))
         if hold > most and _clears_blocks(walls, feet) and not _is_covered(walls, props, feet):
-            above = min(max(height - layer, -0.495), 0.495)
+            above = min(max(height - layer, MOST_RAISED - 0.995), 0.495)
             best, most = pose | ON_PROP | raised_by(above) | (BRINK if hold < _FIRM else 0), hold
         if most == _BEST_HOLD:
             break

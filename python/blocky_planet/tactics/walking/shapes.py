@@ -8,8 +8,8 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid.layout import Layout
 from blocky_planet.jit.decorators import inline, inner, kernel, unsigned
 from blocky_planet.tactics import body
-from blocky_planet.tactics.walking.floors import EDGE, RAISED, STEPS, point_on, unpack, width_at
-from blocky_planet.tactics.walking.poses import is_posed, lift_of, place_of
+from blocky_planet.tactics.walking.floors import EDGE, RAISED, STEPS, UNEVEN, point_on, unpack, width_at
+from blocky_planet.tactics.walking.poses import along_floor, is_posed, lift_of, place_of
 from blocky_planet.util.arrays import Floats, Ints, Keys
 from blocky_planet.util.vec3 import distance_between, dot, load_row, minus, scaled, store_row
 
@@ -70,10 +70,13 @@ def _edge_end(layout: Layout, floor: int, sides: int, side: int, other: int) -> 
     along = 1.0 if other < 2 else 0.0
     inset = _EDGE_INSET / width_at(layout, floor, side, along)
     across = 1 - inset if side < 2 else inset
+    if sides & UNEVEN:  # What ends the floor may be inside its cell, as a door is.
+        across = along_floor(sides, side & 1)
     if sides >> EDGE + other & 1:
         trim = min(_EDGE_INSET / width_at(layout, floor, other, across), 0.45)
         along = 1 - trim if other < 2 else trim
-    return point_on(layout, floor, along, across) if side & 1 else point_on(layout, floor, across, along)
+    end = point_on(layout, floor, along, across) if side & 1 else point_on(layout, floor, across, along)
+    return scaled(end, 1 + (sides >> RAISED) / 1000 / unpack(floor)[3])
 
 
 @kernel

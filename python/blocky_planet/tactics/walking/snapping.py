@@ -12,7 +12,7 @@ from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.tactics.colliders.probes import trace_props
 from blocky_planet.tactics.scene import Scene, trace, up_at
 from blocky_planet.tactics.stops import SOLID
-from blocky_planet.tactics.walking.floors import AFLOAT, RAISED, unpack
+from blocky_planet.tactics.walking.floors import AFLOAT, BY_SHAPE, RAISED, unpack
 from blocky_planet.tactics.walking.graph import (
     BY_PROP,
     NOWHERE,
@@ -156,8 +156,9 @@ def _eye_height(graph: Graph) -> float:
 
 @inline
 def _eye_over(scene: Scene, graph: Graph, node: int) -> Triple:
-    middle = load_row(graph.middles, node)
-    return plus(middle, up_at(scene, middle), _eye_height(graph))
+    middle, sides = load_row(graph.middles, node), graph.sides[node]
+    raised = (sides >> RAISED) / 1000 if sides & BY_SHAPE else 0.0
+    return plus(middle, up_at(scene, middle), raised + _eye_height(graph))
 
 
 @inner

@@ -13,11 +13,12 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid.chunks import CHUNK, KEY_Y_MASK
 from blocky_planet.tactics.colliders import PropSet
 from blocky_planet.tactics.ground import Edges
-from blocky_planet.tactics.walking import floors, obstacles, shapes, wide_bodies
-from blocky_planet.tactics.walking.floors import MOVES, Survey
+from blocky_planet.tactics.walking import floors, obstacles, shape_floors, shapes, wide_bodies
+from blocky_planet.tactics.walking.floors import BY_SHAPE, MOVES, Survey
 from blocky_planet.tactics.walking.gait import Gait
 from blocky_planet.tactics.walking.obstacles import Obstacles
-from blocky_planet.tactics.walking.poses import NO_POSE
+from blocky_planet.tactics.walking.poses import ANY_POSE, NO_POSE
+from blocky_planet.tactics.walking.solids import new_room
 from blocky_planet.tactics.walking.walls import new_walls
 from blocky_planet.util.arrays import Floats, Ints, Keys
 from blocky_planet.util.vec3_rows import lengths_of
@@ -47,7 +48,7 @@ class Tile:
 
     survey: Survey
     poses: Ints | None = None
-    """A wide body's, as `find_poses` gives them."""
+    """As `find_poses` gives them. Only a wide body has any, and one near shapes."""
     places: dict[float, Floats] = field(default_factory=dict)
     """The standing places, for the spacings that were last asked for."""
     box: Floats | None = None
@@ -76,7 +77,9 @@ class WalkableSurface:
         self.props: PropSet | None = None
         self._bounds = np.empty((0, 2, 3))
         self.grid, self._planet = planet.grid, planet
-        self._kinds = floors.block_kinds(planet.library.solid, planet.library.water_level > 0)
+        self._kinds = floors.block_kinds(planet.library, gait)
+        self.shaped_chunks: frozenset[int] = frozenset()
+        """Those that have been found to have floors near shapes."""
         # Not only solid blocks: deep water ends a way too.
         self._edits = planet.changes.watch()
         self._lock = threading.Lock()
@@ -144,8 +147,12 @@ class WalkableSurface:
             props, bounds = self.props, self._bounds
         tiles = []
         for first in range(0, len(keys), _BATCH):
-            for survey in self._survey(keys[first : first + _BATCH]):
-                tiles.append(tile := self._fitted(survey) if self.gait.is_wide else Tile(survey))
+            batch = keys[first : first + _BATCH]
+            surveys, has_shapes = self._survey(batch)
+            for key, survey in zip(batch, surveys, strict=True):
+                tiles.append(
+                    tile := self._fitted(key, survey) if self.gait.is_wide or has_shapes else Tile(survey)
+                )
                 if props is not None and len(bounds) and len(tile.survey.floors):
                     near = bounds[obstacles.overlap(self._box_of(tile)[None], bounds)[0]]
                     if len(near):
@@ -221,11 +228,17 @@ class WalkableSurface:
     def _places_on(self, key: int, tile: Tile, spacing: float) -> Floats:
         cells, sides, _ = tile.survey
         places = np.empty((len(cells) * (int(1 / spacing) + 1) ** 2, 3))
+        by_shapes = np.empty((0, 3))
+        if key in self.shaped_chunks:
+            near = sides & BY_SHAPE != 0
+            arguments = new_room(), cells[near], sides[near], spacing, places
+            by_shapes = places[: self.with_walls(shape_floors.find_places, *arguments, reads=True)].copy()
+            cells, sides = cells[~near], sides[~near]
         if self.gait.is_wide:
             count = self.with_walls(wide_bodies.find_places, cells, spacing, places)
         else:
             count = shapes.find_places(self.layout, cells, sides, self.gait.radius, spacing, places)
-        places, props = places[:count].copy(), self.props
+        places, props = np.concatenate([places[:count], by_shapes]), self.props
         if props is not None and tile.obstacles is not None:
             places = places[~obstacles.obstructed(props, places, self.gait.body)]
         with self._lock:
@@ -235,13 +248,23 @@ class WalkableSurface:
                 self._grow(tile.size)
         return places
 
-    def _fitted(self, survey: Survey) -> Tile:
-        """The tile of a wide body, without the floors that have no room for it."""
-        poses = np.empty((len(survey.floors), MOVES + 1), np.int64)
-        if len(poses):
-            self.with_walls(wide_bodies.find_poses, survey, np.empty((_KNOWN_POSES, 2), np.int64), poses)
+    def _fitted(self, key: int, survey: Survey) -> Tile:
+        """The tile of a wide body, or one near shapes, without the floors that have no room for the body."""
+        has_shapes, is_wide = bool((survey.sides & BY_SHAPE).any()), self.gait.is_wide
+        if not (has_shapes or is_wide):
+            return Tile(survey)
+        poses = np.full((len(survey.floors), MOVES + 1), ANY_POSE)
+        if is_wide and len(poses):
+            known = np.empty((_KNOWN_POSES, 2), np.int64)
+            has_shapes |= self.with_walls(wide_bodies.find_poses, survey, known, poses)
+        if has_shapes:
+            with self._lock:
+                self.shaped_chunks |= {key}
+            room, known, row = new_room(), np.zeros((_KNOWN_POSES, 2), np.int64), 0
+            while row < len(poses):
+                row = self.with_walls(shape_floors.refine, room, known, survey, poses, row, reads=True)
         kept = poses[:, MOVES] != NO_POSE
-        sides = survey.sides | poses[:, MOVES]
+        sides = survey.sides | poses[:, MOVES] & ~ANY_POSE
         return Tile(Survey(survey.floors[kept], sides[kept], survey.moves[kept]), poses[kept])
 
     def _block_edges(self, cells: Keys, sides: Ints, center: Triple, radius: float) -> Edges:
@@ -256,7 +279,8 @@ class WalkableSurface:
             [obstacles.outside_props(of_blocks, props), obstacles.outline(self.layout, cells, props)]
         )
 
-    def _survey(self, keys: list[int]) -> list[Survey]:
+    def _survey(self, keys: list[int]) -> tuple[list[Survey], bool]:
+        """Also says whether any floor is near a shape."""
         room = len(keys) * floors.MOST_FLOORS_IN_CHUNK
         found = Survey(
             np.empty(room, np.int64), np.empty(room, np.int64), np.empty((room, floors.MOVES), np.int64)
@@ -264,11 +288,13 @@ class WalkableSurface:
         columns = np.empty((floors.COLUMNS, len(floors.COLUMN_ITEMS)), np.int64)
         stops = np.empty(len(keys), np.int64)
         chunks = np.array(keys, np.int64)
-        self._planet.store.run(
+        has_shapes = self._planet.store.run(
             partial(floors.survey_chunks, self.layout, self._kinds, self.gait, chunks, columns, found, stops)
         )
         rows = map(slice, [0, *stops.tolist()], stops.tolist())
-        return [Survey(found.floors[r].copy(), found.sides[r].copy(), found.moves[r].copy()) for r in rows]
+        return [
+            Survey(found.floors[r].copy(), found.sides[r].copy(), found.moves[r].copy()) for r in rows
+        ], has_shapes
 
     def _box_of(self, tile: Tile) -> Floats:
         if tile.box is None:
@@ -312,6 +338,9 @@ class WalkableSurface:
             spreads = (keys & KEY_Y_MASK == 0) | (left[:, 1] <= CHUNK)
         inside = keys[~spreads]
         stale = np.concatenate([keys, self._chunks_around(keys[spreads]), inside - 1, inside + 1])
+        if self.shaped_chunks:  # A move there depends on the blocks round the floor that it leads to.
+            around = self.shaped_chunks.intersection(self._chunks_around(keys).tolist())
+            stale = np.concatenate([stale, np.fromiter(around, np.int64)])
         gait = self.gait
         reach = max(gait.drop + 1, gait.step + gait.lift + gait.headroom + 2 * gait.bank)
         across = math.ceil(2 * gait.radius) + _WIDE_MOVE if gait.is_wide else 0

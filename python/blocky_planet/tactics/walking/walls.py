@@ -14,7 +14,7 @@ from blocky_planet.grid.cells import Cell, cell_towards, corner_direction
 from blocky_planet.grid.layout import Layout, shell_of_layer, shell_side, wall_slope
 from blocky_planet.grid.sectors import NO_SECTOR, out_of_sector, wrap
 from blocky_planet.jit.decorators import inline, inner, unsigned
-from blocky_planet.tactics.walking.floors import layers, pack, read_column, width_at
+from blocky_planet.tactics.walking.floors import layers, pack, read_layers, width_at
 from blocky_planet.tactics.walking.gait import Gait
 from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.util.vec3 import cross, dot, length, load_row, minus, plus, scaled, store_row
@@ -30,6 +30,7 @@ _LONGEST_PIECE = 2.0
 class Walls(NamedTuple):
     """A planet's blocks, a cache of their columns, and the faces that were last gathered.
 
+    A shape counts as a whole block, and the last column of the cache notes that there was one.
     Face n runs from row 2n of `corners` to the next, and is there in the layers of `faces[n]`.
     """
 
@@ -54,7 +55,7 @@ class Gathered(NamedTuple):
 def new_walls(layout: Layout, table: ChunkTable, kinds: Ints, gait: Gait) -> Walls:
     """They serve one call of a kernel, since the cache does not follow edits."""
     cached, faces = (_CACHED, _MOST_FACES) if gait.is_wide else (0, 0)
-    room = np.zeros((cached, 2), np.int64), np.empty((2 * faces, 3)), np.empty(faces, np.int64)
+    room = np.zeros((cached, 3), np.int64), np.empty((2 * faces, 3)), np.empty(faces, np.int64)
     return Walls(layout, table, kinds, gait, *room)
 
 
@@ -69,10 +70,20 @@ def direction_to(point: Triple) -> Triple:
 
 
 @inner
-def _read(walls: Walls, bottom: Cell) -> int:
+def _read(walls: Walls, bottom: Cell, slot: int) -> int:
     gait = walls.gait
     count = _ALIGN + gait.drop + gait.step + gait.bank + gait.lift + gait.headroom
-    return read_column(walls.layout, walls.table, walls.kinds, bottom, count)[0]
+    full, _, shaped = read_layers(walls.layout, walls.table, walls.kinds, bottom, count)
+    walls.columns[slot, 2] |= shaped
+    return full | shaped
+
+
+@inner
+def has_met_shapes(walls: Walls) -> bool:
+    shaped = 0
+    for slot in range(len(walls.columns)):
+        shaped |= walls.columns[slot, 2]
+    return shaped != 0
 
 
 @inline
@@ -85,7 +96,7 @@ def _column(walls: Walls, sector: int, x: int, z: int, near: Gathered) -> int:
     key = pack(bottom)
     slot = cache_slot(walls.columns, key)
     if walls.columns[slot, 0] != key:
-        walls.columns[slot, 0], walls.columns[slot, 1] = key, _read(walls, bottom)
+        walls.columns[slot, 0], walls.columns[slot, 1] = key, _read(walls, bottom, slot)
     solid: int = walls.columns[slot, 1] >> near.low - bottom[3] & layers(near.high - near.low)
     return solid
 

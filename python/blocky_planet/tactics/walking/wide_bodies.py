@@ -26,6 +26,7 @@ from blocky_planet.tactics.walking.walls import (
     cache_slot,
     direction_to,
     gather,
+    has_met_shapes,
     is_free,
     lift_over,
     nearest_face,
@@ -93,10 +94,10 @@ def _pose_on(walls: Walls, known: Ints, floor: int) -> int:
 
 
 @kernel
-def find_poses(walls: Walls, survey: Survey, known: Ints, poses: Ints) -> None:
+def find_poses(walls: Walls, survey: Survey, known: Ints, poses: Ints) -> bool:
     """Fills poses[floor] with the pose at the end of each move that can be made, and last with its own.
 
-    `known` is room for a cache, with a power of two of rows.
+    `known` is room for a cache, with a power of two of rows. Returns whether any shape was near.
     """
     layout, gait = walls.layout, walls.gait
     for slot in range(len(known)):
@@ -123,6 +124,7 @@ def find_poses(walls: Walls, survey: Survey, known: Ints, poses: Ints) -> None:
                 ends, other = (start, place_of(layout, target, pose)), unpack(target)[3] + lift_of(pose)
                 if not is_free(walls, near, ends, (level, other), gait.radius):
                     poses[row, way] = NO_POSE
+    return has_met_shapes(walls)
 
 
 @inner

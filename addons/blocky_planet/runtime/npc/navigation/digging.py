@@ -26,19 +26,19 @@ class Digging:
         if agent["mode"] != FOLLOWING or not route:
             return
         core, now = planet.core, self._crowd.now
-        standing: list[tuple[Triple, Any, str]] = []
+        standing: list[tuple[Triple, Any, int]] = []
         for x, y, z in route.digs[route.dig_legs.clip(1) == agent["next"] - agent["first"]].tolist():
-            name = core.get_block(address := core.grid.address_at((x, y, z)))
-            if core.library.solid[core.library.id_of(name)]:
-                standing.append(((x, y, z), address, name))
+            block = core.id_at(core.grid.cell_of(address := core.grid.address_at((x, y, z))))
+            if core.library.solid[block]:
+                standing.append(((x, y, z), address, block))
         if not standing:
             steering.waypoints.rows["is_shut"][agent["next"]] = False
             return
-        center, address, name = standing[0]
+        center, address, block = standing[0]
         position = self._crowd.to_global(center)
         damage, struck_at = self._damage.get(address, (0.0, now))
         damage = damage * (now < struck_at + _SECONDS_TO_HEAL) + navigator.dig_speed * STRIKE_SECONDS
-        if damage < (toughness := float(core.library.toughness[core.library.id_of(name)])):
+        if damage < (toughness := float(core.library.toughness[block])):
             self._damage[address] = damage, now
             navigator.block_struck.emit(position, damage / toughness)
             return
@@ -46,4 +46,4 @@ class Digging:
         self._damage.pop(address, None)
         steering.waypoints.rows["is_shut"][agent["next"]] = len(standing) > 1
         if planet.set_block(position, "air") and navigator:
-            navigator.block_dug.emit(position, name)
+            navigator.block_dug.emit(position, core.library.plain_name(block))

@@ -8,6 +8,7 @@ from addons.blocky_planet.runtime.character.batch import CharacterBatch
 from addons.blocky_planet.runtime.common.conversion import pose_of
 from addons.blocky_planet.runtime.npc.crowd import Crowd, System
 from addons.blocky_planet.runtime.npc.navigation.digging import Digging
+from addons.blocky_planet.runtime.npc.navigation.doors import open_doors
 from blocky_planet.npcs.steering import Notice, Steering
 from blocky_planet.npcs.steering.results import gather_drives, take_readings
 from blocky_planet.util.arrays import Floats, Ints
@@ -77,6 +78,8 @@ class Navigation(System):
             if (row, navigator) in self.navigators.items():
                 if notice is Notice.STRIKE:
                     self._digging.strike(row, navigator.node)
+                elif notice is Notice.DOOR:
+                    open_doors(crowd, self.steering, row, navigator.node)
                 else:
                     navigator.announce(notice)
 
