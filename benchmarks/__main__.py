@@ -25,6 +25,7 @@ from benchmarks import (
     streaming,
     system,
     terrain,
+    vehicles,
     warm_start,
 )
 from benchmarks.figures import Figure
@@ -50,7 +51,11 @@ _BENCHMARKS = {
     "warm_start": warm_start.measure,
 }
 # Too slow for every run.
-_ON_REQUEST = {"compile": first_compile.measure, "linked": linked_kernels.measure}
+_ON_REQUEST = {
+    "compile": first_compile.measure,
+    "linked": linked_kernels.measure,
+    "vehicles": vehicles.measure,
+}
 
 
 def _as_table(figures: list[Figure]) -> Table:

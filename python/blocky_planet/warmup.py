@@ -86,6 +86,8 @@ def _meshes() -> None:
     planet = _plain_planet()
     BlockCache(planet).block_at(_POSITION)
     planet.set_block(planet.grid.address_at(_POSITION), "slab")
+    planet.set_block(planet.grid.address_at((1.0, MIN_RADIUS + 2.0, 0.0)), "lamp[color=ff0000]")
+    Mesher(planet).meshes(planet.grid.chunks_near(_POSITION, 0))
     CollisionMesher(planet, smooth=True).find_now(planet.grid.chunks_near(_POSITION, 2).tolist())
     Mesher(planet).light.affected_by(planet.grid.chunks_near(_POSITION, 0))
     with closing(ChunkStreamer(planet, workers=1)) as streamer:

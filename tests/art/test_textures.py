@@ -12,10 +12,10 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parents[2]
 SHIPPED = ROOT / "addons" / "blocky_planet" / "textures"
 NAMES = sorted(path.stem for path in SHIPPED.glob("*.png"))
-BLENDED = {"water": 0.7, "ice": 0.85}
+BLENDED = {"water": 0.7, "ice": 0.85, "stained_edge": 0.88}
 PLANTS = ["tall_grass", "red_flower", "yellow_flower", "dead_bush"]
-CUT_OUT = ["glass", "leaves", "pine_leaves", *PLANTS]
-OPAQUE = [name for name in NAMES if name not in BLENDED and name not in CUT_OUT]
+CUT_OUT = ["glass", "leaves", "pine_leaves", "door", "torch", "ladder", "bars", *PLANTS]
+OPAQUE = [name for name in NAMES if name not in (*BLENDED, *CUT_OUT, "stained_glass")]
 
 
 def read(name: str, folder: Path = SHIPPED) -> NDArray[np.uint8]:
@@ -60,6 +60,13 @@ def test_cut_outs_keep_their_colour_in_mipmaps(name: str) -> None:
     pixels = read(name)
     colours, visible = pixels[..., :3], pixels[..., 3] > 0
     assert np.allclose(colours.mean(axis=(0, 1)), colours[visible].mean(axis=0), atol=8)
+
+
+@pytest.mark.parametrize("name", ["paint", "wool", "carpet", "stained_glass", "stained_edge", "colored_lamp"])
+def test_textures_that_take_a_colour_are_light_grey(name: str) -> None:
+    colours = read(name)[..., :3]
+    assert not np.ptp(colours, axis=2).any()
+    assert colours.mean() > (250 if name == "paint" else 180)
 
 
 @pytest.mark.parametrize("name", PLANTS)

@@ -1,6 +1,6 @@
 """Every texture, by the name of its file."""
 
-from . import crafted, foliage, ground, rock, wood
+from . import crafted, fittings, foliage, ground, rock, wood
 from .canvas import Pixels
 
 PAINTERS = (
@@ -12,12 +12,18 @@ PAINTERS = (
     *(foliage.leaves, foliage.pine_leaves),
     *(foliage.tall_grass, foliage.red_flower, foliage.yellow_flower, foliage.dead_bush),
     *(crafted.bricks, crafted.stone_bricks, crafted.glass, crafted.lamp, crafted.metal),
+    *(fittings.door, fittings.door_lower, fittings.door_upper, fittings.door_edge, fittings.trapdoor),
+    *(fittings.chest, fittings.chest_front, fittings.chest_top, fittings.torch, fittings.torch_top),
+    *(fittings.ladder, fittings.bars, fittings.bars_top, fittings.pane_edge, fittings.carpet),
+    *(fittings.stained_glass, fittings.stained_edge, fittings.colored_lamp),
 )
 
 
 def paint_all() -> dict[str, Pixels]:
     textures = {painter.__name__: painter() for painter in PAINTERS}
     textures["snowy_grass_top"] = ground.snow()
+    textures["paint"] = fittings.paint_coat()
+    textures["wool"] = crafted.wool("d9d9d9 e6e6e6 f2f2f2 fdfdfd")
     for colour, palette in crafted.WOOL_PALETTES.items():
         textures[f"{colour}_wool"] = crafted.wool(palette)
     return textures

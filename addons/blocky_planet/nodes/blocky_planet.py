@@ -20,20 +20,21 @@ from addons.blocky_planet.runtime.planet.collision.tracked import MAX_GROUND_RAD
 from addons.blocky_planet.runtime.planet.lifecycle import PlanetRuntime
 from addons.blocky_planet.runtime.planet.many_rays import cast_in_scene
 from addons.blocky_planet.runtime.planet.ray_query import intersect_ray
-from addons.blocky_planet.runtime.planet.view import surface_of
 from addons.blocky_planet.runtime.saves.saved_node import SavedNode
 from blocky_planet import BlockAddress, BlockyPlanetError, Planet, PlanetSettings, checks
-from blocky_planet.blocks import FULL_WATER, MAX_LIGHT, WATER_LEVELS
+from blocky_planet.blocks import FULL_WATER, MAX_LIGHT
 from blocky_planet.checks import Triple
-from blocky_planet.lighting import light_at
+from blocky_planet.lighting import light_at, light_color_at
 from blocky_planet.settings import MAX_RADIUS, MIN_RADIUS, PRESETS
 from blocky_planet.streaming.streamer import MAX_VIEW_DISTANCE, MIN_VIEW_DISTANCE
 from blocky_planet.util.arrays import Floats
+from blocky_planet.util.vec3 import scaled
 from blocky_planet.world.editing.shapes import DEFAULT_POWER
 from blocky_planet.world.world import DEFAULT_MEMORY_MB, MAX_MEMORY_MB, MIN_MEMORY_MB
 from godot import (
     PROPERTY_HINT_LAYERS_3D_PHYSICS,
     Basis,
+    Color,
     Dictionary,
     Node3D,
     PackedFloat32Array,
@@ -63,9 +64,11 @@ def _check_spin(period: float) -> None:
         raise BlockyPlanetError(f"spin_period must be 0, or from 1 s to 1e12 s either way, not {period}")
 
 
-def _layers(name: str, doc: str) -> Any:
+def _layers(name: str, doc: str, default: int = 1) -> Any:
     hint, check = PROPERTY_HINT_LAYERS_3D_PHYSICS, partial(checks.whole_number, name, low=0, high=_ALL_LAYERS)
-    return export(int, 1, hint=hint, group="Collision", doc=doc, check=check, changed="_surface_changed")
+    return export(
+        int, default, hint=hint, group="Collision", doc=doc, check=check, changed="_surface_changed"
+    )
 
 
 @exposed(global_name=True, icon="../icons/blocky_planet.svg", tool=True)
@@ -238,6 +241,11 @@ class BlockyPlanet(SavedNode):
     collision_mask = _layers(
         "collision_mask", "The physics layers that the ground scans, as a StaticBody3D does."
     )
+    smooth_collision_layer = _layers(
+        "smooth_collision_layer",
+        "The physics layers of a second ground, for vehicles, in which steps of one block are slopes.",
+        0,
+    )
     physics_material = export(
         PhysicsMaterial,
         group="Collision",
@@ -320,12 +328,20 @@ class BlockyPlanet(SavedNode):
             return Vector2i(MAX_LIGHT, 0)
         return Vector2i(*light_at(planet, planet.grid.address_at(point)))
 
+    def get_light_color(self, position: Vector3) -> Color:
+        """The colour of the block light at a point, at full brightness. It is black where there is none."""
+        point, planet = self.to_core(position), self.core
+        if math.hypot(*point) >= planet.grid.ceiling:
+            return Color(0, 0, 0)
+        return Color(*light_color_at(planet, planet.grid.address_at(point))).linear_to_srgb()
+
     def is_in_water(self, position: Vector3) -> bool:
-        """Whether a point is under the surface of still or flowing water."""
-        level = WATER_LEVELS.get(self.get_block(position), 0)
-        if not level or math.hypot(*self.to_core(position)) % 1 < level / FULL_WATER:
+        """Whether a point is under the surface of still or flowing water, which may lie round a shape."""
+        point, blocks = self.runtime.local_point("position", position), self.runtime.data().block_cache
+        level, radius = blocks.water_at(point), math.hypot(*point)
+        if not level or radius % 1 < level / FULL_WATER:
             return level > 0
-        return self.get_block(position + (position - self.global_position).normalized()) in WATER_LEVELS
+        return blocks.water_at(scaled(point, 1 + 1 / radius)) > 0
 
     def set_block(self, position: Vector3, name: str, state: dict[str, Any] | None = None) -> bool:
         """Sets the block round a point, and returns whether that changed it.
@@ -563,7 +579,9 @@ class BlockyPlanet(SavedNode):
     def prepare_ground(self, position: Vector3, radius: float) -> None:
         """Makes the colliders within a radius exist now, and for the next 300 physics steps at least."""
         point = self.runtime.local_point("position", position)
-        self.runtime.view().colliders.prepare(point, checks.number("radius", radius, 0, MAX_GROUND_RADIUS))
+        self.runtime.view().collider_sets.prepare(
+            point, checks.number("radius", radius, 0, MAX_GROUND_RADIUS)
+        )
 
     def get_ceiling(self) -> float:
         """The distance from the centre at which blocks end."""
@@ -597,7 +615,7 @@ class BlockyPlanet(SavedNode):
 
     def _surface_changed(self) -> None:
         if (view := self.runtime.made_view) and not IN_EDITOR:
-            view.colliders.set_surface(surface_of(self))
+            view.collider_sets.read_settings()
 
     def _sound_digging(self, name: str, center: Vector3, radius: float, *, is_blast: bool = False) -> None:
         for listener in self.runtime.dig_listeners if name == "air" else ():

@@ -57,7 +57,7 @@ void vertex() {
 	view_up = mat3(MODELVIEW_MATRIX) * up;
 
 	sky_share = 1.0;
-	vec4 unlit = ambient_at(up, up, view_up, 0.0);
+	vec4 unlit = ambient_at(up, up, view_up, 0.0, lamp_color);
 	ambient = unlit.rgb;
 	moonlit = unlit.a;
 	haze = haze_between(eye, up, dot(up, to_sun));

@@ -57,14 +57,14 @@ vec4 haze_between(vec3 eye, vec3 up, float sun_height) {
 }
 
 // The light that does not come from a Light3D, and how much of it is starlight. Needs sky_share.
-vec4 ambient_at(vec3 up, vec3 normal, vec3 view_normal, float glow) {
+vec4 ambient_at(vec3 up, vec3 normal, vec3 view_normal, float glow, vec3 glow_color) {
 	float sun_height = dot(up, to_sun);
 	float day = has_sky ? dayness(sun_height) : 0.0;
 	vec3 daylight = mix(day_ambient, dusk_color * 0.4, 0.35 * duskness(sun_height) * min(air_density, 1.0));
 	vec3 from_sky = has_sky ? mix(night_ambient * (0.75 + 0.25 * dot(normal, up)), daylight, day) : vec3(0.0);
 	// A lamp hardly shows in full daylight.
 	float lamp = brightness(glow) * (1.0 - 0.8 * day * brightness(sky_share));
-	vec3 light = (has_sky ? CAVE_AMBIENT : vec3(0.0)) + from_sky * brightness(sky_share) + lamp_color * lamp;
+	vec3 light = (has_sky ? CAVE_AMBIENT : vec3(0.0)) + from_sky * brightness(sky_share) + glow_color * lamp;
 	// Without a PlanetSky, the Environment's own ambient light comes on top of it in the open.
 	float least = work_light * (has_sky ? 1.0 : 1.0 - 0.7 * sky_share);
 	light = max(light, vec3(least * (0.6 + 0.4 * dot(view_normal, vec3(0.3, 0.42, 0.86)))));

@@ -1,5 +1,6 @@
 """The blocks that every planet has."""
 
+import itertools
 import math
 from dataclasses import replace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from blocky_planet.blocks import standard_models as models
 from blocky_planet.blocks.block_type import STONE_DENSITY, Attachment, BlockType, Look, Shelter
 from blocky_planet.blocks.library import FULL_WATER, WATER_LEVELS, BlockLibrary
+from blocky_planet.blocks.states import SIDES
 
 
 def _many(names: str, material: str, toughness: float, **shared: Any) -> list[BlockType]:
@@ -48,7 +50,7 @@ _NAMES_BY_DENSITY = {
 _DENSITIES = {name: density for density, names in _NAMES_BY_DENSITY.items() for name in names.split()}
 _DENSITIES |= {name: 1000 * level / FULL_WATER for name, level in WATER_LEVELS.items()}
 
-_STAINED = {"color": {"look": Look.BLENDED, "side": "ice"}}
+_STAINED: dict[str, dict[str, Any]] = {"color": {"look": Look.BLENDED, "side": "stained_glass"}}
 
 _CUBES = [
     *_many("stone cobblestone mossy_cobblestone bricks coal_ore iron_ore gold_ore", "stone", 3),
@@ -68,12 +70,12 @@ _CUBES = [
     *_topped("cactus", "plant", 0.5),
     *_many("tall_grass red_flower yellow_flower dead_bush", "plant", 0, plant=True),
     *_many("glass", "glass", 0.3, look=Look.CUTOUT, colors=128, when=_STAINED),
-    *_many("lamp", "glass", 0.5, light=15, colors=128),
+    *_many("lamp", "glass", 0.5, light=15, colors=128, when={"color": {"side": "colored_lamp"}}),
     *_many("crystal", "glass", 2, light=11),
     *_many("metal", "metal", 8),
     *_many(" ".join(f"{color}_wool" for color in _WOOL_COLORS), "cloth", 0.5),
-    BlockType("wool", side="white_wool", material="cloth", toughness=0.5, density=200, colors=64),
-    BlockType("paint", side="snow", toughness=3, density=2300, colors=1024),
+    BlockType("wool", material="cloth", toughness=0.5, density=200, colors=64),
+    BlockType("paint", toughness=3, density=2300, colors=1024),
 ]
 _CUBES_BY_NAME = {block.name: block for block in _CUBES}
 
@@ -111,18 +113,29 @@ _STEP_STUFFS = {
     "stone_brick_": "stone_bricks",
     "sandstone_": "sandstone",
 }
+_PANE_STATES: dict[str, dict[str, Any]] = {
+    ",".join(f"{side}={str(arm).lower()}" for side, arm in zip(SIDES, arms, strict=True)): {
+        "model": models.pane_post(arms)
+    }
+    for arms in itertools.product((False, True), repeat=len(SIDES))
+}
 _SHAPES = [
     *(block for prefix, cube in _STEP_STUFFS.items() for block in _steps(prefix, cube)),
     _cut(
         "door",
         "planks",
         0.125,
-        model=models.SHEET_AT_BACK,
+        model=models.DOOR_SHUT["left"],
+        side="door",
+        front="door_lower",
+        top="door_edge",
+        bottom="door_edge",
         attachment=Attachment.GROUND,
         states={"facing": None, "open": None, "hinge": ("left", "right"), "part": None},
         when={
+            "hinge=right": {"model": models.DOOR_SHUT["right"]},
             **{f"open=true,hinge={hinge}": {"model": model} for hinge, model in models.DOOR_OPEN.items()},
-            "part=upper": {"attachment": Attachment.NONE},
+            "part=upper": {"attachment": Attachment.NONE, "front": "door_upper"},
         },
     ),
     _cut(
@@ -130,6 +143,9 @@ _SHAPES = [
         "planks",
         0.125,
         model=models.TRAPDOOR,
+        side="trapdoor",
+        top="trapdoor",
+        bottom="trapdoor",
         states={"facing": None, "half": None, "open": None},
         when={"open=true": {"model": models.SHEET_AT_BACK}},
     ),
@@ -144,13 +160,36 @@ _SHAPES = [
     ),
     _cut("fence", "planks", 0.1, model=models.FENCE_POST, arm=models.FENCE_RAILS, shelter=Shelter.NOTHING),
     _cut("wall", "cobblestone", 0.4, model=models.WALL_POST, arm=models.WALL_ARM),
-    _cut("pane", "glass", 0.1, model=models.PANE_POST, arm=models.PANE_ARM, colors=16),
-    _cut("bars", "metal", 0.03, model=models.PANE_POST, arm=models.PANE_ARM, shelter=Shelter.NOTHING),
+    _cut(
+        "pane",
+        "glass",
+        0.1,
+        model=models.pane_post((False,) * len(SIDES)),
+        arm=models.PANE_ARM,
+        top="pane_edge",
+        bottom="pane_edge",
+        colors=16,
+        when={**_PANE_STATES, "color": _STAINED["color"] | dict.fromkeys(("top", "bottom"), "stained_edge")},
+    ),
+    _cut(
+        "bars",
+        "metal",
+        0.03,
+        model=models.BARS_POST,
+        arm=models.BARS_ARM,
+        side="bars",
+        top="bars_top",
+        bottom="bars_top",
+        shelter=Shelter.NOTHING,
+    ),
     _cut(
         "torch",
         "planks",
         0,
         model=models.TORCH,
+        side="torch",
+        top="torch_top",
+        bottom="door_edge",
         solid=False,
         light=13,
         toughness=0,
@@ -163,14 +202,36 @@ _SHAPES = [
         "planks",
         0.03,
         model=models.LADDER,
+        side="ladder",
         solid=False,
         toughness=0.4,
         climbable=True,
         attachment=Attachment.WALL,
         states={"facing": None},
     ),
-    _cut("carpet", "wool", 0.06, model=models.CARPET, solid=False, attachment=Attachment.GROUND, colors=32),
-    _cut("chest", "planks", 0.2, model=models.CHEST, states={"facing": None}),
+    _cut(
+        "carpet",
+        "wool",
+        0.06,
+        model=models.CARPET,
+        side="carpet",
+        top="carpet",
+        bottom="carpet",
+        solid=False,
+        attachment=Attachment.GROUND,
+        colors=32,
+    ),
+    _cut(
+        "chest",
+        "planks",
+        0.2,
+        model=models.CHEST,
+        side="chest",
+        front="chest_front",
+        top="chest_top",
+        bottom="chest_top",
+        states={"facing": None},
+    ),
 ]
 
 STANDARD_BLOCKS = BlockLibrary([*_CUBES, *_SHAPES])

@@ -119,7 +119,7 @@ def _copy_where(_typing: Any, source: Any, offset: Any, mask: Any, bits: Any, ta
     return types.void(source, types.int64, types.int64, types.int64, target, types.int64), build
 
 
-def _brighten(_typing: Any, light: Any, run: Any, others: Any, mask: Any) -> Any:
+def _brighten(_typing: Any, light: Any, run: Any, others: Any, mask: Any, step: Any) -> Any:
     def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         def address(number: Any) -> Any:
             offset = builder.mul(number, number.type(_RUN.count))
@@ -128,21 +128,22 @@ def _brighten(_typing: Any, light: Any, run: Any, others: Any, mask: Any) -> Any
         def higher(first: Any, second: Any) -> Any:
             return builder.select(builder.icmp_unsigned(">", first, second), first, second)
 
-        old, ones = builder.load(address(values[1]), align=2), _RUN_BYTES([1] * 32)
-        offered = ones
+        old = builder.load(address(values[1]), align=2)
+        offered = steps = _repeat(builder, builder.trunc(values[4], _RUN_BYTES.element), _RUN_BYTES)
         for other in range(others.count):
             offered = higher(offered, builder.load(address(builder.extract_value(values[2], other)), align=2))
         for picks in ([*range(2, 34)], [32, 33, *range(30)]):
             order = ir.VectorType(ir.IntType(32), 32)(picks)
             offered = higher(offered, builder.shuffle_vector(old, _RUN_BYTES(None), order))
-        weakened = builder.bitcast(builder.sub(offered, ones), _RUN)
+        weakened = builder.bitcast(builder.sub(offered, steps), _RUN)
         taken = builder.select(_lanes(builder, values[3]), weakened, _RUN(None))
         new = higher(old, builder.bitcast(taken, _RUN_BYTES))
         builder.store(new, address(values[1]), align=2)
         changes = builder.bitcast(builder.icmp_unsigned("!=", new, old), ir.IntType(32))
         return builder.icmp_unsigned("!=", changes, changes.type(0))
 
-    return types.boolean(light, types.int64, types.UniTuple(types.int64, others.count), types.int64), build
+    numbers = types.UniTuple(types.int64, others.count)
+    return types.boolean(light, types.int64, numbers, types.int64, types.int64), build
 
 
 def _trailing_zeros(_typing: Any, bits: Any) -> Any:
@@ -164,9 +165,9 @@ copy_run = cast(Callable[[Blocks, int, Blocks, int], None], intrinsic(_copy_run)
 fill_where = cast(Callable[[Blocks, int, int, int], None], intrinsic(_fill_where))
 # Copies a run, setting further bits, where the mask has a bit. The rest of the target becomes 0.
 copy_where = cast(Callable[[Blocks, int, int, int, Blocks, int], None], intrinsic(_copy_where))
-# Where the mask has a bit, raises each byte of a run to one less than that of the blocks before and after
+# Where the mask has a bit, raises each byte of a run to a step less than that of the blocks before and after
 # it, and beside it in other runs. Runs are given by number, not offset. Returns whether any byte rose.
-brighten = cast(Callable[[Blocks, int, tuple[int, ...], int], bool], intrinsic(_brighten))
+brighten = cast(Callable[[Blocks, int, tuple[int, ...], int, int], bool], intrinsic(_brighten))
 # Stores the three floats of start + step * length. A line is eight floats: start, unused, step, unused.
 store_along = cast(Callable[[Floats32, int, np.float32, Floats32, int], None], intrinsic(_store_along))
 # Copies four words, setting the same further bits in each.

@@ -5,9 +5,11 @@ import weakref
 
 import numpy as np
 
+from blocky_planet.checks import Triple
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import BlockAddress
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, chunk_key
+from blocky_planet.lighting.colors import LAMP_COLOR, WEIGHTS
 from blocky_planet.lighting.field import FIRST_SLOT, GLOW_SHIFT, SKY_BYTE
 from blocky_planet.lighting.solver import LightSolver
 from blocky_planet.util.arrays import Blocks
@@ -18,7 +20,7 @@ _pack_key = chunk_key.py_func  # type: ignore[attr-defined]
 
 
 class _Probe:
-    """Keeps the light of the chunks that were last asked about, until the next edit."""
+    """Keeps the light of the chunks that were last asked about, and any colours, until the next edit."""
 
     def __init__(self, planet: World) -> None:
         self._lock = threading.Lock()
@@ -36,9 +38,10 @@ class _Probe:
                     del self._chunks[next(iter(self._chunks))]
                 field = self._solver.solve(np.array([key], np.int64))
                 start = (FIRST_SLOT + int(field.keys.searchsorted(key))) * CHUNK_VOLUME
-                self._chunks[key] = (
-                    field.light[start : start + CHUNK_VOLUME].reshape(CHUNK, CHUNK, CHUNK).copy()
-                )
+                arrays = [
+                    it[start : start + CHUNK_VOLUME] for it in (field.light, *self._solver.colors) if len(it)
+                ]
+                self._chunks[key] = np.stack(arrays, axis=1).reshape(CHUNK, CHUNK, CHUNK, -1)
             return self._chunks[key]
 
     def known(self, key: int) -> Blocks | None:
@@ -53,11 +56,19 @@ def light_at(planet: World, address: BlockAddress) -> tuple[int, int]:
 
     Sky light takes no account of the time of day. An opaque block has no light but its own.
     """
-    if not isinstance(planet, World):
-        raise BlockyPlanetError(f"planet must be a Planet, not {planet!r}")
-    sector, shell, chunk, block = planet.grid.address_of(planet.grid.cell_of(address))
-    probe = _probes.get(planet) or _probes.setdefault(planet, _Probe(planet))
-    return _levels(probe.find(_pack_key(sector, shell, *chunk)), *block)
+    return _levels(_light_of(planet, address))
+
+
+def light_color_at(planet: World, address: BlockAddress) -> Triple:
+    """The colour of the block light in a block, in linear red, green and blue. It is black if there is none.
+
+    The highest of the three is 1.
+    """
+    light = _light_of(planet, address)
+    weights = WEIGHTS[light[1:].view(np.uint8)] if len(light) > 1 else np.array([0, 0, 0, _levels(light)[1]])
+    color = weights[:3] + weights[3] * np.divide(LAMP_COLOR, max(LAMP_COLOR))
+    red, green, blue = (color / (color.max() or 1)).tolist()
+    return red, green, blue
 
 
 def known_light_at(planet: World, address: BlockAddress) -> tuple[int, int] | None:
@@ -65,9 +76,18 @@ def known_light_at(planet: World, address: BlockAddress) -> tuple[int, int] | No
     sector, shell, chunk, block = address
     probe = _probes.get(planet)
     light = probe.known(_pack_key(sector, shell, *chunk)) if probe else None
-    return None if light is None else _levels(light, *block)
+    return None if light is None else _levels(light[block[0], block[2], block[1]])
 
 
-def _levels(chunk_light: Blocks, x: int, y: int, z: int) -> tuple[int, int]:
-    light = int(chunk_light[x, z, y])
-    return light & SKY_BYTE, light >> GLOW_SHIFT
+def _light_of(planet: World, address: BlockAddress) -> Blocks:
+    if not isinstance(planet, World):
+        raise BlockyPlanetError(f"planet must be a Planet, not {planet!r}")
+    sector, shell, chunk, (x, y, z) = planet.grid.address_of(planet.grid.cell_of(address))
+    probe = _probes.get(planet) or _probes.setdefault(planet, _Probe(planet))
+    light: Blocks = probe.find(_pack_key(sector, shell, *chunk))[x, z, y]
+    return light
+
+
+def _levels(light: Blocks) -> tuple[int, int]:
+    levels = int(light[0])
+    return levels & SKY_BYTE, levels >> GLOW_SHIFT

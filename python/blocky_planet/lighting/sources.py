@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blocky_planet.blocks import AIR, MAX_LIGHT, BlockLibrary, Look
+from blocky_planet.blocks.models import BOTTOM, TOP
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, KEY_Y_MASK, chunk_key, first_cell
 from blocky_planet.grid.layout import Layout, shell_floor, shell_side
 from blocky_planet.jit.decorators import inline, inner, kernel, unsigned
@@ -14,32 +16,61 @@ from blocky_planet.lighting.field import CHUNK_COLUMNS, FIRST_SLOT, GLOW_SHIFT, 
 from blocky_planet.util.arrays import Blocks, Ints, Keys
 from blocky_planet.world.storage.table import MISSING, ChunkTable, find_row
 
+HAS_GLOW, HAS_COLOR, HAS_WALLS = 1, 2, 4
+
 
 class Optics(NamedTuple):
-    """By block id: the levels that falling sky light loses, and the block's own light.
+    """By block id: the levels that falling sky light loses in it and past it, and the block's own light.
 
-    Only ids in `glowing` shine, and none in `plants` dims. `stack` is room for following a column upwards.
+    Only ids in the two ranges of `special` shine or have `walls`, and none in `plants` dims. `stack` is room
+    for following a column upwards.
     """
 
+    shade: Ints
     dimming: Ints
     glow: Ints
+    colors: NDArray[np.uint8]
+    walls: Ints
     first_opaque: int
-    glowing: tuple[int, int]
+    special: tuple[int, int, int, int]
     plants: tuple[int, int]
     stack: Ints
 
 
+class Marks(NamedTuple):
+    """Flags for each slot of a field, and a copy of the blocks of those that have any."""
+
+    flags: Ints
+    ids: Blocks
+
+
+def new_marks(slots: int) -> Marks:
+    return Marks(np.zeros(slots, np.int64), np.empty(slots * CHUNK_VOLUME, np.uint16))
+
+
+def closed_faces(library: BlockLibrary) -> Ints:
+    """By id, a bit for each face of its cell that an opaque shape covers."""
+    closed: Ints = library.tables.covers * (library.shaped & (library.look == Look.OPAQUE))
+    return closed
+
+
 def new_optics(library: BlockLibrary) -> Optics:
-    dimming = library.per_id(
+    shade = library.per_id(
         lambda it: it.block.look == Look.LIQUID or (it.block.material == "plant" and not it.block.plant),
         np.int64,
     )
-    first_opaque = library.first_ids[Look.OPAQUE]
-    dimming[first_opaque:] = MAX_LIGHT
-    ids = np.flatnonzero(library.light).tolist() or [len(dimming)]
-    glow, stack = library.light.astype(np.int64), np.zeros((64, 4), np.int64)
+    first_opaque, glow = library.first_ids[Look.OPAQUE], library.light.astype(np.int64)
+    # A shape that shines does so through all of its faces.
+    walls = library.derived(closed_faces) * (glow == 0)
+    shade[first_opaque:] = shade[walls >> TOP & 1 > 0] = MAX_LIGHT
+    dimming = np.where(walls >> BOTTOM & 1, MAX_LIGHT, shade)
+    # Two ranges, so that neither takes in stone.
+    ids = np.flatnonzero(glow | walls)
+    clear, opaque = (part.tolist() or [0] for part in np.split(ids, [ids.searchsorted(first_opaque)]))
+    special = clear[0], clear[-1] + bool(clear[0]), opaque[0], opaque[-1] + bool(opaque[0])
     plants = library.first_ids[Look.CUTOUT], library.first_ids[Look.CUTOUT] + int(library.plant.sum())
-    return Optics(dimming, glow, first_opaque, (ids[0], ids[-1] + 1), plants, stack)
+    stack = np.zeros((64, 4), np.int64)
+    return Optics(shade, dimming, glow, library.light_colors, walls, first_opaque, special, plants, stack)
 
 
 @inner
@@ -113,8 +144,9 @@ def _let_fall(blocks: Blocks, optics: Optics, field: Field, slot: int) -> None:
                 continue
             dimmed, dimmed_from = column, level
             for y in range(63 - leading_zeros(whole), stop - 1, -1):
-                level = max(level - optics.dimming[unsigned(blocks[unsigned(run + y)])], 0)
-                field.light[unsigned(column * CHUNK + y)] = level
+                block = unsigned(blocks[unsigned(run + y)])
+                field.light[unsigned(column * CHUNK + y)] = max(level - optics.shade[block], 0)
+                level = max(level - optics.dimming[block], 0)
         field.fallen[unsigned(column)] = level * (stop == 0)
         field.starts[unsigned(column)] = fields.SHORT * (clear != exposed * (level == MAX_LIGHT))
 
@@ -178,19 +210,32 @@ def _find_sky(
         field.fallen[unsigned(first + index)] = field.fallen[unsigned(over + index)]
 
 
+@inline
+def _special_blocks(blocks: Blocks, run: int, special: tuple[int, int, int, int]) -> int:
+    clear = at_least(blocks, run, special[0]) ^ at_least(blocks, run, special[1])
+    return clear | at_least(blocks, run, special[2]) ^ at_least(blocks, run, special[3])
+
+
 @inner
-def _light_glowing(blocks: Blocks, optics: Optics, field: Field, slot: int) -> None:
-    size_x, size_y, size_z = fields.size_of(field.links, slot)
+def _note_special(blocks: Blocks, optics: Optics, field: Field, marks: Marks, slot: int) -> None:
+    """Lights the blocks that glow, and marks the chunk for the passes that follow."""
+    (size_x, size_y, size_z), flags = fields.size_of(field.links, slot), 0
     for x in range(size_x):
         for run in range(x * CHUNK_COLUMNS, x * CHUNK_COLUMNS + size_z * CHUNK, CHUNK):
-            glowing = at_least(blocks, run, optics.glowing[0]) & ~at_least(blocks, run, optics.glowing[1])
-            glowing &= (1 << size_y) - 1
-            while glowing:
-                index = run + trailing_zeros(glowing)
-                glowing &= glowing - 1
-                if optics.glow[blocks[index]]:
-                    field.light[slot * CHUNK_VOLUME + index] |= optics.glow[blocks[index]] << GLOW_SHIFT
+            special = _special_blocks(blocks, run, optics.special) & (1 << size_y) - 1
+            while special:
+                index = run + trailing_zeros(special)
+                special &= special - 1
+                block = blocks[index]
+                flags |= HAS_WALLS * (optics.walls[block] != 0)
+                if optics.glow[block]:
+                    field.light[slot * CHUNK_VOLUME + index] |= optics.glow[block] << GLOW_SHIFT
                     field.starts[slot * CHUNK_COLUMNS + (index >> 4)] = fields.GLOWING
+                    color = optics.colors[block, 0] | optics.colors[block, 1] | optics.colors[block, 2]
+                    flags |= HAS_GLOW | HAS_COLOR * (color != 0)
+    marks.flags[slot] = flags
+    for run in range(0, CHUNK_VOLUME if flags else 0, CHUNK):
+        copy_run(blocks, run, marks.ids, slot * CHUNK_VOLUME + run)
 
 
 @inline
@@ -203,28 +248,35 @@ def _is_all_sky(field: Field, slot: int) -> bool:
 
 @kernel
 def seed_chunks(
-    layout: Layout, table: ChunkTable, optics: Optics, raised: Keys, field: Field, chunks: tuple[int, int]
+    layout: Layout,
+    table: ChunkTable,
+    optics: Optics,
+    raised: Keys,
+    out: tuple[Field, Marks],
+    chunks: tuple[int, int],
 ) -> None:
     """Gives a range of the field's chunks their sources, and marks the columns that may gain more.
 
     Call it for later ranges first: a chunk's key is lower than those of the chunks over it.
     """
+    field, marks = out
     for slot in range(FIRST_SLOT + chunks[1] - 1, FIRST_SLOT + chunks[0] - 1, -1):
+        marks.flags[slot] = 0
         row = find_row(layout, table, field.keys[slot - FIRST_SLOT])
         blocks, first = table.pool[optics.first_opaque if row == MISSING else row], slot * CHUNK_COLUMNS
         size_x, size_y, size_z = fields.size_of(field.links, slot)
         if optics.first_opaque <= row < table.uniform_rows and not optics.glow[row]:
             _fill_plain(field, slot, 0, 0)
             continue
-        glowing = 0
+        special = 0
         for index in range(CHUNK_COLUMNS):
             run, whole = index * CHUNK, ((1 << size_y) - 1) * ((index >> 4 < size_x) & (index & 15 < size_z))
             field.clear[unsigned(first + index)] = whole & ~at_least(blocks, run, optics.first_opaque)
-            glowing |= at_least(blocks, run, optics.glowing[0]) & ~at_least(blocks, run, optics.glowing[1])
+            special |= _special_blocks(blocks, run, optics.special)
         _find_sky(layout, table, optics, raised, field, slot)
         if row == AIR and size_x * size_y * size_z == CHUNK_VOLUME and _is_all_sky(field, slot):
             _fill_plain(field, slot, (1 << CHUNK) - 1, MAX_LIGHT)
             continue
         _let_fall(blocks, optics, field, slot)
-        if glowing:
-            _light_glowing(blocks, optics, field, slot)
+        if special:
+            _note_special(blocks, optics, field, marks, slot)

@@ -7,9 +7,9 @@ from blocky_planet.jit.simd import at_least, differing, trailing_zeros
 from blocky_planet.meshing.gather import PADDED
 from blocky_planet.util.arrays import Blocks, Ints
 
-# The first id of each look, and then that of the cut-outs that are not plants.
-FirstIds = tuple[int, int, int, int, int]
-FIRST_CUTOUT_CUBE = 4
+# The first id of each look, and then those of the shapes and of the cut-out cubes, which follow the plants.
+FirstIds = tuple[int, int, int, int, int, int]
+FIRST_SHAPE, FIRST_CUTOUT_CUBE = 4, 5
 
 LIQUID, BLENDED, CUTOUT, OPAQUE = map(int, Look)
 COLUMNS = PADDED * PADDED

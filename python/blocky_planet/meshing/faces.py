@@ -9,17 +9,17 @@ from blocky_planet.grid.layout import Layout, wall_slope
 from blocky_planet.grid.sectors import direction_of, wall_normal
 from blocky_planet.jit.decorators import inline, inner, kernel, unsigned
 from blocky_planet.jit.simd import store_along, store_merged, trailing_zeros
-from blocky_planet.meshing import culling, plants, seams, water
+from blocky_planet.meshing import culling, models, plants, seams, water
 from blocky_planet.meshing.culling import COLUMNS, CUTOUT, LIQUID, OPAQUE, SIDE_STEPS, FirstIds
 from blocky_planet.meshing.gather import PADDED, has_lid
+from blocky_planet.meshing.models import Models
+from blocky_planet.meshing.shapes import CHUNK_NUMBER
 from blocky_planet.meshing.vertices import (
     DETAILS,
     FACE_CORNERS,
     NORMAL_BITS,
     RINGS,
-    SIDE_TEXTURE,
     TOP,
-    TOP_TEXTURE,
     TURNS,
     Vertices,
     mean_normal,
@@ -138,7 +138,7 @@ def _list_faces(
 
 @inner
 def _write_flats(
-    count: int, box: Blocks, texture_layers: Ints, scratch: Scratch, out: Vertices, quad: int
+    count: int, box: Blocks, face_words: Ints, scratch: Scratch, out: Vertices, quad: int
 ) -> int:
     """Writes the listed tops and bottoms. Returns the next free quad."""
     for index in range(count):
@@ -151,22 +151,20 @@ def _write_flats(
         up = mean_normal(
             scratch.up_normals[unsigned(column)], scratch.up_normals[unsigned(column + PADDED + 1)]
         )
-        texture = pack_texture(
-            texture_layers, box[unsigned(column * PADDED + y + 1)], TOP_TEXTURE + is_bottom
-        )
+        texture = pack_texture(face_words, box[unsigned(column * PADDED + y + 1)], TOP + is_bottom)
         _write_quad(scratch, face, ring, texture | up ^ NORMAL_BITS * is_bottom, out, quad + index)
     return quad + count
 
 
 @inner
 def _write_faces(
-    layout: Layout, key: int, box: Blocks, texture_layers: Ints, scratch: Scratch, out: Vertices, quad: int
+    layout: Layout, key: int, box: Blocks, face_words: Ints, scratch: Scratch, out: Vertices, quad: int
 ) -> int:
     """Writes all faces but the tops on a seam. Returns the next free quad."""
     size = chunk_size(layout, key)
     seam = size[1] - 1 if has_lid(layout, key) else -1
     flats = _list_faces(scratch.flats, ~(1 << seam) if seam >= 0 else -1, size, TOP, scratch.faces)
-    quad = _write_flats(flats, box, texture_layers, scratch, out, quad)
+    quad = _write_flats(flats, box, face_words, scratch, out, quad)
     for index in range(_list_faces(scratch.sides, -1, size, 0, scratch.faces)):
         face = scratch.faces[index]
         column, side, y = face >> 7, face >> 4 & 3, face & 15
@@ -174,7 +172,7 @@ def _write_faces(
         across_x, is_low = side & 1, side >> 1
         wall = z + across_x * (x - z) + 1 - is_low
         normal = scratch.wall_normals[unsigned(across_x), unsigned(wall)] ^ NORMAL_BITS * is_low
-        texture = pack_texture(texture_layers, box[unsigned(column * PADDED + y + 1)], SIDE_TEXTURE)
+        texture = pack_texture(face_words, box[unsigned(column * PADDED + y + 1)], side)
         ring = _side_ring(scratch.opaque, column, y, side) + RINGS * (y == seam)
         _write_quad(scratch, face, ring, texture | normal, out, quad)
         quad += 1
@@ -191,24 +189,32 @@ def mesh_chunks(
     library: tuple[FirstIds, Ints, Ints],
     keys: Keys,
     boxes: Blocks,
+    shaped: tuple[Models, Ints, Blocks],
     scratch: Scratch,
     out: Vertices,
     quad_counts: Ints,
 ) -> int:
     """Writes each chunk's quads, look by look, and counts them in quad_counts[chunk, look].
 
-    Stops while `out` could still hold any chunk, and returns how many are done.
+    `shaped` is the models, the list of shapes, and the boxes with water in the place of wet shapes.
+    It stops before a chunk that might not fit in `out`, and returns how many are done.
     """
-    first_ids, texture_layers, water_levels = library
-    textured = first_ids, texture_layers
-    quad = 0
+    first_ids, face_words, water_levels = library
+    textured = first_ids, face_words
+    all_models, all_shapes, wet_boxes = shaped
+    quad = end = 0
     for chunk in range(len(keys)):
-        if 4 * (quad + MOST_QUADS_PER_CHUNK) > len(out.attributes):
+        first = end
+        while end < len(all_shapes) and all_shapes[end, CHUNK_NUMBER] == chunk:
+            end += 1
+        key, dry, shapes = keys[chunk], boxes[chunk], all_shapes[first:end]
+        if 4 * (quad + MOST_QUADS_PER_CHUNK + models.count_quads(all_models, dry, shapes)) > len(
+            out.attributes
+        ):
             return chunk
-        key, box = keys[chunk], boxes[chunk]
         size = chunk_size(layout, key)
         size_y = size[1]
-        looks = culling.find_opaque(box, first_ids, scratch.opaque)
+        looks = culling.find_opaque(dry, first_ids, scratch.opaque) | -(first < end)
         if has_lid(layout, key):  # The lid can uncover a box that is opaque throughout.
             looks |= 1 << OPAQUE
         if looks:
@@ -216,13 +222,18 @@ def mesh_chunks(
         for look in range(OPAQUE + 1):
             first_quad = quad
             if looks >> look & 1:
+                box = wet_boxes[chunk] if look == LIQUID else dry
                 if look == OPAQUE:
                     culling.cull_opaque(scratch.opaque, size_y, scratch.sides, scratch.flats)
                 else:
                     culling.cull_see_through(
                         box, first_ids, water_levels, look, size_y, scratch.sides, scratch.flats
                     )
-                quad = _write_faces(layout, key, box, texture_layers, scratch, out, quad)
+                if first < end:
+                    masks = scratch.sides, scratch.flats
+                    models.hide_covered(layout, key, all_models, (dry, box, shapes), look, masks)
+                    quad = models.write_models(layout, key, all_models, (dry, shapes), look, out, quad)
+                quad = _write_faces(layout, key, box, face_words, scratch, out, quad)
                 if has_lid(layout, key):
                     quad = seams.write_split_tops(layout, key, box, library, look, out, quad)
                 if look == CUTOUT:

@@ -4,13 +4,12 @@ import numpy as np
 
 from blocky_planet.jit.decorators import inner
 from blocky_planet.jit.simd import at_least, store_along, store_merged, trailing_zeros
-from blocky_planet.meshing.culling import CUTOUT, FIRST_CUTOUT_CUBE, FirstIds
+from blocky_planet.meshing.culling import CUTOUT, FIRST_SHAPE, FirstIds
 from blocky_planet.meshing.gather import PADDED
 from blocky_planet.meshing.vertices import (
     CORNERS,
     DETAILS,
     SHEET,
-    SIDE_TEXTURE,
     Vertices,
     mean_normal,
     pack_texture,
@@ -31,18 +30,18 @@ def write_plants(
     quad: int,
 ) -> int:
     """Returns the next free quad. `frame` is the scratch's edges and up normals."""
-    first_ids, texture_layers = library
+    first_ids, face_words = library
     edges, up_normals = frame
     for x in range(1, size[0] + 1):
         for column in range(x * PADDED + 1, x * PADDED + size[2] + 1):
             run = column * PADDED + 1
-            plants = at_least(box, run, first_ids[CUTOUT]) & ~at_least(box, run, first_ids[FIRST_CUTOUT_CUBE])
+            plants = at_least(box, run, first_ids[CUTOUT]) & ~at_least(box, run, first_ids[FIRST_SHAPE])
             plants &= (1 << size[1]) - 1
             while plants:
                 y = trailing_zeros(plants)
                 plants &= plants - 1
                 up = mean_normal(up_normals[column], up_normals[column + PADDED + 1])
-                attributes = up | pack_texture(texture_layers, box[run + y], SIDE_TEXTURE)
+                attributes = up | pack_texture(face_words, box[run + y], 0)
                 for sheet in range(4):
                     for vertex in range(4):
                         right, down = CORNERS[vertex]

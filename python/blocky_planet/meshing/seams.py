@@ -18,7 +18,7 @@ from blocky_planet.meshing.vertices import (
     HALF_U,
     HALF_V,
     QUARTER,
-    TOP_TEXTURE,
+    TOP,
     TURNS,
     Vertices,
     pack_normal,
@@ -72,7 +72,7 @@ def write_split_tops(
     quad: int,
 ) -> int:
     """Writes the quarter of a top under each lid block that leaves it in view. Returns the next free quad."""
-    first_ids, texture_layers, water_levels = library
+    first_ids, face_words, water_levels = library
     size_x, size_y, size_z = chunk_size(layout, key)
     for x in range(2 * size_x):
         for z in range(2 * size_z):
@@ -88,7 +88,7 @@ def write_split_tops(
             ring = 0
             for bit in range(9):
                 ring |= (box[over + (bit // 3 - 1) * LID_SIDE + 1 - bit % 3] >= first_ids[OPAQUE]) << bit
-            texture = pack_texture(texture_layers, box[block], TOP_TEXTURE)
+            texture = pack_texture(face_words, box[block], TOP)
             for vertex in range(4):
                 right, down = CORNERS[vertex + TURNS[ring] & 3]
                 position, up = _seam_vertex(layout, key, x + right, z + down)

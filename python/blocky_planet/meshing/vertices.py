@@ -3,12 +3,19 @@
 A position is three float32. The attributes are one little-endian 64-bit word:
 
     bytes 0 to 2   the normal, from -1 at 0 to 1 at 255
-    byte 3         occlusion (0 to 3), then u and v in half blocks (0 to 2): two bits each
+    byte 3         occlusion (0 to 3), u and v in half blocks (0 to 2), and the texture's turns: two bits each
     bytes 4 and 5  sky light and block light, from level 0 at 0 to level 15 at 255
-    bytes 6 and 7  the texture layer, plus 0x4000
+    bytes 6 and 7  the texture layer, plus 0x800 if its block has a tint, plus 0x4000
 
 The upper four bytes reach the shader as the bits of one float, because the Compatibility renderer passes on
 only the first byte of an RGBA8 attribute. The 0x4000 keeps it an ordinary number, which no driver alters.
+
+A surface that has shapes, tints or coloured light has a CUSTOM0 of four floats. The three extra words are
+kept ordinary numbers by their bit 30:
+
+    word 0   u and v in 12 bits each, from -0.5 in steps of 1/2048, and 5 bits of occlusion in eighths
+    word 1   the tint's red, green and blue, in bytes of sRGB
+    word 2   the shares of red, green, blue and plain lamplight in the block light, in 7 bits each
 
 A quad is four vertices, clockwise, split from its first to its third. Starting at another corner turns
 that split, so all meshes can share one index buffer.
@@ -18,6 +25,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blocky_planet.blocks import BlockLibrary
 from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, unsigned
 from blocky_planet.meshing.gather import PADDED
@@ -27,9 +35,9 @@ NORMAL_BITS = 0xFFFFFF
 DETAIL_SHIFT = 24
 HALF_U = 1 << DETAIL_SHIFT + 2
 HALF_V = 1 << DETAIL_SHIFT + 4
-SIDE_TEXTURE, TOP_TEXTURE, BOTTOM_TEXTURE = range(3)
 LIGHT_SHIFT = 32
 _LAYER_SHIFT, _ORDINARY_FLOAT = 48, 0x4000
+TINTED = 0x800 << _LAYER_SHIFT
 
 
 class Vertices(NamedTuple):
@@ -43,6 +51,8 @@ class Vertices(NamedTuple):
 # Each quad notes its face, for the passes that follow: column << 7 | direction << 4 | y.
 # Directions 0 to 3 are the sides. A QUARTER of a top on a seam has its x and z (0 or 1) in bits 16 and 17.
 TOP, BOTTOM, QUARTER, SHEET = range(4, 8)
+# A model's quad has its number, plus 1, from this bit on.
+MODEL_SHIFT = 18
 # The (x, y, z) of each direction's corners, clockwise from the top left.
 FACE_CORNERS = np.array(
     [
@@ -96,9 +106,19 @@ def pack_normal(normal: Triple) -> int:
     return int(x | y << 8 | z << 16)
 
 
+def texture_words(layers: Ints, turns: Ints | int, is_tinted: Ints | int) -> Ints:
+    return (layers | _ORDINARY_FLOAT) << _LAYER_SHIFT | turns << DETAIL_SHIFT + 6 | is_tinted * TINTED
+
+
+def face_words_of(library: BlockLibrary) -> Ints:
+    """[id, direction] is the bits that a cube's face takes from its block."""
+    faces, is_tinted = library.tables.cube_faces, library.per_id(lambda it: it.is_tinted, np.int64)
+    return texture_words(faces[..., 0], faces[..., 1], is_tinted[:, None])
+
+
 @inline
-def pack_texture(texture_layers: Ints, block: int, texture: int) -> int:
-    return int((texture_layers[unsigned(block), unsigned(texture)] | _ORDINARY_FLOAT) << _LAYER_SHIFT)
+def pack_texture(face_words: Ints, block: int, direction: int) -> int:
+    return int(face_words[unsigned(block), unsigned(direction)])
 
 
 @inline

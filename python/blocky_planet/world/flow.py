@@ -1,17 +1,14 @@
 """Kernels that work out water's next step in whole chunks. They only read the table."""
 
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
-
 from blocky_planet.blocks import FULL_WATER
 from blocky_planet.grid.cells import Cell, cell_beside
-from blocky_planet.grid.chunks import CHUNK_VOLUME, chunk_size, first_cell, index_of_cell, key_of_cell
+from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, chunk_size, first_cell, index_of_cell, key_of_cell
 from blocky_planet.grid.layout import Layout, shell_side
 from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.util.arrays import Blocks, Ints, Keys
+from blocky_planet.world import soaking
 from blocky_planet.world.columns import cell_above, cell_below, count_above
+from blocky_planet.world.soaking import SIDE_STEPS, Soak
 from blocky_planet.world.storage.table import (
     GENERATED,
     MISSES,
@@ -22,29 +19,10 @@ from blocky_planet.world.storage.table import (
     find_row,
     read_block,
 )
+from blocky_planet.world.water_rules import SEA_DEPTH, SHAPE, WALL, Levels, Rules
 
-Levels = NDArray[np.int8]
-
-# As a level: a block that water cannot enter.
-WALL = -1
-SEA_DEPTH = 64
 POCKET_DEPTH = 8
 DRY, WET, UNKNOWN = range(3)
-_SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
-
-
-class Rules(NamedTuple):
-    """The tables of water levels that the flow kernels read.
-
-    `levels` is by block id, and `ids` by level. `sea_top` is the sea's top layer, or else -1.
-    """
-
-    levels: Levels
-    ids: Blocks
-    lowest_id: int
-    highest_id: int
-    ice: int
-    sea_top: int
 
 
 @inline
@@ -53,18 +31,45 @@ def _is_edited(table: ChunkTable, key: int) -> bool:
 
 
 @inner
-def _wetness(layout: Layout, table: ChunkTable, rules: Rules, cell: Cell) -> int:
-    """Whether a cell's chunk may hold water. It asks for edits to be paged in, but for no terrain."""
-    misses, key = table.counts[MISSES], key_of_cell(layout, cell)
+def _known_row(layout: Layout, table: ChunkTable, key: int) -> int:
+    """Like `find_row`. It asks for edits to be paged in, but for no terrain."""
+    misses = table.counts[MISSES]
     row = find_row(layout, table, key)
-    if row == MISSING:
-        if not _is_edited(table, key):
-            table.counts[MISSES] = misses
-        return UNKNOWN
-    blocks, wet = table.pool[row], False
+    if row == MISSING and not _is_edited(table, key):
+        table.counts[MISSES] = misses
+    return row
+
+
+@inner
+def _holds_any(table: ChunkTable, row: int, ids: tuple[int, int]) -> bool:
+    blocks, found = table.pool[row], False
     for index in range(1 if row < table.uniform_rows else CHUNK_VOLUME):
-        wet |= (blocks[index] >= rules.lowest_id) & (blocks[index] <= rules.highest_id)
-    return WET if wet else DRY
+        found |= (blocks[index] >= ids[0]) & (blocks[index] <= ids[1])
+    return found
+
+
+@inner
+def _wetness(layout: Layout, table: ChunkTable, rules: Rules, cell: Cell) -> int:
+    """Whether a cell's chunk may hold water, in blocks or round shapes."""
+    row = _known_row(layout, table, key_of_cell(layout, cell))
+    if row == MISSING:
+        return UNKNOWN
+    return WET if _holds_any(table, row, rules.waters) or _holds_any(table, row, rules.shapes) else DRY
+
+
+@kernel
+def box_shapes(layout: Layout, table: ChunkTable, rules: Rules, keys: Keys, boxes: Ints) -> None:
+    """Gives each chunk the lowest and the highest (x, y, z) of its shapes. With none, the highest are -1."""
+    for chunk in range(len(keys)):
+        box, row = boxes[chunk], _known_row(layout, table, keys[chunk])
+        size = chunk_size(layout, keys[chunk])
+        for axis in range(3):
+            box[axis], box[3 + axis] = CHUNK, -1
+        for index in range(CHUNK_VOLUME if row != MISSING and _holds_any(table, row, rules.shapes) else 0):
+            if rules.levels[table.pool[row, index]] < WALL:
+                for axis, place in enumerate((index >> 8, index & 15, index >> 4 & 15)):
+                    inside = min(place, size[axis] - 1)
+                    box[axis], box[3 + axis] = min(box[axis], inside), max(box[3 + axis], inside)
 
 
 @kernel
@@ -94,7 +99,7 @@ def screen(layout: Layout, table: ChunkTable, rules: Rules, keys: Keys, states: 
 
 @inner
 def _load_column(layout: Layout, table: ChunkTable, rules: Rules, foot: Cell, size: int, out: Levels) -> None:
-    """The level of the block under a chunk's column, those in it, and the highest of those on it."""
+    """The level of the block under a chunk's column, those in it, and the highest or SHAPE of those on it."""
     out[0] = rules.levels[read_block(layout, table, cell_below(layout, foot))] if foot[3] else WALL
     blocks = table.pool[max(find_row(layout, table, key_of_cell(layout, foot)), 0)]
     start = index_of_cell(layout, foot)
@@ -103,7 +108,8 @@ def _load_column(layout: Layout, table: ChunkTable, rules: Rules, foot: Cell, si
     top = foot[0], foot[1], foot[2], foot[3] + size - 1, foot[4]
     highest = 0
     for which in range(count_above(layout, top)):
-        highest = max(highest, rules.levels[read_block(layout, table, cell_above(layout, top, which))])
+        level = rules.levels[read_block(layout, table, cell_above(layout, top, which))]
+        highest = SHAPE if min(level, highest) == SHAPE else max(highest, level)
     out[size + 1] = highest
 
 
@@ -129,7 +135,7 @@ def _is_in_pocket(layout: Layout, table: ChunkTable, rules: Rules, cell: Cell, s
         if _is_under_open_sea(layout, table, rules, other):
             for behind in range(1, reach - ahead + 2):
                 other = cell_beside(layout, cell, -step[0] * behind, -step[1] * behind)
-                if rules.levels[read_block(layout, table, other)] == WALL:
+                if rules.levels[read_block(layout, table, other)] <= WALL:
                     return True
             return False
     return False
@@ -145,7 +151,7 @@ def _joins_sea(layout: Layout, table: ChunkTable, rules: Rules, cell: Cell, sour
     if _is_under_open_sea(layout, table, rules, cell):
         return True
     for side in range(4):
-        if sources >> side & 1 and _is_in_pocket(layout, table, rules, cell, _SIDES[side]):
+        if sources >> side & 1 and _is_in_pocket(layout, table, rules, cell, SIDE_STEPS[side]):
             return True
     return False
 
@@ -156,23 +162,65 @@ def _inflow(around: Levels, x: int, y: int, z: int) -> tuple[int, int]:
     above = int(around[x, z, y + 1])
     level, sources = min(max(above, 0), FULL_WATER - 1), 16 if above == FULL_WATER else 0
     for side in range(4):
-        beside_x, beside_z = x + _SIDES[side][0], z + _SIDES[side][1]
+        beside_x, beside_z = x + SIDE_STEPS[side][0], z + SIDE_STEPS[side][1]
         beside = int(around[beside_x, beside_z, y])
         if beside == FULL_WATER:
             level, sources = FULL_WATER - 1, sources | 1 << side
-        elif beside > level and around[beside_x, beside_z, y - 1] == WALL:
+        elif beside > level and around[beside_x, beside_z, y - 1] <= WALL:
             level = beside - 1
     return level, sources
 
 
+@inline
+def _is_near_shape(around: Levels, x: int, y: int, z: int) -> bool:
+    """Whether a block's inflow may depend on one: over it, beside it, or under those beside it."""
+    lowest = around[x, z, y + 1]
+    for step_x, step_z in SIDE_STEPS:
+        lowest = min(lowest, around[x + step_x, z + step_z, y], around[x + step_x, z + step_z, y - 1])
+    return bool(lowest == SHAPE)
+
+
+@inner
+def _flow_chunk(
+    layout: Layout,
+    table: ChunkTable,
+    rules: Rules,
+    key: int,
+    room: tuple[Levels, Soak],
+    out: tuple[Blocks, Blocks],
+) -> None:
+    (around, soak), (before, after) = room, out
+    sector, shell, first_x, floor, first_z = first_cell(layout, key)
+    size_x, size_y, size_z = chunk_size(layout, key)
+    for x in range(size_x):
+        for z in range(size_z):
+            for y in range(size_y):
+                old = around[x + 1, z + 1, y + 1]
+                if old <= WALL or old == FULL_WATER:
+                    continue
+                cell, index = (sector, shell, first_x + x, floor + y, first_z + z), x << 8 | z << 4 | y
+                if _is_near_shape(around, x + 1, y + 1, z + 1):
+                    level, sources = soaking.inflow(layout, table, rules, soak, cell)
+                else:
+                    level, sources = _inflow(around, x + 1, y + 1, z + 1)
+                if sources and _joins_sea(layout, table, rules, cell, sources):
+                    level = FULL_WATER
+                after[index] = rules.ids[level] if level != old else before[index]
+
+
 @kernel
 def flow(
-    layout: Layout, table: ChunkTable, rules: Rules, keys: Keys, around: Levels, out: tuple[Blocks, Blocks]
+    layout: Layout,
+    table: ChunkTable,
+    rules: Rules,
+    keys: Keys,
+    room: tuple[Levels, Soak],
+    out: tuple[Blocks, Blocks],
 ) -> None:
-    """Fills `out` with the chunks as they are and as they will be. `around` is 18 cubed, to work in."""
-    before, after = out
+    """Fills `out` with the chunks as they are and as they will be. The levels in `room` are 18 cubed."""
+    (around, soak), (before, after) = room, out
     for chunk in range(len(keys)):
-        sector, shell, first_x, floor, first_z = first_cell(layout, keys[chunk])
+        first = first_cell(layout, keys[chunk])
         size_x, size_y, size_z = chunk_size(layout, keys[chunk])
         blocks = table.pool[max(find_row(layout, table, keys[chunk]), 0)]
         for index in range(CHUNK_VOLUME):
@@ -180,17 +228,12 @@ def flow(
         for x in range(-1, size_x + 1):
             for z in range(-1, size_z + 1):
                 if 0 <= x < size_x or 0 <= z < size_z:
-                    foot = cell_beside(layout, (sector, shell, first_x, floor, first_z), x, z)
-                    _load_column(layout, table, rules, foot, size_y, around[x + 1, z + 1])
-        for x in range(size_x):
-            for z in range(size_z):
-                for y in range(size_y):
-                    old = around[x + 1, z + 1, y + 1]
-                    if old == WALL or old == FULL_WATER:  # noqa: SIM109
-                        continue
-                    level, sources = _inflow(around, x + 1, y + 1, z + 1)
-                    cell = sector, shell, first_x + x, floor + y, first_z + z
-                    if sources and _joins_sea(layout, table, rules, cell, sources):
-                        level = FULL_WATER
-                    if level != old:
-                        after[chunk, x << 8 | z << 4 | y] = rules.ids[level]
+                    _load_column(
+                        layout, table, rules, cell_beside(layout, first, x, z), size_y, around[x + 1, z + 1]
+                    )
+        # The first pass finds the shapes that matter, and takes them to be dry.
+        soaking.clear(soak)
+        _flow_chunk(layout, table, rules, keys[chunk], room, (before[chunk], after[chunk]))
+        if soak.counts[soaking.NODES]:
+            soaking.solve(layout, table, rules, soak)
+            _flow_chunk(layout, table, rules, keys[chunk], room, (before[chunk], after[chunk]))

@@ -4,14 +4,16 @@ from itertools import islice
 
 import numpy as np
 
-from blocky_planet.blocks import AIR, FLOWING_WATER
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME
-from blocky_planet.util.arrays import Blocks, Keys
+from blocky_planet.util.arrays import Blocks, Ints, Keys
 from blocky_planet.world import flow
+from blocky_planet.world.soaking import Soak, rules_for, with_soak
 from blocky_planet.world.world import World
 
 # In each tick, so many chunks are searched for water, flow, and may have terrain generated round them.
 _SCREENED, _FLOWING, _GENERATING = 256, 24, 2
+# The longest row of shapes that water passes goes through no more chunks than this.
+_CHUNKS_IN_A_ROW = 5
 
 
 class WaterFlow:
@@ -24,7 +26,7 @@ class WaterFlow:
 
     def __init__(self, planet: World, *, sea: bool | None = None) -> None:
         self._planet = planet
-        self._rules = _make_rules(planet, planet.terrain.has_sea if sea is None else sea)
+        self._rules = rules_for(planet, sea)
         self._around = np.zeros((CHUNK + 2,) * 3, np.int8)
         self._stale = planet.changes.watch()
         # Dicts serve as queues without repeats.
@@ -57,20 +59,37 @@ class WaterFlow:
             self._woken.update(dict.fromkeys(self._planet.grid.chunks_around(keys).tolist()))
 
     def _screen(self, woken: list[int]) -> None:
-        keys, states = np.array(woken, np.int64), np.empty(len(woken), np.int64)
-        layout = self._planet.grid.layout
+        keys = self._beyond_shapes(np.array(woken, np.int64))
+        layout, states = self._planet.grid.layout, np.empty(len(keys), np.int64)
         self._planet.store.run(lambda table: flow.screen(layout, table, self._rules, keys, states))
         self._wet.update(dict.fromkeys(keys[states == flow.WET].tolist()))
         self._lacking.update(dict.fromkeys(keys[states == flow.UNKNOWN].tolist()))
 
+    def _beyond_shapes(self, keys: Keys) -> Keys:
+        """Adds the chunks that these reach through shapes, in which no block changes to wake the next."""
+        grid, newest = self._planet.grid, keys
+        for _ in range(_CHUNKS_IN_A_ROW):
+            boxes = self._box_shapes(newest)
+            if not (has_any := boxes[:, 3] >= 0).any():
+                break
+            newest = np.setdiff1d(grid.chunks_around(newest[has_any], boxes[has_any]), keys)
+            keys = np.concatenate([keys, newest])
+        return keys
+
+    def _box_shapes(self, keys: Keys) -> Ints:
+        layout, boxes = self._planet.grid.layout, np.empty((len(keys), 6), np.int64)
+        self._planet.store.run(lambda table: flow.box_shapes(layout, table, self._rules, keys, boxes))
+        return boxes
+
     def _flow(self, keys: Keys) -> int:
         planet = self._planet
         before, after = np.empty((2, len(keys), CHUNK_VOLUME), np.uint16)
-        planet.store.run(
-            lambda table: flow.flow(
-                planet.grid.layout, table, self._rules, keys, self._around, (before, after)
-            )
-        )
+
+        def work(soak: Soak) -> None:
+            layout, room = planet.grid.layout, (self._around, soak)
+            planet.store.run(lambda table: flow.flow(layout, table, self._rules, keys, room, (before, after)))
+
+        with_soak(work, 2048)
         moved = (before != after).any(axis=1)
         if not moved.any():
             return 0
@@ -87,12 +106,3 @@ def _take(queue: dict[int, None], count: int) -> list[int]:
     for key in oldest:
         del queue[key]
     return oldest
-
-
-def _make_rules(planet: World, has_sea: bool) -> flow.Rules:
-    library = planet.library
-    ids = np.array([AIR, *map(library.id_of, (*FLOWING_WATER, "water"))], np.uint16)
-    levels = np.where(library.plant, 0, flow.WALL).astype(np.int8)
-    levels[ids] = np.arange(len(ids))
-    sea_top = planet.settings.radius - 1 if has_sea else -1
-    return flow.Rules(levels, ids, int(ids[1:].min()), int(ids.max()), library.id_of("ice"), sea_top)

@@ -54,12 +54,14 @@ def test_turning_an_id_turns_its_boxes():
 
 
 def test_every_quad_has_its_model_behind_it():
+    torches = {variant.model for variant in LIBRARY.types["torch"].variants}
     for model in {LIBRARY.variant_of(block).model for block in np.flatnonzero(LIBRARY.shaped)}:
         for quad in model.drawn:
             behind = np.mean(quad.corners[:3], axis=0) - 1e-3 * np.array(quad.area) / np.linalg.norm(
                 quad.area
             )
-            assert any(box.holds(tuple(behind)) for box in model.boxes)
+            # A torch's flame is larger than what picks it.
+            assert any(box.holds(tuple(behind)) for box in model.boxes) or model in torches
 
 
 def test_a_shape_covers_only_the_faces_that_it_fills():

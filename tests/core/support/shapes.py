@@ -60,9 +60,11 @@ def shape_names():
     return [sorted(names) for names in by_type.values()]
 
 
-def scatter_shapes(planet, centers, seed, count=40, spread=2.5):
+def scatter_shapes(planet, centers, seed, count=40, spread=2.5, only=None):
     """Sets shapes of every kind and state, and some cubes, round each point. Nothing is joined or dropped."""
     random, kinds = np.random.default_rng(seed), [*shape_names(), ["stone"], ["glass"]]
+    if only:
+        kinds = [names for names in kinds if names[0].partition("[")[0].endswith((*only, "stone"))]
     for center in centers:
         for point in center + random.uniform(-spread, spread, (count, 3)):
             name = str(random.choice(kinds[random.integers(len(kinds))]))
@@ -77,6 +79,14 @@ def scatter_shapes(planet, centers, seed, count=40, spread=2.5):
 
 def level_direction(point, random):
     return unit(np.cross(point, random.normal(size=3)))
+
+
+def face_towards(grid, address, other):
+    """The face of a block that looks at a neighbour: south, east, north, west, top or bottom."""
+    x, y, z = in_unit_cell(grid, address, grid.center(other)) - 0.5
+    if abs(y) > 0.5:
+        return 4 if y > 0 else 5
+    return int(np.argmax([z, x, -z, -x]))
 
 
 def crossings(triangles, start, end):

@@ -42,3 +42,13 @@ async def small_planet(stage):
         await save_picture(stage, name)
     camera.look_at_from_position(center, center + up, across)
     await save_picture(stage, "under_water")
+
+    camera.look_at_from_position(center + across * 1.1, center, up)
+    for name, state in (("slab", {}), ("log", {"axis": across.cross(up)}), ("paint", {"color": "20c0a0"})):
+        planet.set_block(center, name, state)
+        await save_picture(stage, name)
+    sun.visible = False
+    planet.set_block(center, "paint")
+    planet.set_block(center + across * 2.5, "lamp", {"color": "2040ff"})
+    await stage.until(planet.runtime.view().meshes.streamer.is_up_to_date, pause_ms=2)
+    await save_picture(stage, "blue_light")

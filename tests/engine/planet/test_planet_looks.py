@@ -41,3 +41,12 @@ def test_every_kind_of_block_is_drawn(project_for, display, tmp_path, renderer):
     assert 0.6 < background_share(middle(tmp_path, "glass", 1)) < 0.98
     for name in ("ice", "water", "under_water"):
         assert background_share(middle(tmp_path, name, 0.5)) == 0, name
+
+    upper, lower = np.array_split(middle(tmp_path, "slab", 0.6), 2)
+    assert background_share(upper[:-10]) == 1 and background_share(lower[10:]) == 0
+    bark = middle(tmp_path, "log", 0.8)[..., 0]
+    assert bark.mean(axis=1).std() > 2 * bark.mean(axis=0).std(), "the grain of a lying log is level"
+    paint = middle(tmp_path, "paint", 0.5).mean(axis=(0, 1))
+    assert np.allclose(paint / paint[1], np.array([0x20, 0xC0, 0xA0]) / 0xC0, atol=0.06)
+    red, green, blue = middle(tmp_path, "blue_light", 0.5).mean(axis=(0, 1))
+    assert blue > 0.7 and red < green < 0.4

@@ -285,4 +285,4 @@ class Seat:
             for planet in members_of(PLANET_GROUP, self.body):
                 view = planet.runtime.made_view
                 if view and view.made_colliders:
-                    view.colliders.forget(self.body) if needed else view.colliders.take_on(self.body)
+                    view.collider_sets.forget(self.body) if needed else view.collider_sets.take_on(self.body)

@@ -7,7 +7,7 @@ from typing import Any
 from addons.blocky_planet.runtime.collapse.planet_physics import PlanetPhysics
 from addons.blocky_planet.runtime.common.viewports import other_cameras
 from addons.blocky_planet.runtime.planet.block_scenes import BlockScenes
-from addons.blocky_planet.runtime.planet.collision.static_bodies import CollisionSettings
+from addons.blocky_planet.runtime.planet.collision.collider_sets import ColliderSets
 from addons.blocky_planet.runtime.planet.collision.streamer import ColliderStreamer
 from addons.blocky_planet.runtime.planet.data import PlanetData
 from addons.blocky_planet.runtime.planet.rendering.chunk_meshes import ChunkMeshes
@@ -35,12 +35,6 @@ def editor_views() -> list[SubViewport]:
 
 def editor_cameras() -> list[Camera3D]:
     return [view.get_camera_3d() for view in editor_views()]
-
-
-def surface_of(planet_node: Any) -> CollisionSettings:
-    return CollisionSettings(
-        planet_node.collision_layer, planet_node.collision_mask, planet_node.physics_material
-    )
 
 
 class PlanetView:
@@ -73,10 +67,9 @@ class PlanetView:
         self._frames_of_rest = 0
 
     @cached_property
-    def colliders(self) -> ColliderStreamer:
-        """The streamer is made on first use. In the editor, only a tool script uses it."""
-        node: Any = self._holder.get_parent()
-        return ColliderStreamer(self._planet, node, self._root, surface_of(node))
+    def collider_sets(self) -> ColliderSets:
+        """They are made on first use. In the editor, only a tool script uses them."""
+        return ColliderSets(self._planet, self._holder.get_parent(), self._root)
 
     @cached_property
     def physics(self) -> PlanetPhysics:
@@ -84,8 +77,12 @@ class PlanetView:
         return PlanetPhysics(self._holder.get_parent(), self._world, self, self._root)
 
     @property
-    def made_colliders(self) -> ColliderStreamer | None:
-        made: ColliderStreamer | None = vars(self).get("colliders")
+    def colliders(self) -> ColliderStreamer:
+        return self.collider_sets.blocks
+
+    @property
+    def made_colliders(self) -> ColliderSets | None:
+        made: ColliderSets | None = vars(self).get("collider_sets")
         return made
 
     def can_collide(self) -> bool:

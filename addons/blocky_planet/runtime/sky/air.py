@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from blocky_planet.lighting import colors
 from godot import Color, Vector3
 
 NIGHT_AMBIENT = Vector3(0.055, 0.09, 0.19)
 CAVE_AMBIENT = Vector3(0.02, 0.021, 0.028)
-LAMP_COLOR = Vector3(1.55, 1.15, 0.72)
+LAMP_COLOR = Vector3(*colors.LAMP_COLOR)
 
 
 class Air(NamedTuple):

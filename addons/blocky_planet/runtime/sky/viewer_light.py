@@ -7,7 +7,7 @@ from typing import Any
 from addons.blocky_planet.runtime.sky import air
 from addons.blocky_planet.runtime.sky.shaders import Lit
 from blocky_planet.blocks import MAX_LIGHT
-from blocky_planet.lighting import known_light_at, light_at
+from blocky_planet.lighting import known_light_at, light_at, light_color_at
 from godot import Environment, RenderingServer, Vector3
 
 _LONGEST_STEP = 8.0
@@ -24,7 +24,7 @@ class ViewerLight:
         self.is_under_water = False
         self._ambient: Vector3 | None = None
         self._settled_in: object = None
-        self._levels = MAX_LIGHT, 0
+        self._levels, self._lamp_color = (MAX_LIGHT, 0), air.LAMP_COLOR
         self._point = math.inf, 0.0, 0.0
         self._finding: Future[Any] | None = None
 
@@ -38,6 +38,7 @@ class ViewerLight:
             lit.air,
             sky_level,
             lamp_level,
+            self._lamp_color,
             round(daylight, _DAYLIGHT_DIGITS),
             self.is_under_water,
         )
@@ -45,7 +46,7 @@ class ViewerLight:
             return
         sky, lamp = air.brightness(sky_level / MAX_LIGHT), air.brightness(lamp_level / MAX_LIGHT)
         from_sky = air.NIGHT_AMBIENT.lerp(lit.air.day_ambient, daylight) * sky
-        ambient = air.CAVE_AMBIENT + from_sky + air.LAMP_COLOR * lamp * (1 - 0.8 * daylight * sky)
+        ambient = air.CAVE_AMBIENT + from_sky + self._lamp_color * lamp * (1 - 0.8 * daylight * sky)
         eased = -math.expm1(-_EYE_ADAPTATION_RATE * seconds)
         self._ambient = ambient if self._ambient is None else self._ambient.lerp(ambient, eased)
         self._settled_in = state if self._ambient.distance_to(ambient) < _SETTLED else None
@@ -65,10 +66,11 @@ class ViewerLight:
             self._levels = MAX_LIGHT, 0
             return self._levels
         address = planet.grid.address_at(point)
-        if math.dist(point, last) > _LONGEST_STEP:
-            self._levels = light_at(planet, address)
-        elif known := known_light_at(planet, address):
-            self._levels = known
+        has_jumped = math.dist(point, last) > _LONGEST_STEP
+        if levels := light_at(planet, address) if has_jumped else known_light_at(planet, address):
+            self._levels = levels
+            if levels[1]:
+                self._lamp_color = Vector3(*light_color_at(planet, address)) * max(air.LAMP_COLOR)
         elif not self._finding or self._finding.done():
             self._finding = node.runtime.data().in_background(lambda: light_at(planet, address))
         return self._levels

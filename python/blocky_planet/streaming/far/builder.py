@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from blocky_planet.grid.chunks import CHUNK
+from blocky_planet.lighting.colors import LINEAR
 from blocky_planet.streaming.far.edits import EditedSurface
 from blocky_planet.streaming.far.patches import (
     BORDER,
@@ -35,13 +36,16 @@ class PatchBuilder:
         self.last_level = max(math.ceil(math.log2(self._widest_texel / _FINEST_TEXEL)), 0)
         # A skirt must reach under any neighbour, even the flat cells of a whole sector.
         hem = planet.terrain.surface_bottom * math.cos(math.pi / 2 / CELLS) - 1
-        self._style = Style(colors, hem)
+        self._style, self._untinted, self._color_count = Style(colors, hem), colors, 0
 
     def build(self, key: int, layer: int) -> Patch:
         is_coarse = self._widest_texel / (1 << unpack(key)[0]) > _TREE_TEXEL
         directions = sample_directions(key)
         samples = self._sampler.sample(directions, exact_trees=not is_coarse)
         self.edits.apply(directions, samples)
+        if (library := self._planet.library).color_count != self._color_count:
+            self._color_count = library.color_count
+            self._style = self._style._replace(colors=self._untinted * LINEAR[library.tints])
         return make_patch(key, layer, self._style, samples, is_coarse=is_coarse)
 
     def outdate(self, chunks: Keys, patches: Keys) -> Keys:

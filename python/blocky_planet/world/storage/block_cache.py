@@ -11,6 +11,7 @@ from blocky_planet.grid.chunks import index_of_cell, key_of_cell
 from blocky_planet.grid.layout import Layout
 from blocky_planet.jit.decorators import kernel
 from blocky_planet.util.arrays import Blocks
+from blocky_planet.world.soaking import water_levels
 from blocky_planet.world.world import World
 
 _KEPT_CHUNKS = 32
@@ -32,6 +33,13 @@ class BlockCache:
 
     def block_at(self, point: Triple) -> str:
         return self._planet.library.plain_name(self.id_at(point))
+
+    def water_at(self, point: Triple) -> int:
+        """How high water stands in the cell round a point, in eighths."""
+        block, planet = self.id_at(point), self._planet
+        if not planet.library.shaped[block]:
+            return int(planet.library.water_level[block])
+        return int(water_levels(planet, np.array([cells.cell_at(planet.grid.layout, point)]))[0])
 
     def id_at(self, point: Triple) -> int:
         """Above the ceiling that is air."""

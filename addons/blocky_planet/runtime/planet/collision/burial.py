@@ -20,17 +20,24 @@ _PLUG_RADIUS = 0.005
 def buried_groups(planet: Planet, step: Step, bodies: list[TrackedBody]) -> set[int]:
     parts = [(body, part.origin) for body in bodies for part in body.parts()]
     points = on_planet(step, (point for _, point in parts))
-    is_sound = np.linalg.norm(points, axis=1) < planet.grid.ceiling
-    buried = np.flatnonzero(is_sound)[are_buried(planet, points[is_sound])]
+    buried = np.flatnonzero(np.linalg.norm(points, axis=1) < planet.grid.ceiling)
+    for lift in {0.0, step.leeway}:
+        buried = buried[are_buried(planet, points[buried] + lift * _up_at(points[buried]))]
     return {parts[index][0].group() for index in buried.tolist()}
 
 
 def push_out(planet: Planet, step: Step, group: list[TrackedBody]) -> None:
     boxes = np.array([pose_of(step.planet_from_world * part) for body in group for part in body.parts()])
     if len(boxes) and np.isfinite(boxes).all():
-        move = Vector3(*way_out(planet, boxes[:, 3].copy(), boxes[:, :3]).tolist())
+        way = way_out(planet, boxes[:, 3].copy(), boxes[:, :3]) + step.leeway * _up_at(boxes[:1, 3])[0]
+        move = Vector3(*way.tolist())
         for body in group:
             body.push(move * step.planet_from_world.basis)
+
+
+def _up_at(points: Floats) -> Floats:
+    ups: Floats = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
+    return ups
 
 
 def on_planet(step: Step, points: Iterable[Vector3]) -> Floats:

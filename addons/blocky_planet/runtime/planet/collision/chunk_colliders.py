@@ -39,9 +39,9 @@ class _Unfinished:
 class ChunkColliders:
     """Builds, renews and drops the colliders of one planet's chunks."""
 
-    def __init__(self, planet: Planet, bodies: GroundBodies) -> None:
-        self._bodies = bodies
-        self._solids = CollisionMesher(planet)
+    def __init__(self, planet: Planet, bodies: GroundBodies, *, smooth: bool = False) -> None:
+        self._bodies, self._grid, self._is_smooth = bodies, planet.grid, smooth
+        self._solids = CollisionMesher(planet, smooth=smooth)
         self._stale = planet.changes.watch(solid_only=True)
         self._built: dict[int, _Collider] = {}
         self._outdated: set[int] = set()
@@ -86,7 +86,9 @@ class ChunkColliders:
         """Marks the colliders that edits have touched as outdated, and returns all the touched chunks."""
         if not self._stale:
             return set()
-        stale = set(self._stale.take().tolist())
+        keys = self._stale.take()
+        # A slope depends on blocks further away than a face does.
+        stale = set((self._grid.chunks_around(keys) if self._is_smooth else keys).tolist())
         changed = self._built.keys() & stale
         if in_background and len(stale) > _MOST_CHUNKS_OF_A_SMALL_EDIT:
             self._tolerated |= changed - self._outdated

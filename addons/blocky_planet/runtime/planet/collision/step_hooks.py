@@ -53,7 +53,7 @@ class StepHooks:
             return
         if Engine.get_physics_frames() % _STEPS_BETWEEN_SCALE_CHECKS == 0:
             self._report_scale()
-        colliders = runtime.view().colliders
+        colliders = runtime.view().collider_sets
         if runtime.data().is_editing:
             colliders.expect_background_edits()
         if colliders.before_scripts():
@@ -65,16 +65,16 @@ class StepHooks:
 
     def _end_step(self) -> None:
         if view := self._view():
-            view.colliders.before_step(self._planet.frame_budget_ms / 1000)
+            view.collider_sets.before_step(self._planet.frame_budget_ms / 1000)
 
     def _notice_node(self, node: Node) -> None:
-        if (view := self._view()) and view.colliders.notice(node) and Engine.is_in_physics_frame():
+        if (view := self._view()) and view.collider_sets.notice(node) and Engine.is_in_physics_frame():
             Callable(self._secure_newcomers).call_deferred()
 
     def _forget_node(self, node: Node) -> None:
         if (view := self._view()) and view.made_colliders:
-            view.colliders.forget(node)
+            view.collider_sets.forget(node)
 
     def _secure_newcomers(self) -> None:
         if view := self._view():
-            view.colliders.secure_newcomers()
+            view.collider_sets.secure_newcomers()

@@ -62,6 +62,8 @@ _OUTDATED_PER_SECOND = 4000
 _SECONDS_FOR_THOSE_THAT_CAN_WAIT = 0.004
 # An edit of up to so many chunks reaches the colliders round viewers at once.
 _MOST_CHUNKS_OF_A_PROMPT_EDIT = 8
+# In metres. A smoothed step lies up to this far over or under its blocks.
+_SMOOTHING_LEEWAY = 1.0
 
 # Each kind of node, and whether it needs its ground before scripts run, before physics steps, or both.
 _KINDS: tuple[tuple[type[Node3D], type[Tracked], bool, bool], ...] = (
@@ -82,10 +84,19 @@ _PARTS = (CollisionShape3D, CollisionPolygon3D, VehicleWheel3D)
 class ColliderStreamer:
     """Decides which of a planet's chunks need colliders, and when to build each one."""
 
-    def __init__(self, planet: Planet, node: Node3D, parent: Node3D, surface: CollisionSettings) -> None:
+    def __init__(
+        self,
+        planet: Planet,
+        node: Node3D,
+        parent: Node3D,
+        surface: CollisionSettings,
+        *,
+        smooth: bool = False,
+    ) -> None:
+        self._leeway = _SMOOTHING_LEEWAY * smooth
         self._planet, self._grid, self._parent = planet, planet.grid, parent
         self.bodies = GroundBodies(node, parent, surface)
-        self._colliders = ChunkColliders(planet, self.bodies)
+        self._colliders = ChunkColliders(planet, self.bodies, smooth=smooth)
         self._plugs = Plugs(planet, self.bodies)
         self._soft_blocks = SoftBodyBlocks(planet, self.bodies)
         self._fill = ViewerFill(planet.grid, self._colliders)
@@ -242,7 +253,9 @@ class ColliderStreamer:
     def _step(self) -> Step:
         planet_from_world = self._parent.global_transform.affine_inverse()
         seconds = self._parent.get_physics_process_delta_time()
-        return Step(self._grid, planet_from_world, seconds, self._steps, self.bodies.surface.layer)
+        return Step(
+            self._grid, planet_from_world, seconds, self._steps, self.bodies.surface.layer, self._leeway
+        )
 
     def _measure_some(self) -> None:
         if self._steps % _MEASURE_EVERY == 0:
@@ -292,7 +305,7 @@ class ColliderStreamer:
         if not candidates:
             return
         step = self._step()
-        _, place, seconds, _, layer = step
+        _, place, seconds, _, layer, _ = step
         due = [
             it
             for it in candidates

@@ -23,13 +23,17 @@ _LONGEST_STRIDE = 16.0
 
 
 class Step(NamedTuple):
-    """The facts about a planet that hold for one physics step."""
+    """The facts about a planet that hold for one physics step.
+
+    `leeway` is how far its colliders may lie over or under the surface of its blocks.
+    """
 
     grid: Grid
     planet_from_world: Transform3D
     seconds: float
     number: int
     layer: int
+    leeway: float
 
 
 def bounds_of(shape: Shape3D) -> AABB:

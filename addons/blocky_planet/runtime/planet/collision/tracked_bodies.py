@@ -88,7 +88,7 @@ class TrackedBody(Tracked):
         length = stride.length()
         if self._is_out_of_range(step, _FAR_FROM_BLOCKS) or not math.isfinite(length):
             return
-        own_radius = min(self._size + 2 * length, MAX_GROUND_RADIUS)
+        own_radius = min(self._size + 2 * length + step.leeway, MAX_GROUND_RADIUS)
         radius = min(own_radius + self._further, MAX_GROUND_RADIUS)
         self._slack = _SLACK + 2 * self._velocity().length() * step.seconds
         self.needed = chunks_near(step, position, radius + _SLACK)

@@ -19,7 +19,8 @@ from godot import AABB, ArrayMesh, Mesh, MeshInstance3D, Node3D, PackedByteArray
 _FORMAT = int(
     Mesh.ARRAY_FORMAT_VERTEX | Mesh.ARRAY_FORMAT_COLOR | Mesh.ARRAY_FORMAT_CUSTOM0 | Mesh.ARRAY_FORMAT_INDEX
 ) | int(RenderingServer.ARRAY_FLAG_FORMAT_VERSION_2)
-_FORMAT |= Mesh.ARRAY_CUSTOM_R_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM0_SHIFT
+_PLAIN_FORMAT = _FORMAT | Mesh.ARRAY_CUSTOM_R_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM0_SHIFT
+_FORMAT_WITH_EXTRAS = _FORMAT | Mesh.ARRAY_CUSTOM_RGBA_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM0_SHIFT
 _MOST_SHORT_INDEX_QUADS = 1 << 14
 _SHORT_INDEX_BYTES_PER_QUAD = 12
 # Shares of the budget. It is spent in full only when much is missing, so a moving view loads at an even pace.
@@ -115,11 +116,14 @@ class ChunkMeshes:
             indices = self._short_indices.slice(0, quads * _SHORT_INDEX_BYTES_PER_QUAD)
         else:
             indices = quad_indices(quads).tobytes()
+        words = surface.attributes.view(np.int32).reshape(-1, 2)
+        if surface.extras is not None:
+            words = np.hstack([words, surface.extras])
         return {
-            "format": _FORMAT,
+            "format": _PLAIN_FORMAT if surface.extras is None else _FORMAT_WITH_EXTRAS,
             "primitive": Mesh.PRIMITIVE_TRIANGLES,
             "vertex_data": surface.positions.tobytes(),
-            "attribute_data": surface.attributes.tobytes(),
+            "attribute_data": words.tobytes(),
             "vertex_count": 4 * quads,
             "index_data": indices,
             "index_count": 6 * quads,

@@ -5,7 +5,7 @@ import numpy as np
 from addons.blocky_planet.runtime.common.building import rgba_copy
 from addons.blocky_planet.runtime.planet.rendering.textures import BlockTextures
 from blocky_planet.blocks import BlockLibrary
-from blocky_planet.meshing.vertices import TOP_TEXTURE
+from blocky_planet.blocks.models import TOP_TEXTURE
 from blocky_planet.util.arrays import Floats
 from godot import Image, Texture2D
 
