@@ -8,15 +8,20 @@ import pytest
 
 from addons.blocky_planet.editor.brush.options import CLEAR, KEEP
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
+from addons.blocky_planet.nodes.planet_scatter import PlanetScatter
 from addons.blocky_planet.resources.block_type import BlockType
 from addons.blocky_planet.resources.brush_edits import BrushEdits, unpack
+from addons.blocky_planet.resources.planet_biome import PlanetBiome
+from addons.blocky_planet.resources.planet_ore import PlanetOre
 from addons.blocky_planet.runtime.common import kernel_compiler
+from addons.blocky_planet.runtime.common.building import configured
 from blocky_planet import Planet, PlanetSettings
 from godot import (
     KEY_D,
     KEY_ESCAPE,
     KEY_F,
     MOUSE_BUTTON_MASK_LEFT,
+    BoxMesh,
     EditorInterface,
     PackedByteArray,
     RenderingServer,
@@ -25,6 +30,8 @@ from godot import (
     Vector3,
     load,
 )
+
+from .dialogs import inspected
 
 LEVEL = """
     [gd_scene format=3]
@@ -389,3 +396,38 @@ async def test_the_editor_goes_on_while_another_process_compiles_kernels(editor)
     assert "compiling its kernels" in warnings(planet) and not planet.runtime.made_data
     await drawn(editor, planet)
     assert kernel_compiler._compiler().returncode == 0 and not warnings(planet)
+
+
+async def test_the_preview_follows_ores_biomes_and_scatters(editor):
+    planet = await open_lawn(editor)
+    ore, biome = PlanetOre(), PlanetBiome()
+    planet.ores, planet.biomes = [ore], [biome]
+    await editor.until(lambda: "entry 0 of ores has no block" in warnings(planet))
+    await drawn(editor, planet)
+    biome.name, biome.surface, ore.block = "bog", "clay", "metl"
+    await editor.until(lambda: "did you mean 'metal'" in warnings(planet))
+    assert "terrain_script" not in warnings(planet) and "min_height" in await inspected(editor, biome)
+    ore.block = "metal"
+    await editor.until(lambda: not warnings(planet))
+    assert planet.get_block(on_lawn(0, 0, -0.5)) == "clay"
+
+    scatter = configured(PlanetScatter(), name="Stones", density=20.0, biomes=["bog"])
+    planet.add_child(scatter)
+    scatter.owner = editor.scene
+    assert "nothing to scatter" in warnings(scatter)
+    scatter.mesh = BoxMesh()
+    await editor.until(lambda: scatter.get_instance_count() > 100)
+    for shown in (scatter, biome, ore):
+        await inspected(editor, shown)
+        await editor.screenshot(shown.get_script().get_global_name())
+    saved = await editor.save()
+    assert "MultiMesh" not in saved and 'block = "metal"' in saved and "plants" not in saved
+    scatter.preview = False
+    await editor.until(lambda: not scatter.get_instance_count())
+
+    biome.min_height = 100.0
+    await editor.until(lambda: "little or none of the biome 'bog'" in warnings(planet))
+    biome.name = "beach"
+    assert "min_height" not in await inspected(editor, biome)
+    scatter.preview = True
+    await editor.until(lambda: "unknown biome 'bog'" in warnings(scatter))

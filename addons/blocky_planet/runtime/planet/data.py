@@ -11,7 +11,7 @@ from addons.blocky_planet.runtime.planet.block_types import for_the_core
 from addons.blocky_planet.runtime.planet.brush_loader import BrushLoader
 from addons.blocky_planet.runtime.planet.rendering.textures import BlockTextures
 from addons.blocky_planet.runtime.planet.terrain_rules import rules_of
-from blocky_planet import Planet, PlanetSettings
+from blocky_planet import BlockyPlanetError, Planet, PlanetSettings
 from blocky_planet.brush.level_layers import LevelLayers
 from blocky_planet.collapse import Collapse, finish_saved_falls
 from blocky_planet.terrain import absent_biomes
@@ -83,7 +83,10 @@ class PlanetData:
 
     @cached_property
     def absent_biomes(self) -> list[str]:
-        return absent_biomes(self.planet.terrain)
+        try:
+            return absent_biomes(self.planet.terrain)
+        except BlockyPlanetError:  # Drawing the planet brings a faulty terrain function to light.
+            return []
 
     @cached_property
     def block_cache(self) -> BlockCache:

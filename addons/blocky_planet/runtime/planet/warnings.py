@@ -19,31 +19,33 @@ SCALE_TOLERANCE = 1e-3
 
 def gather(planet: Any) -> list[str]:
     entries = [entry for entry in entries_of(planet) if entry.problem]
-    refused = [
-        *_refused_blocks(planet),
-        *(f"Mend this: {it.problem}." for it in entries if not it.is_unfinished),
-    ]
+    refused = list(_refused_blocks(planet))
+    refused += [f"Mend this: {entry.problem}." for entry in entries if not entry.is_unfinished]
     others = [other for other in members_of(PLANET_GROUP, planet) if other != planet]
     found = [*refused, *_unfinished_blocks(planet), *_about_the_node(planet), *_about_files(planet, others)]
-    found += [f"Fill in or remove this: {it.problem}." for it in entries if it.is_unfinished]
+    found += [f"Fill in or remove this: {entry.problem}." for entry in entries if entry.is_unfinished]
     found += _about_its_system(planet)
     if planet.preview and kernel_compiler.is_compiling():
         found.append(f"{kernel_compiler.MESSAGE} The preview appears by itself afterwards.")
-    if (failure := planet.runtime.failure) and not refused:
-        cause = failure if isinstance(failure, BlockyPlanetError) else f"{type(failure).__name__}: {failure}"
-        is_of_rules = planet.biomes or planet.ores or planet.structure_rules
-        is_of_script = planet.terrain_script and (
-            not is_of_rules or cause is not failure or "terrain" in str(cause)
-        )
-        remedy = "Mend terrain_script and save it, or clear that property." if is_of_script else ""
-        found.append(f"This planet cannot be made: {cause}. {remedy}".strip())
-    if planet.runtime.made_data:
-        found += planet.runtime.made_data.brush_loader.problems
+    if planet.runtime.failure and not refused:
+        found.append(_about_failure(planet, planet.runtime.failure))
+    if data := planet.runtime.made_data:
+        found += data.brush_loader.problems
+        advice = "Change its ranges, or the preset."
         found += [
-            f"This planet has little or none of the biome '{name}'. Change its ranges, or the preset."
-            for name in planet.runtime.made_data.absent_biomes
+            f"This planet has little or none of the biome '{it}'. {advice}" for it in data.absent_biomes
         ]
     return found
+
+
+def _about_failure(planet: Any, failure: Exception) -> str:
+    """The addon's own errors about a terrain_script all name it, or its terrain function."""
+    is_ours = isinstance(failure, BlockyPlanetError)
+    cause = str(failure) if is_ours else f"{type(failure).__name__}: {failure}"
+    has_rules = planet.biomes or planet.ores or planet.structure_rules
+    is_of_script = planet.terrain_script and not (has_rules and is_ours and "terrain" not in cause)
+    remedy = " Mend terrain_script and save it, or clear that property." if is_of_script else ""
+    return f"This planet cannot be made: {cause}.{remedy}"
 
 
 def _refused_blocks(planet: Any) -> Iterator[str]:

@@ -45,7 +45,8 @@ class ScatterRuntime:
 
     def start_over(self) -> None:
         """Several properties may change in a row, so this takes effect in the next frame."""
-        self._is_due = True
+        self._is_due, self._failure = True, ""
+        self._node.update_configuration_warnings()
 
     def draw(self, planet: Planet, viewers: list[Triple]) -> None:
         try:
