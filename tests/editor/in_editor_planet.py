@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import closing
 from unittest.mock import patch
 
 import pytest
@@ -15,6 +16,8 @@ from addons.blocky_planet.resources.planet_biome import PlanetBiome
 from addons.blocky_planet.resources.planet_ore import PlanetOre
 from addons.blocky_planet.runtime.common import kernel_compiler
 from addons.blocky_planet.runtime.common.building import configured
+from addons.blocky_planet.runtime.cover.collider_watcher import Layers
+from addons.blocky_planet.runtime.cover.source import CoverSource
 from blocky_planet import Planet, PlanetSettings
 from godot import (
     KEY_D,
@@ -22,8 +25,10 @@ from godot import (
     KEY_F,
     MOUSE_BUTTON_MASK_LEFT,
     BoxMesh,
+    CSGBox3D,
     EditorInterface,
     PackedByteArray,
+    PackedScene,
     RenderingServer,
     ResourceLoader,
     ResourceSaver,
@@ -422,6 +427,15 @@ async def test_the_preview_follows_ores_biomes_and_scatters(editor):
         await editor.screenshot(shown.get_script().get_global_name())
     saved = await editor.save()
     assert "MultiMesh" not in saved and 'block = "metal"' in saved and "plants" not in saved
+    scatter.scene, scatter.density, rock = PackedScene(), 1.0, CSGBox3D()
+    rock.name, rock.use_collision = "Rock", True
+    scatter.scene.pack(rock)
+    rock.free()
+    await editor.until(lambda: scatter.find_children("*", "CSGBox3D", True, False))
+    await editor.frames(3)
+    with closing(CoverSource(planet, Layers())) as source:
+        source.changed_props(checks_all=True)
+        assert not source.ground.props.props
     scatter.preview = False
     await editor.until(lambda: not scatter.get_instance_count())
 

@@ -36,7 +36,7 @@ class PlanetStructureRule(Resource):
         "Where",
         (MIN_SPACING, 512),
         "blocks",
-        "Each square plot of this side has one site, anywhere in it.",
+        "Each square plot of this side has one site, anywhere in it. No plot is narrower than the structure.",
         limits=(MIN_SPACING, MAX_SPACING),
     )
     chance = bounded(

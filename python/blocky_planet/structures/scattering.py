@@ -20,7 +20,7 @@ class StructureRule(SiteRule):
     Attributes:
         structure: Its origin's layer is the first over the ground, less the `depth`.
         name: Its sites follow this and the planet's seed.
-        spacing: Each plot of so many blocks a side has one site.
+        spacing: Each plot of so many blocks a side has one site. No plot is narrower than the structure.
         chance: The share of the sites that are used.
         depth: The least and the most blocks that it is sunk by.
         biomes: Those that it stands in, or lies under. With none, it stands on any dry land.

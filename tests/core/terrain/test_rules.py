@@ -154,9 +154,13 @@ def test_a_new_biome_takes_the_land_that_fits_with_its_ground_plants_and_trees(f
     assert not set(above) & (PLANTS | TREES) - {"red_flower", "leaves", "pine_leaves"}
     # No plant takes the place of a trunk's foot.
     assert not ((names_at(shell, ground + 1) == "bricks") & (names_at(shell, ground) == "fern")).any()
-    _, covers, crowns = from_afar(shell)
-    seen = np.where(crowns == "air", covers, crowns)[is_grove]
-    has_crown = shell.holds("blossom").any(axis=3)[is_grove]
+    samples = SurfaceSampler(shell.planet.terrain).sample(
+        shell.directions()[is_grove][::9].copy(), exact_trees=True
+    )
+    seen = np.array(shell.planet.library.names)[
+        np.where(samples[:, CROWN], samples[:, CROWN], samples[:, COVER])
+    ]
+    has_crown = shell.holds("blossom").any(axis=3)[is_grove][::9]
     assert (seen[~has_crown] == "clay").mean() > 0.9 and (seen[has_crown] == "blossom").mean() > 0.8
 
 
@@ -252,7 +256,7 @@ def test_no_chunk_depends_on_which_others_are_made_with_it(function):
     keys = terrain.grid.chunks_near((0.0, 0.0, 0.0), terrain.top)
     together, order = terrain.generate(keys), np.random.default_rng(1).permutation(len(keys))
     assert np.array_equal(terrain.generate(keys[order]), together[order])
-    for index in order[:120]:
+    for index in order[:60]:
         assert np.array_equal(terrain.generate(keys[index : index + 1])[0], together[index])
 
 

@@ -107,6 +107,12 @@ def test_they_stand_on_dry_level_ground_of_their_biomes_with_no_tree_in_them():
         assert planet.get_block(planet.grid.address_at(spawn * (1 - 0.5 / np.linalg.norm(spawn)))) != "bricks"
 
 
+def test_plots_are_never_narrower_than_their_structure():
+    wide = Structure(np.full((30, 1, 20), "bricks"))
+    crowded, fitting = (sites_of(make(64, StructureRule(wide, spacing=it), function=flat)) for it in (2, 30))
+    assert len(fitting) and np.array_equal(crowded, fitting)
+
+
 def test_none_hangs_over_the_mouth_of_a_cave():
     shell = Shell(make(100, StructureRule(Structure([[["metal"]]]), spacing=4, chance=1)))
     plain = Shell(make(100))

@@ -9,11 +9,12 @@ import pytest
 from addons.blocky_planet.nodes.blocky_planet import BlockyPlanet
 from addons.blocky_planet.nodes.planet_scatter import PlanetScatter
 from blocky_planet import BlockyPlanetError
-from godot import BoxMesh, Marker3D, Node, Node3D, PackedScene, Vector3
+from godot import BoxMesh, Marker3D, Node, Node3D, PackedScene, StaticBody3D, Vector3
 
 from ..inside_recipes import recipe
 from ..saves.props import terrain_script
-from .props import ASKEW
+from ..system.props import add_system
+from .props import ASKEW, physics_ray, with_sphere
 
 FOLDER = tempfile.TemporaryDirectory()
 CORNER = Vector3.ONE.normalized() * 100
@@ -189,6 +190,34 @@ async def test_slow_scenes_are_spread_over_frames_and_a_listener_may_free_anythi
     scatter.seed = 2
     await stage.until(lambda: not planet, pause_ms=1)
     scatter.free()
+
+
+async def test_bodies_ride_on_an_orbiting_moon_and_its_system_saves_what_was_taken(stage):
+    async def start_system():
+        system, _, moon = add_system(stage, save_path=path)
+        moon.viewer = stage.add(Node3D(), moon, position=Vector3(0, 27, 0))
+        scatter = stage.add(PlanetScatter(), moon, scene=scene, name="Rocks", density=1.0, distance=8.0)
+        await settled(stage, scatter)
+        return system, moon, scatter
+
+    path, scene, rock = new_save(), PackedScene(), with_sphere(StaticBody3D(), 0.4)
+    rock.get_child(0).owner = rock
+    scene.pack(rock)
+    rock.free()
+    system, moon, scatter = await start_system()
+    rock, start = nodes_of(scatter, "StaticBody3D")[0], moon.global_position
+    place, count = moon.to_local(rock.global_position), scatter.get_instance_count()
+    await stage.frames(30)
+    assert (
+        moon.global_position.distance_to(start) > 3
+        and moon.to_local(rock.global_position).distance_to(place) < 1e-3
+    )
+    await stage.get_tree().physics_frame
+    assert physics_ray(stage, rock.to_global(Vector3.UP), rock.global_position)["collider"] == rock
+    rock.queue_free()
+    system.free()
+    _, moon, scatter = await start_system()
+    assert scatter.get_instance_count() == count - 1 and not scatter.find_nearest(moon.to_global(place), 0.01)
 
 
 async def test_what_is_wrong_is_said_once(stage):

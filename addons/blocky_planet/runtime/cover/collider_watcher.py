@@ -9,9 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from addons.blocky_planet.runtime.common.groups import DEBRIS_GROUP, NPC_GROUP, PIECE_GROUP, PLANET_GROUP
+from addons.blocky_planet.runtime.common.groups import (
+    DEBRIS_GROUP,
+    NPC_GROUP,
+    PIECE_GROUP,
+    PLANET_GROUP,
+    SCATTER_PREVIEW_GROUP,
+)
 from addons.blocky_planet.runtime.common.lookup import nearest_in, system_round
 from addons.blocky_planet.runtime.common.places import planet_with
+from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
 from addons.blocky_planet.runtime.cover.collider_shapes import Outline, outline_of, placed_shapes, transformed
 from addons.blocky_planet.runtime.cover.source_space import SourceSpace, is_unmoved
 from addons.blocky_planet.runtime.cover.tree_listener import listen
@@ -166,6 +173,9 @@ class ColliderWatcher:
         if isinstance(node, MeshInstance3D) and node.get_instance_id() not in self._watched:
             return
         if not isinstance(node, _Body) or _is_chunk(node) or node.is_in_group(DEBRIS_GROUP):
+            return
+        # What a scatter shows in the editor follows the camera, so no bake may rest on it.
+        if IN_EDITOR and nearest_in(SCATTER_PREVIEW_GROUP, node):
             return
         if self._is_under_root(node) and not node.is_in_group(PIECE_GROUP):
             self._announced[node.get_instance_id()] = node

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from blocky_planet import BlockyPlanetError
 from blocky_planet.scatter import Spots
 from blocky_planet.util.arrays import Flags, Floats32
 from godot import Basis, MultiMesh, MultiMeshInstance3D, Node3D, PackedFloat32Array, Transform3D, Vector3
+
+_ROUNDING = 0.01
 
 
 def transform_of(rows: Floats32) -> Transform3D:
@@ -27,6 +29,13 @@ class Tile:
     spots: Spots
     shown: Flags
     nodes: dict[int, Any] = field(default_factory=dict)
+
+    @cached_property
+    def ball(self) -> tuple[list[float], float]:
+        """The centre and the radius of one round all its places."""
+        places = self.spots.transforms[:, :, 3].astype(np.float64)
+        center = places.mean(axis=0)
+        return center.tolist(), float(np.linalg.norm(places - center, axis=1).max()) + _ROUNDING
 
 
 class Instances(ABC):

@@ -1,11 +1,13 @@
 """One scatter on one set of blocks, from when it is first drawn until either changes or leaves the tree."""
 
+import math
 import time
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from addons.blocky_planet.runtime.common.groups import SCATTER_PREVIEW_GROUP
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
 from addons.blocky_planet.runtime.scatter.instances import Instances, MultiMeshes, Scenes, Tile, transform_of
 from blocky_planet import Planet
@@ -24,6 +26,8 @@ class Showing:
         self._streamer = ScatterStreamer(self._field, scatter.distance)
         self.holder = Node3D()
         self.holder.name = "Instances"
+        if IN_EDITOR:
+            self.holder.add_to_group(SCATTER_PREVIEW_GROUP)
         scatter.add_child(self.holder, False, Node.INTERNAL_MODE_BACK)
         self._instances: Instances = MultiMeshes(scatter, self.holder)
         if scatter.scene:
@@ -73,7 +77,8 @@ class Showing:
 
     def within(self, center: Triple, radius: float) -> Iterator[tuple[Tile, Ints, Floats]]:
         """Each tile that shows things in a ball, with their indices and distances."""
-        for tile in list(self._tiles.values()):
+        near = [it for it in self._tiles.values() if math.dist(center, it.ball[0]) <= radius + it.ball[1]]
+        for tile in near:
             distances = np.linalg.norm(tile.spots.transforms[:, :, 3] - np.array(center), axis=1)
             if (distances <= radius).any():
                 self._instances.note_doomed(tile)

@@ -89,11 +89,11 @@ class Plan:
             max(lowest - min(most, self.above) - self.below - 1, 0) if least <= self.above else lowest
         )
         self.biomes = biome_flags(ground.rules.biome_names, rule.biomes)
+        # Closer plots would only propose sites that overlap, and a great many of them.
+        spacing = max(rule.spacing, self.width)
         half = (0, 0) if self.is_tree else (size_x // 2, size_z // 2)
         reach = max(size_x // 2 + size_z // 2 + 1.0, self.radius + 1)
-        self.lattice = Lattice(
-            luck, rule.spacing, rule.chance, rule.depth, 3 * rule.random_turns, reach, half
-        )
+        self.lattice = Lattice(luck, spacing, rule.chance, rule.depth, 3 * rule.random_turns, reach, half)
         self.shape = _shape_of(ground, rule, template)
 
 

@@ -231,9 +231,11 @@ def _find_probes(layout: Layout, lattice: Lattice, sites: Ints, probes: Floats) 
     """The directions of each site, then of the corners of its structure and the middles of its sides."""
     for index in range(len(sites)):
         site = sites[index]
-        root = site[SECTOR], site[SHELL], site[X], shell_side(layout, site[SHELL]) - 1, site[Z]
+        root = site[SECTOR], site[SHELL], site[X], site[LAYER], site[Z]
+        # The site's layer is not known yet, and any in its shell will do.
+        rise = shell_side(layout, site[SHELL]) - 1 - site[LAYER]
         for probe in range(len(probes)):
             right, back = (probe // 3 + 1) % 3 - 1, (probe + 1) % 3 - 1
-            offset = right * lattice.half[0], 0, back * lattice.half[1]
+            offset = right * lattice.half[0], rise, back * lattice.half[1]
             sector, shell, x, _, z = walk_from(layout, root, site[TURNS], offset).cell
             store_row(probes[probe], index, column_direction(layout, sector, shell, x, z))
