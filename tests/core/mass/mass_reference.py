@@ -47,7 +47,10 @@ class DirectSum:
                 np.stack(np.broadcast_arrays(sector, side, x, floor + y, z, blocks[x, y, z]), axis=1)
             )
         self._planet, self._rows = planet, np.concatenate(found)
-        by_id = [0, *(planet.library.types[name].density for name in planet.library.names[1:])]
+        by_id = [
+            0,
+            *(planet.library.types[name.partition("[")[0]].density for name in planet.library.names[1:]),
+        ]
         self._densities = np.array(by_id)[self._rows[:, 5]]
         self._centers, volumes = _pieces(planet, *self._rows[:, :2].T, self._rows[:, 2:5], 1)
         self._masses = self._densities * volumes
