@@ -9,6 +9,7 @@ from rich.table import Table
 from benchmarks import (
     characters,
     chunks,
+    collapse,
     cover_bake,
     cover_query,
     far_targets,
@@ -46,6 +47,7 @@ _BENCHMARKS = {
     "npcs": npcs.measure,
     "far_targets": far_targets.measure,
     "frames": frames.measure,
+    "collapse": collapse.measure,
     "system": system.measure,
     "radius": radius.measure,
     "warm_start": warm_start.measure,
