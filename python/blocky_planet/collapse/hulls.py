@@ -21,6 +21,8 @@ MAX_HULLS = 32
 _INSET = 0.03
 # A hull is straight, and so is this many metres off the curve of a piece at most.
 _MOST_SAG = 0.05
+# As a share of the mass. With less wood or stone than this, a piece's foliage is its body too.
+_LEAST_FRAME = 0.25
 _UNGROUPED = -1
 _DIRECTIONS = np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1.0, 13, axis=0)
 Groups = NDArray[np.int16]
@@ -28,8 +30,11 @@ Groups = NDArray[np.int16]
 
 def hulls_of(piece: Piece) -> list[Floats]:
     """The corners of each, in the piece's own space. An intricate piece gets coarser ones."""
-    bodily = piece.library.derived(rules_of).holds[piece.ids]
-    bodily |= not bodily.any()
+    rules = piece.library.derived(rules_of)
+    # A crown gives way, so that its tree comes to lie on the ground.
+    bodily = rules.bears[piece.ids]
+    if piece.masses @ bodily < _LEAST_FRAME * piece.mass:
+        bodily = rules.holds[piece.ids] | (not rules.holds[piece.ids].any())
     offsets = piece.offsets[bodily] - piece.offsets[bodily].min(axis=0)
     widest = max(int(math.sqrt(8 * _MOST_SAG * piece.cells[0, 3])), 2)
     while True:

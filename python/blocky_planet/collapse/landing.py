@@ -6,6 +6,7 @@ import numpy as np
 
 from blocky_planet.blocks import BlockLibrary
 from blocky_planet.collapse import placing
+from blocky_planet.collapse.change import Change
 from blocky_planet.collapse.codes import NONE, ONE_LAYER, codes_of, map_of, new_map, spots_of
 from blocky_planet.collapse.piece import Motion, Piece
 from blocky_planet.collapse.placing import ID, PLACE, PLACED_ID, ROLE, UPPER
@@ -13,32 +14,44 @@ from blocky_planet.collapse.rules import WATER_DENSITY, rules_of
 from blocky_planet.collapse.turning import nearest_quarter_turns, turned_ids, turned_offsets
 from blocky_planet.grid.cells import cell_at
 from blocky_planet.grid.facing import EDGE_TURNS, upright_frame
-from blocky_planet.util.arrays import Blocks, Floats, Ints
+from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.world import World
 from blocky_planet.world.editing.events import places_of
+from blocky_planet.world.inside import are_solid
 
 
 class Landing(NamedTuple):
-    """The cell and the id of each block of a piece. One that breaks has the cell NONE."""
+    """The cell of each block of a piece. One that breaks has the cell NONE."""
 
     piece: Piece
     motion: Motion
     codes: Ints
-    ids: Blocks
+    change: Change
 
     def center(self) -> Floats:
         """The middle of the placed blocks, or of the piece if there are none."""
-        layout, codes = self.piece.layout, self.codes[self.codes != NONE]
+        layout, codes = self.piece.layout, self.change.codes
         return (
             places_of(layout, *spots_of(layout, codes))[1].mean(axis=0) if len(codes) else self.motion.center
         )
 
 
 def plan_landing(
-    planet: World, piece: Piece, occupied: Ints, *, buoyancy: float = 1.0, keeps_all: bool = False
+    planet: World,
+    piece: Piece,
+    occupied: Ints,
+    *,
+    buoyancy: float = 1.0,
+    keeps_all: bool = False,
+    crushes: bool = False,
 ) -> Landing:
-    """No block lands in an `occupied` cell. With `keeps_all`, none breaks."""
+    """No block lands in an `occupied` cell. With `keeps_all`, none breaks.
+
+    If it `crushes`, leaves that have ended in the ground break, where they would become rubble.
+    """
     library, layout, motion = planet.library, planet.grid.layout, piece.motion
+    if crushes:
+        piece.crush(are_solid(planet, piece.positions(motion)))
     x, y, z = (piece.points[piece.pivot] @ motion.axes + motion.center).tolist()
     origin = cell_at(layout, (x, y, z))
     rotation = np.array(upright_frame(layout, origin)) @ motion.axes.T
@@ -59,7 +72,9 @@ def plan_landing(
     site = placing.Site(library.derived(rules_of), *maps, blocks, np.empty(len(ids), np.int64), floats)
     start = int(codes_of(np.array([origin]))[0])
     planet.store.run(lambda table: placing.place(layout, table, site, start))
-    return Landing(piece, motion, blocks[rows, PLACE], blocks[rows, PLACED_ID].astype(np.uint16))
+    codes, ids = blocks[rows, PLACE], blocks[rows, PLACED_ID].astype(np.uint16)
+    placed, ids = codes[codes != NONE], ids[codes != NONE]
+    return Landing(piece, motion, codes, Change(planet, placed, ids, placed[site.rules.slides[ids]]))
 
 
 def _roles(piece: Piece, keeps_all: bool) -> tuple[Ints, Ints]:

@@ -1,7 +1,6 @@
 """Blocks that have come away together, and the record that keeps them while they fall."""
 
 import json
-import math
 import secrets
 from functools import cached_property
 from typing import NamedTuple
@@ -29,8 +28,6 @@ _LEAST_DENSITY, _LEAST_SHARE = 10.0, 0.02
 _BREAKING_SPEED, _LEAST_TOUGHNESS = 12.0, 0.2
 # A blow is half as hard this many metres in from the side that takes it.
 _CUSHION = 2.0
-# A piece topples if its centre is this many times as high as its foot is wide.
-_SLENDER, _TOPPLING_SPIN = 0.75, 0.5
 _FARTHEST = 1e9
 _WORD = np.dtype("<i8")
 
@@ -100,24 +97,6 @@ class Piece:
         positions: Floats = self.points @ motion.axes + motion.center
         return positions
 
-    def topple(self, pull: float, people: Floats) -> None:
-        """Starts a slender piece tipping, away from the nearest person, or a tree would only drop."""
-        foot = self.points[self.offsets[:, 1] == self.offsets[:, 1].min()]
-        height, width = 0.5 - foot[:, 1].mean(), np.ptp(foot[:, ::2], axis=0).max() + 1
-        if height < max(_SLENDER * width, 1.25):
-            return
-        right, up, back = self.start.axes
-        away = (self.start.center - people) @ np.array([right, back]).T
-        bearing = math.tau * np.random.default_rng(self.codes[0]).random()
-        if len(away):
-            bearing = math.atan2(*away[np.hypot(*away.T).argmin()][::-1])
-        way, rate = (
-            right * math.cos(bearing) + back * math.sin(bearing),
-            _TOPPLING_SPIN * math.sqrt(pull / height),
-        )
-        # The foot stays where it is.
-        self.motion = self.start._replace(velocity=way * rate * height, spin=np.cross(up, way) * rate)
-
     def strike(self, before: Motion, after: Motion, damage: float) -> None:
         """Notes a sudden change of motion, which is hardest on the underside."""
         arms = self.points @ after.axes
@@ -125,6 +104,11 @@ class Piece:
         heights = arms @ after.center / max(float(np.linalg.norm(after.center)), 1.0)
         blows = damage * np.linalg.norm(changes, axis=1) / (1 + (heights - heights.min()) / _CUSHION)
         self.shocks = np.maximum(self.shocks, blows)
+
+    def crush(self, is_buried: Flags) -> None:
+        """Breaks the foliage among some blocks, since no hull has kept that out of the ground."""
+        rules = self.library.derived(rules_of)
+        self.shocks[is_buried & (rules.holds & ~rules.bears)[self.ids]] = np.finfo(np.float64).max
 
     def broken(self) -> Flags:
         """Sand never breaks, and nor does a block with data."""

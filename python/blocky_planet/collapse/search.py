@@ -6,17 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blocky_planet.blocks import AIR
 from blocky_planet.collapse import flood, marks
+from blocky_planet.collapse.change import Change
 from blocky_planet.collapse.codes import NONE, border_of, fill, ids_at, neighbors_of, spots_of
 from blocky_planet.collapse.flood import DEALT_WITH, HELD, WITH_FOLIAGE, WITHOUT_FOLIAGE, Gone
 from blocky_planet.collapse.marks import Bits
 from blocky_planet.collapse.piece import Piece
 from blocky_planet.collapse.rules import MAX_BLOCKS, MAX_RECORD_BYTES, rules_of, span_on
+from blocky_planet.grid.grid import sorted_unique
 from blocky_planet.util.arrays import Flags, Ints
 from blocky_planet.world import World
 from blocky_planet.world.records import MAX_CHUNK_BYTES
 
 _NO_CODES = np.empty(0, np.int64)
+_ROOM_FOR_MARKS = 4096
 
 
 class Cut(NamedTuple):
@@ -25,6 +29,7 @@ class Cut(NamedTuple):
     piece: Piece
     border: Ints
     border_holds: Flags
+    change: Change
 
 
 class Search:
@@ -131,22 +136,25 @@ class Search:
         codes, ids = np.concatenate([cells, border[fixed]]), np.concatenate([ids, around[fixed]])
         order = codes.argsort()
         piece = Piece(planet, codes[order], ids[order])
-        return Cut(piece, border, rules.holds[around]) if has_room_for(planet, piece) else None
+        if not has_room_for(planet, piece):
+            return None
+        # Only foliage can be left behind, and that may have hung from this piece alone.
+        stirred = cells if rules.holds[around].any() else _NO_CODES
+        change = Change(planet, codes, np.full_like(ids, AIR), stirred)
+        return Cut(piece, border, rules.holds[around], change)
 
 
 def has_room_for(planet: World, piece: Piece) -> bool:
     """Reads a piece's data, and returns whether its record would fit."""
     piece.data = data_at(planet, piece.codes)
     kept = sum(map(len, planet.records.of_chunk(piece.key).values()))
-    return not (piece.data or kept) or len(piece.text()) < min(
-        MAX_RECORD_BYTES, MAX_CHUNK_BYTES - kept - 4096
-    )
+    return len(piece.text()) < min(MAX_RECORD_BYTES, MAX_CHUNK_BYTES - kept - _ROOM_FOR_MARKS)
 
 
 def data_at(planet: World, codes: Ints) -> dict[int, str]:
     """The data of those cells that have any, by their indices in `codes`."""
     keys, indices = spots_of(planet.grid.layout, codes)
-    if not (held := planet.records.data_in(np.unique(keys))):
+    if not (held := planet.records.data_in(sorted_unique(keys))):
         return {}
     spots = enumerate(zip(keys.tolist(), indices.tolist(), strict=True))
     return {row: held[spot] for row, spot in spots if spot in held}

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blocky_planet.blocks import AIR
 from blocky_planet.collapse import marks
-from blocky_planet.collapse.codes import NONE, border_of, ids_at, spots_of
+from blocky_planet.collapse.change import Texts
+from blocky_planet.collapse.codes import NONE, ids_at
 from blocky_planet.collapse.landing import Landing, plan_landing
 from blocky_planet.collapse.occupancy import NOBODY
 from blocky_planet.collapse.piece import PREFIX, Piece, piece_of
@@ -26,23 +26,24 @@ from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid.grid import sorted_unique
 from blocky_planet.util.arrays import Blocks, Ints, Keys
 from blocky_planet.world import World
-from blocky_planet.world.editing.shapes import Edit
 from blocky_planet.world.records import Records
 
-# One survey takes no more chunks once it has this many of them, or of blocks to start from.
-_MOST_CHUNKS, _MOST_SEEDS = 32, 4096
+# A survey looks at so many chunks. Fewer may have sand, since a frame has to commit all that it moves.
+_MOST_CHUNKS, _MOST_SANDY_CHUNKS = 16, 3
 _MOST_CUTS = 8
-# What an edit puts in its cells, by their indices, and which records change with it.
-_Texts = tuple[dict[int, str | None], Records]
+# With more marked chunks than this, each has its turn less often, so its sand falls further in one.
+_CHUNKS_PER_STRIDE, _LONGEST_STRIDE = 6, 32
 
 
 class Survey(NamedTuple):
     """What was found round some chunks' marks: pieces, or if there are none, a step of sand.
 
+    The `unfinished` chunks have sand that has not had its turn.
     `is_of_all` says that there were no other marks, after so many `edits` from outside.
     """
 
     marks: dict[int, str]
+    unfinished: set[int]
     cuts: list[Cut]
     slide: Slide | None
     is_of_all: bool
@@ -99,13 +100,13 @@ class Collapse:
         """Takes a piece out of the planet, unless an edit has since changed it or propped it up."""
         planet, piece = self._planet, cut.piece
 
-        def texts() -> _Texts | None:
+        def texts() -> Texts | None:
             is_propped = (self._rules.holds[ids_at(planet, cut.border)] > cut.border_holds).any()
             if is_propped or not np.array_equal(ids_at(planet, piece.codes), piece.ids):
                 return None
             return ({}, {(piece.key, piece.label): piece.text()}) if has_room_for(planet, piece) else None
 
-        if is_done := self._apply(piece.codes, np.full_like(piece.ids, AIR), cut.border, texts):
+        if is_done := cut.change.apply(texts):
             self.pieces[piece.label] = piece
         return is_done
 
@@ -116,15 +117,12 @@ class Collapse:
         """
         if (slide := survey.slide) is None:
             return False
-        planet, has_moved = self._planet, False
-        if moves := bool(((slide.sources != slide.codes) & (slide.sources != NONE)).any()):
-            texts = partial(self._texts_of_slide, survey, slide, occupied)
-            has_moved = self._apply(slide.codes, slide.new, border_of(planet.grid.layout, slide.codes), texts)
-        else:
-            with planet.store.lock:
-                planet.records.exchange(self._marks_left(survey, slide))
-        self.resting.update(spots_of(planet.grid.layout, slide.codes)[0].tolist())
-        if survey.is_of_all and survey.edits == self._edits and slide.is_whole and has_moved == moves:
+        has_moved = slide.moves and slide.change.apply(partial(self._texts_of_slide, survey, slide, occupied))
+        if not slide.moves:
+            with self._planet.store.lock:
+                self._planet.records.exchange(slide.change.with_marks(self._cleared(survey)))
+        self.resting.update(slide.change.keys.tolist())
+        if survey.is_of_all and survey.edits == self._edits and has_moved == slide.moves:
             self._search.forget()
         return has_moved
 
@@ -140,8 +138,8 @@ class Collapse:
         rows = np.flatnonzero(landing.codes != NONE)
         codes = landing.codes[rows]
 
-        def texts() -> _Texts | None:
-            is_taken = np.isin(codes, occupied).any() or not self._rules.free[ids_at(planet, codes)].all()
+        def texts() -> Texts | None:
+            is_taken = _any_among(codes, occupied) or not self._rules.free[ids_at(planet, codes)].all()
             if is_taken or not planet.records.get(piece.key, piece.label):
                 return None
             placed = {row: text for row, text in piece.data.items() if landing.codes[row] != NONE}
@@ -149,7 +147,7 @@ class Collapse:
             return data, {(piece.key, piece.label): None}
 
         try:
-            is_done = self._apply(codes, landing.ids[rows], border_of(planet.grid.layout, codes), texts)
+            is_done = landing.change.apply(texts)
         except BlockyPlanetError as error:
             self._put_aside(piece.label, error)
             return False
@@ -181,10 +179,10 @@ class Collapse:
         return Search(self._planet)
 
     def _react(self, keys: Keys, old: Blocks, new: Blocks, cause: str) -> Records:
-        """Undo and redo bring back the marks that there were, so they make none."""
-        if cause in ("undo", "redo") or not (self.is_on or cause == CAUSE):
+        """Undo and redo bring back the marks that there were, and a `Change` brings its own."""
+        if cause in ("undo", "redo", CAUSE) or not self.is_on:
             return {}
-        self._edits += cause != CAUSE
+        self._edits += 1
         return marks.marks_for(self._planet.records, self._rules, keys, old, new)
 
     def _read(self, keys: list[int]) -> None:
@@ -211,61 +209,48 @@ class Collapse:
         warnings.warn(f"A falling piece cannot land, and is kept in the save as it is: {error}", stacklevel=1)
 
     def _survey(self, texts: dict[int, str], due: list[int], occupied: Ints, edits: int) -> Survey:
-        search, rims = self._search, {}
+        search, rims, sandy = self._search, {}, 0
         search.learn(texts)
         for key in due:
             rims[key] = search.rim_of(key, texts[key])
-            if sum(map(len, rims.values())) >= _MOST_SEEDS:
+            sandy += bool(self._rules.slides[ids_at(self._planet, rims[key])].any())
+            if sandy == _MOST_SANDY_CHUNKS:
                 break
         seeds = sorted_unique(np.concatenate([NOBODY, *rims.values()]))
         cuts = [*islice(search.cuts_at(seeds), _MOST_CUTS)]
-        slide = None if cuts else plan_slide(self._planet, seeds, occupied)
-        return Survey({key: texts[key] for key in rims}, cuts, slide, len(rims) == len(texts), edits)
+        stride = min(1 + len(texts) // _CHUNKS_PER_STRIDE, _LONGEST_STRIDE)
+        slide = None if cuts else plan_slide(self._planet, seeds, occupied, stride)
+        last = slide.last if slide else NONE
+        unfinished = {key for key, rim in rims.items() if rim.max(initial=NONE) > last}
+        is_of_all = len(rims) == len(texts) and not unfinished
+        return Survey({key: texts[key] for key in rims}, unfinished, cuts, slide, is_of_all, edits)
 
-    def _marks_left(self, survey: Survey, slide: Slide) -> Records:
-        """A chunk that was marked again meanwhile stays so. Grains get marks even where they replace sand."""
-        records, left = self._planet.records, {}
-        for key, text in survey.marks.items():
-            if slide.is_whole and records.get(key, marks.LABEL) == text:
-                left[key] = marks.bits_of(None)
-            # Those that are still marked then take their turn after the others.
+    def _cleared(self, survey: Survey) -> Records:
+        """A chunk that was marked again meanwhile stays so, and takes its next turn after the others."""
+        for key in survey.marks:
             self._marks.pop(key, None)
         self._stale.add([*survey.marks], urgent=False)
-        keys, indices = spots_of(self._planet.grid.layout, slide.codes[slide.sources != NONE])
-        for key in set(keys.tolist()):
-            bits = left[key] if key in left else marks.bits_of(records.get(key, marks.LABEL))
-            left[key] = bits | marks.bits_at(indices[keys == key])
-        return {(key, marks.LABEL): marks.text_of(bits) for key, bits in left.items()}
+        records = self._planet.records
+        return {
+            (key, marks.LABEL): None
+            for key, text in survey.marks.items()
+            if key not in survey.unfinished and records.get(key, marks.LABEL) == text
+        }
 
-    def _texts_of_slide(self, survey: Survey, slide: Slide, occupied: Ints) -> _Texts | None:
-        planet, free = self._planet, self._rules.free
-        now = ids_at(planet, slide.codes)
+    def _texts_of_slide(self, survey: Survey, slide: Slide, occupied: Ints) -> Texts | None:
+        planet, free, codes = self._planet, self._rules.free, slide.change.codes
+        now = ids_at(planet, codes)
         is_same = ((now == slide.old) | (free[now] & free[slide.old])).all()
         is_undone = not all(planet.records.get(key, marks.LABEL) for key in survey.marks)
-        if is_undone or not is_same or np.isin(slide.codes[free[now]], occupied).any():
+        if is_undone or not is_same or _any_among(codes[free[now]], occupied):
             return None
-        had = {int(slide.codes[row]): text for row, text in data_at(planet, slide.codes).items()}
+        had = {int(codes[row]): text for row, text in data_at(planet, codes).items()}
         data = {row: had.get(source) for row, source in enumerate(slide.sources.tolist() if had else ())}
-        return data, self._marks_left(survey, slide)
+        return data, self._cleared(survey)
 
-    def _apply(self, codes: Ints, ids: Blocks, border: Ints, make_texts: Callable[[], _Texts | None]) -> bool:
-        """`make_texts` is called with the lock held, and calls the edit off by giving None."""
-        layout = self._planet.grid.layout
-        keys, indices = spots_of(layout, codes)
 
-        def paint(some: Keys, blocks: Blocks) -> None:
-            among = np.isin(keys, some)
-            blocks[some.searchsorted(keys[among]), indices[among]] = ids[among]
-
-        def make() -> tuple[Edit, Records] | None:
-            if (texts := make_texts()) is None:
-                return None
-            data = {(keys.item(row), indices.item(row)): text for row, text in texts[0].items()}
-            top = int(codes.max(initial=0) >> 48) + 1
-            return Edit(partial(sorted_unique, keys), paint, top, CAUSE, data), texts[1]
-
-        near = spots_of(layout, np.concatenate([codes, border]))
-        return self._planet.editor.apply_sequel(CAUSE, make, near)
+def _any_among(codes: Ints, occupied: Ints) -> bool:
+    return bool(len(occupied) and (occupied.take(occupied.searchsorted(codes), mode="clip") == codes).any())
 
 
 def unfinished_in(planet: World) -> Records:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blocky_planet.blocks import AIR
+from blocky_planet.collapse.change import Change
 from blocky_planet.collapse.codes import (
     DOWN,
     NONE,
@@ -27,21 +28,21 @@ from blocky_planet.util.arrays import Blocks, Ints
 from blocky_planet.world import World
 from blocky_planet.world.storage.table import ChunkTable
 
-_MOST_CHANGES = 4096
+_MOST_CHANGES = 2048
 _CODE, _OLD, _NEW, _SOURCE = range(4)
 
 
 class Slide(NamedTuple):
-    """Cells, with their old and new blocks, and the cells that the grains among those came from (or NONE).
+    """A change, the blocks that its cells had, and the cells that its grains came from (or NONE).
 
-    A grain that lies on a character is its own source. `is_whole` says that every grain had its turn.
+    A grain that lies on a character is its own source. Grains above `last` have not had their turn.
     """
 
-    codes: Ints
+    change: Change
     old: Blocks
-    new: Blocks
     sources: Ints
-    is_whole: bool
+    moves: bool
+    last: int
 
 
 class _Draft(NamedTuple):
@@ -50,15 +51,17 @@ class _Draft(NamedTuple):
     rows: CodeMap
     changes: Ints
     occupied: CodeMap
+    stride: int
 
 
-def plan_slide(planet: World, grains: Ints, occupied: Ints) -> Slide:
-    """`grains` are sorted, and may be any blocks. None moves into an `occupied` cell."""
-    draft = _Draft(new_map(_MOST_CHANGES), np.empty((_MOST_CHANGES, 4), np.int64), map_of(occupied))
+def plan_slide(planet: World, grains: Ints, occupied: Ints, stride: int) -> Slide:
+    """`grains` are any blocks, sorted. Each falls by up to `stride`, and into no `occupied` cell."""
+    draft = _Draft(new_map(_MOST_CHANGES), np.empty((_MOST_CHANGES, 4), np.int64), map_of(occupied), stride)
     rules = planet.library.derived(rules_of)
-    is_whole = planet.store.run(lambda table: _slide(planet.grid.layout, table, rules, grains, draft))
+    count = planet.store.run(lambda table: _slide(planet.grid.layout, table, rules, grains, draft))
     codes, old, new, sources = draft.changes[: draft.rows.state[1]].T.copy()
-    return Slide(codes, old.astype(np.uint16), new.astype(np.uint16), sources, is_whole)
+    change, moves = Change(planet, codes, new.astype(np.uint16), codes), bool((sources != codes).any())
+    return Slide(change, old.astype(np.uint16), sources, moves, int(grains[count - 1]) if count else NONE)
 
 
 @inner
@@ -88,6 +91,11 @@ def _is_open(layout: Layout, table: ChunkTable, rules: Rules, draft: _Draft, cod
 def _goal(layout: Layout, table: ChunkTable, rules: Rules, draft: _Draft, code: int) -> int:
     below = neighbor(layout, code, DOWN)
     if below == NONE or _is_open(layout, table, rules, draft, below):
+        for _ in range(0 if below == NONE else draft.stride - 1):
+            lower = neighbor(layout, below, DOWN)
+            if not _is_open(layout, table, rules, draft, lower):
+                break
+            below = lower
         return below
     # Each cell tries the sides in its own order, so that a heap grows evenly.
     first = (code ^ code >> 29) * 0x2545F4914F6CDD1D >> 40
@@ -114,17 +122,17 @@ def _move(layout: Layout, table: ChunkTable, rules: Rules, draft: _Draft, code: 
 
 
 @kernel
-def _slide(layout: Layout, table: ChunkTable, rules: Rules, grains: Ints, draft: _Draft) -> bool:
-    """A grain moves once at most. The stack on top of it comes down with it."""
+def _slide(layout: Layout, table: ChunkTable, rules: Rules, grains: Ints, draft: _Draft) -> int:
+    """Returns how many had their turn. A grain moves once at most, and the stack on it comes down too."""
     clear(draft.rows)
-    for grain in grains:
-        code = grain
+    for index in range(len(grains)):
+        code = grains[index]
         while code != NONE and get(draft.rows, code) == NONE and rules.slides[block_at(layout, table, code)]:
             if draft.rows.state[1] + 2 > len(draft.changes):
-                return False
+                return index
             goal = _goal(layout, table, rules, draft, code)
             if goal == NONE:
                 break
             _move(layout, table, rules, draft, code, goal)
             code = neighbor(layout, code, UP) if goal != code else NONE
-    return True
+    return len(grains)

@@ -9,6 +9,7 @@ from blocky_planet import Direction
 from blocky_planet.character.occupancy import capsule_enters_block
 from blocky_planet.collapse.landing import plan_landing
 from blocky_planet.collapse.occupancy import NOBODY, cells_in_boxes
+from blocky_planet.collapse.toppling import toppling
 from blocky_planet.collapse.turning import turned_offsets
 from blocky_planet.grid.facing import upright_frame
 from core.collapse.building_site import PLACES, Site, loose_lumps, tower
@@ -120,6 +121,36 @@ def test_a_trunk_on_its_side_is_a_row():
     assert site.blocks() == {site.at(x, 0, 0): "log[axis=x]" for x in range(-2, 3)}
 
 
+def oak(site):
+    site.fill("leaves", (-2, 3, -2), (2, 5, 2))
+    site.fill("log", (0, 0, 0), (0, 4, 0))
+    return site
+
+
+@pytest.mark.parametrize(("crushes", "lost"), [(True, 30), (False, 0)])
+def test_the_leaves_under_a_fallen_trunk_break_or_become_rubble(crushes, lost):
+    site = oak(Site(ground=200, radius=200))
+    assert site.land(felled(site), ON_ITS_SIDE, (0, 0, 0), crushes=crushes).total() == lost
+    assert site.counts() == {"log": 4, "leaves": 73 - lost}
+    assert {site.grid.cell_of(it)[3] for it, name in site.blocks().items() if "log" in name} == {200}
+
+
+def test_a_slender_piece_tips_towards_the_open_or_away_from_a_person_and_a_squat_one_does_not():
+    site, nobody = oak(Site()), np.empty((0, 3))
+    piece = felled(site)
+    right, _, back = piece.start.axes
+    person = site.grid.center(site.at(2, 0, 0))[None]
+    assert toppling(site.planet, piece, 10, person).velocity @ right < -1
+    site.fill("bricks", (-2, 0, -2), (2, 6, 2))
+    site.fill("air", (-1, 0, -1), (1, 6, 2))
+    motion = toppling(site.planet, piece, 10, nobody)
+    assert motion.velocity @ back > 1 and np.cross(motion.spin, piece.start.axes[1]) @ back > 0.5
+    site = Site()
+    site.fill("planks", (0, 0, 0))
+    site.fill("bricks", (-1, 1, -1), (1, 3, 1))
+    assert not toppling(site.planet, felled(site), 10, nobody).spin.any()
+
+
 def test_a_blow_breaks_weak_blocks_on_the_underside_but_no_sand_and_no_chest_with_data():
     def broken_at(speed, damage=1.0):
         site = Site()
@@ -178,6 +209,16 @@ def test_sand_makes_a_heap_and_keeps_its_count(place, ground):
         for way in (Direction.LEFT, Direction.RIGHT, Direction.BACK, Direction.FORWARD):
             (beside,) = grid.neighbors(address, way)
             assert is_filled(beside) or is_filled(*grid.neighbors(beside, Direction.DOWN))
+
+
+def test_more_sand_than_one_step_can_move_all_comes_down():
+    site = Site(ground=200, radius=200)
+    site.start().planet.fill_box(site.grid.center(site.at(0, 30, 0)), (24, 14, 24), "sand")
+    before = site.counts()
+    site.collapse.finish()
+    cells = {site.grid.cell_of(address) for address in site.blocks()}
+    assert len(cells) == before["sand"] > 5000 and not site.planet.records
+    assert all(y == 200 or (sector, shell, x, y - 1, z) in cells for sector, shell, x, y, z in cells)
 
 
 def test_a_stack_of_sand_comes_down_together_with_its_data():

@@ -6,6 +6,7 @@ from engine.harness import run_inside_tests
 
 MODULES = (
     "inside_falling",
+    "inside_blasts_and_water",
     "inside_character_platforms",
     "inside_character_batch",
     "inside_planet_bodies",

@@ -240,7 +240,7 @@ async def test_odd_nodes_do_no_harm(stage):
 
 
 async def test_scattered_bodies_cannot_use_up_the_engines_bodies(stage):
-    planet, random = add_planet(stage, radius=2000), np.random.default_rng(3)
+    planet, random = add_planet(stage, radius=2000, buoyancy=0), np.random.default_rng(3)
     spots = [planet.surface_point(Vector3(*axes)) for axes in random.normal(size=(500, 3))]
     ups = [(spot - planet.position).normalized() for spot in spots]
     for spot, up in zip(spots[10:], ups[10:], strict=True):

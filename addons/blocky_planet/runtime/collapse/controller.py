@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from addons.blocky_planet.runtime.collapse.occupied import occupied_cells
-from addons.blocky_planet.runtime.collapse.piece_body import Figure, PieceBody, pull_at
+from addons.blocky_planet.runtime.collapse.piece_body import EARTH_PULL, Figure, PieceBody, pull_at
 from addons.blocky_planet.runtime.common.conversion import pose_of, triple
 from addons.blocky_planet.runtime.gravity.blasts import Blast
 from blocky_planet import Planet
@@ -22,6 +22,7 @@ from blocky_planet.collapse.occupancy import NOBODY
 from blocky_planet.collapse.piece import Piece
 from blocky_planet.collapse.search import Cut
 from blocky_planet.collapse.simulation import Survey
+from blocky_planet.collapse.toppling import toppling
 from blocky_planet.meshing import Mesher
 from blocky_planet.meshing.loose_blocks import meshes_alone
 from blocky_planet.util.arrays import Floats, Ints
@@ -152,6 +153,7 @@ class CollapseController:
 
     def _ask_for_landing(self, piece: Piece) -> None:
         options = {"buoyancy": self._node.buoyancy, "keeps_all": piece.label not in self._bodies}
+        options["crushes"] = self._node.collapse_damage > 0
         plan = partial(plan_landing, self._planet, piece, self._occupied_by(piece), **options)
         self._landings[piece.label] = self._tasks.submit(plan)
 
@@ -196,10 +198,16 @@ class CollapseController:
 
     def _conclude(self, survey: Survey) -> None:
         occupied = NOBODY
-        if survey.slide and len(survey.slide.codes):
+        if survey.slide and survey.slide.moves:
             centers = self._planet.grid.chunk_boxes(np.array([*survey.marks], np.int64))[0]
             occupied = self._occupied(centers, _SAND_REACH)
-        without_urgency(partial(self._collapse.conclude, survey, occupied))
+        self._unhurried(partial(self._collapse.conclude, survey, occupied))
+
+    def _unhurried(self, edit: Callable[[], bool]) -> bool:
+        """With no body to take over, meshes and colliders may follow an edit within their budgets."""
+        if is_done := without_urgency(edit):
+            self._view.colliders.expect_background_edits()
+        return is_done
 
     def _has_ground(self, piece: Piece) -> bool:
         if piece.radius <= _SMALL_RADIUS:
@@ -220,7 +228,7 @@ class CollapseController:
     def _detach(self, cut: Cut, figure: Figure | None) -> None:
         piece = cut.piece
         if figure is None or self._spare_bodies() <= 0:
-            if without_urgency(partial(self._collapse.detach, cut)):
+            if self._unhurried(partial(self._collapse.detach, cut)):
                 self._ask_for_landing(piece)
             return
         if not self._collapse.detach(cut):
@@ -229,7 +237,9 @@ class CollapseController:
         pull = pull_at(self._node, self._node.to_global(Vector3(*center.tolist())))
         near = self._near.characters_by(PackedVector3Array(center[None]), 2 * piece.radius + _SPILL)
         people = [triple(self._node.to_local(character.global_position)) for character in near]
-        piece.topple(9.8 if pull is None else pull, np.array(people).reshape(-1, 3))
+        piece.motion = toppling(
+            self._planet, piece, EARTH_PULL if pull is None else pull, np.array(people).reshape(-1, 3)
+        )
         body = self._add_body(piece, figure)
         for when, blast in self._blasts:
             if self._seconds - when < _BLAST_SECONDS:
@@ -245,7 +255,7 @@ class CollapseController:
     def _land(self, landing: Landing) -> None:
         node, piece, library = self._node, landing.piece, self._planet.library
         land = partial(self._collapse.land, landing, self._occupied_by(piece))
-        if not (land() if piece.label in self._bodies else without_urgency(land)):
+        if not (land() if piece.label in self._bodies else self._unhurried(land)):
             if piece.label in self._collapse.pieces:
                 self._ask_for_landing(self._collapse.pieces[piece.label])
             return

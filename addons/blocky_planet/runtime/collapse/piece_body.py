@@ -30,7 +30,7 @@ from godot import (
     Vector3,
 )
 
-_EARTH_PULL, _WEAKEST_PULL = 9.8, 0.2
+EARTH_PULL, _WEAKEST_PULL = 9.8, 0.2
 _RESTING_SPEED, _RESTING_SECONDS = 0.35, 0.3
 # Under Earth's pull. One that rolls or shakes for longer lands where it is.
 _LONGEST_FALL = 15.0
@@ -91,7 +91,7 @@ class PieceBody:
             add(node, MeshInstance3D(), mesh=upload(chunk), transform=place)
         pull = pull_at(planet, planet.to_global(node.position))
         self._pulls_itself = pull is None
-        self.pull = _EARTH_PULL if pull is None else max(pull, _WEAKEST_PULL)
+        self.pull = EARTH_PULL if pull is None else max(pull, _WEAKEST_PULL)
         node.gravity_scale = 0.0 if self._pulls_itself else 1.0
         parent.add_child(node, True)
         self._server = PulledBody(node)
@@ -123,7 +123,7 @@ class PieceBody:
         self.seconds += seconds
         # Under a weak pull, the start of a fall is as slow as rest.
         has_rested = self._still_seconds > max(_RESTING_SECONDS, 3 * _RESTING_SPEED / self.pull)
-        is_overdue = self.seconds > _LONGEST_FALL * math.sqrt(_EARTH_PULL / self.pull)
+        is_overdue = self.seconds > _LONGEST_FALL * math.sqrt(EARTH_PULL / self.pull)
         return has_rested or is_overdue or self._is_shattered
 
     def hold_still(self) -> None:
