@@ -80,13 +80,13 @@ def test_it_slides_along_a_fence():
     assert heights.max() < 1e-6 and np.linalg.norm(walkers.feet[0] - site.feet(1, 0, -8)) < 0.6
 
 
-def test_one_who_pushes_at_a_ladder_is_left_to_its_motor():
-    site = corridor(
-        (0, 5, "stone"), (1, 5, "stone"), (0, 4, "ladder[facing=south]"), (0, 2, "ladder[facing=east]")
-    )
+def test_one_who_falls_onto_a_ladder_or_is_sent_up_it_is_left_to_its_motor():
+    site = corridor((0, 5, "stone"), (1, 5, "stone"), *((up, 4, "ladder[facing=south]") for up in range(2)))
     walkers = Walkers(site.planet, [site.feet(0, 0, 0)])
-    assert not walkers.head_for([site.feet(0, 0, -4)], 90)[1] & LEAVES
-    assert walkers.head_for([site.feet(0, 0, -9)], 20)[1] & LEAVES
+    assert not walkers.head_for([site.feet(0, 0, -9)], 90)[1] & LEAVES
+    assert walkers.head_for([site.feet(0, 0, -9)], 1, actions=characters.ASCEND)[1] & LEAVES
+    falling = Walkers(site.planet, [site.feet(0, 1, -3), site.feet(0, 1, -4)])
+    assert (falling.step() & LEAVES != 0).tolist() == [False, True]
 
 
 def test_nobody_ever_enters_a_shape():

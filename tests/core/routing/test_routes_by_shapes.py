@@ -87,3 +87,23 @@ def test_a_digger_opens_doors_removes_fences_and_keeps_the_slab_that_it_stands_o
     for leg in np.unique(route.dig_legs):
         dig(site.planet, route, leg)
     assert ground.path(route.points[0], route.points[-1]) is not None
+
+
+@pytest.mark.parametrize(("rungs", "reaches"), [(8, True), (7, True), (6, False)])
+def test_a_climber_takes_a_ladder_that_ends_within_a_block_of_the_top(rungs, reaches):
+    site = corridor(
+        *((up, ahead, "stone") for up in range(8) for ahead in range(5, 10)), height=11, level=140
+    )
+    site.fill((0, 0, -4), (0, rungs - 1, -4), "ladder[facing=south]")
+    ground, ends, climber = (
+        PlanetGround(site.planet),
+        (site.feet(0, 0, 0), site.feet(0, 8, -9)),
+        Abilities(can_climb=True),
+    )
+    assert not plan(ground, *ends).reaches_goal
+    routes = [plan(ground, *ends[::way], climber) for way in (1, -1)]
+    assert [route.reaches_goal for route in routes] == [reaches] * 2
+    for route in routes if reaches else ():
+        assert length_of(route, Move.CLIMB) == pytest.approx(8, abs=0.1) and holds(ground, route, climber)
+    site.fill((0, 5, -4), (0, 5, -4), "trapdoor")
+    assert not reaches or not any(holds(ground, route, climber) for route in routes)

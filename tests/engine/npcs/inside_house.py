@@ -124,3 +124,24 @@ async def test_an_npc_that_opens_no_doors_waits_until_another_does(stage):
     site.source.set_block_state(plot.center(*DOOR), {"open": True})
     await play(site, 15, navigator.is_target_reached)
     assert body.global_position.distance_to(plot.feet(*UPSTAIRS)) < 0.1
+
+
+async def test_an_npc_climbs_over_a_wall_through_a_hatch_and_up_a_shaft(stage):
+    site = globe(stage, RADIUS, levelled=False)
+    plot, site._reach = Plot(site.source, "edge"), 1
+    for x in -6, -1, 4:
+        plot.fill("stone", range(x - 1, x + 2), range(5), [1])
+        plot.fill("ladder", [x], range(5), [0], facing=(0, -1))
+    plot.fill("stone", [-2, 0], [4], [0])
+    plot.fill("trapdoor", [-1], [4], [0], facing=(0, -1), half="top", open=True)
+    plot.fill("stone", range(3, 6), range(5, 8), [1])
+    plot.fill("stone", range(3, 6), [4], [-2, -1])
+    await site.finish()
+    body, navigator = add_npc(site, plot, PlanetCharacter.Batching.AUTOMATIC, max_drop=1.0)
+    landings, jumps = heard(body.landed), heard(body.jumped)
+    for top in (-6, 5, 1), (-1, 5, 1), (4, 5, -2):
+        for goal in top, OUTSIDE:
+            navigator.target_position = plot.feet(*goal)
+            assert await finish(site, navigator) < 7, goal
+            assert navigator.is_target_reached() and body.global_position.distance_to(plot.feet(*goal)) < 0.1
+    assert not jumps and all(speed < 4 for (speed,) in landings)

@@ -36,12 +36,12 @@ class Ladders:
         if jumps:
             self._seconds_to_wait = _SECONDS_TO_LET_GO
 
-    def take_hold(self, wish: Triple, on_floor: bool, seconds: float) -> None:
-        """Call it in each step in which the character is neither swimming nor flying."""
+    def take_hold(self, wish: Triple, on_floor: bool, seconds: float, *, is_sent_up: bool) -> None:
+        """Call it in each step in which the character may climb. One that is sent up need not push."""
         body = self._body
         self._seconds_to_wait = max(self._seconds_to_wait - seconds, 0.0)
         wall = -body.get_wall_normal() if any(wish) and body.is_on_wall() else None
-        if self._seconds_to_wait or (on_floor and wall is None):
+        if self._seconds_to_wait or (on_floor and wall is None and not is_sent_up):
             self.let_go()
             return
         heading, up, feet = Vector3(*wish).normalized(), body.up_direction, self._feet()
@@ -52,7 +52,7 @@ class Ladders:
             into = self._ladder_at(feet - up * _CATCH, wall, heading)
             is_over = into is not None and self._ladder_at(feet - up * _OVER_THE_TOP, wall, heading) is None
             self.is_at_top = is_over
-        if into is not None and (may_catch or heading.dot(into) > GRIP_PUSH):
+        if into is not None and (may_catch or is_sent_up or heading.dot(into) > GRIP_PUSH):
             self.into = into
         else:
             self.let_go()

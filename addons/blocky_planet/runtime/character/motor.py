@@ -29,6 +29,9 @@ class Drive(NamedTuple):
     velocity: Triple
     facing: Triple
     crouches: bool
+    ascends: bool = False
+    descends: bool = False
+    """A driven character takes a ladder only if one of these is set. With both, it steps off."""
 
 
 class Situation(NamedTuple):
@@ -124,10 +127,7 @@ class Motor:
         self.steps.settle(now.seconds)
         self.shape.measure_now_and_then()
         self._choose_state(now, velocity, on_floor)
-        if self.is_swimming or self.is_flying or self.is_weightless or body.thrusting or was_climbing:
-            self.ladders.let_go()
-        elif self.blocks.planet and body.climb_speed:
-            self.ladders.take_hold(now.wish, on_floor, now.seconds)
+        now = self._with_ladders(now, on_floor)
         if jumps := self._takes_off(on_floor, now.seconds):
             self.ladders.let_go(jumps=self.is_climbing)
         was_climbing = was_climbing or self.is_climbing
@@ -188,6 +188,24 @@ class Motor:
             shape.stand_if_there_is_room()
         if self.is_swimming and not was_swimming:
             body.entered_water.emit(math.hypot(*velocity))
+
+    def _with_ladders(self, now: Situation, on_floor: bool) -> Situation:
+        """Takes hold of a ladder or lets go. On one, a driver's order stands for a push."""
+        body, ladders, drive = self._body, self.ladders, now.drive
+        is_busy = (
+            self.is_swimming or self.is_flying or self.is_weightless or body.thrusting or self._left_to_climb
+        )
+        if (
+            is_busy
+            or not (self.blocks.planet and body.climb_speed)
+            or (drive and not (drive.ascends or drive.descends))
+        ):
+            ladders.let_go()
+            return now
+        ladders.take_hold(now.wish, on_floor, now.seconds, is_sent_up=bool(drive and not drive.descends))
+        if drive and ladders.into is not None and drive.ascends != drive.descends:
+            return now._replace(wish=triple(ladders.into * float(drive.ascends)))
+        return now
 
     def _takes_off(self, on_floor: bool, seconds: float) -> bool:
         if self.is_swimming:

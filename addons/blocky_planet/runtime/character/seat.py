@@ -10,7 +10,9 @@ from addons.blocky_planet.runtime.common.groups import PLANET_GROUP
 from addons.blocky_planet.runtime.common.lookup import dominant_among, members_of
 from addons.blocky_planet.runtime.gravity.field import GravityField
 from blocky_planet.npcs.motion.characters import (
+    ASCEND,
     CROUCH,
+    DESCEND,
     JUMP,
     LEAVES,
     LONG_AGO,
@@ -122,7 +124,9 @@ class Seat:
         if (actions := int(row["actions"])) & JUMP:
             self.motor.ask_to_jump()
         velocity, facing = row["drive_velocity"].tolist(), row["drive_facing"].tolist()
-        return Drive(tuple(velocity), tuple(facing), bool(actions & CROUCH))
+        return Drive(
+            tuple(velocity), tuple(facing), *(bool(actions & it) for it in (CROUCH, ASCEND, DESCEND))
+        )
 
     def start_over(self) -> None:
         """It has arrived somewhere. If it is one of a crowd, it gets no colliders until its next step."""

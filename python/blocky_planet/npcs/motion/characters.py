@@ -10,8 +10,8 @@ from blocky_planet.jit.decorators import inline
 # Who moves a character. One that is UNDECIDED has just arrived. A kernel moves one that is ON_BLOCKS. For one
 # that is ON_FLOOR, a kernel chooses the velocity and the engine moves it. One ON_ITS_OWN steps itself.
 FREE, UNDECIDED, ON_ITS_OWN, ON_FLOOR, ON_BLOCKS = range(5)
-# The bits of `actions`.
-JUMP, CROUCH = 1, 2
+# The bits of `actions`. The last two are for ladders, and with both it steps off one.
+JUMP, CROUCH, ASCEND, DESCEND = 1, 2, 4, 8
 # The bits of `events`. With LEAVES, the row has not been stepped, and the character must step itself.
 JUMPED, LANDED, SPLASHED, RESHAPED, LEAVES = 1, 2, 4, 8, 16
 # The bits of `contacts`.

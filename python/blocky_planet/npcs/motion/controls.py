@@ -5,7 +5,7 @@ import math
 from blocky_planet.character import gravity, swimming, walking
 from blocky_planet.checks import Triple
 from blocky_planet.jit.decorators import inline, inner
-from blocky_planet.npcs.motion.characters import CROUCH, Character
+from blocky_planet.npcs.motion.characters import ASCEND, CROUCH, DESCEND, Character
 from blocky_planet.util.vec3 import cross, dot, length, level, load, plus, scaled, store, unit
 
 ZERO = 0.0, 0.0, 0.0
@@ -85,6 +85,12 @@ def turn_to_face(me: Character, step: int, seconds: float) -> bool:
     turn = bearing * share_of_turn(seconds)
     store(me.forward, plus(scaled(forward, math.cos(turn)), right, math.sin(turn)))
     return True
+
+
+@inner
+def is_sent_up_or_down(me: Character, step: int) -> bool:
+    """Whether its driver wants it on a ladder, which only its own motor climbs."""
+    return me.driven_in == step and me.actions & (ASCEND | DESCEND) != 0  # type: ignore[no-any-return]
 
 
 @inner

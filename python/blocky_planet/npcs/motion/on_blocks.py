@@ -207,7 +207,11 @@ def step_on_blocks(
         if me.site != site.number or not is_due(me):
             continue
         start, travel = load(me.position), travel_of(me, step, seconds)
-        if me.thrusting or not (is_within(site, start) and travel < LONGEST_MOVE):
+        if (
+            me.thrusting
+            or controls.is_sent_up_or_down(me, step)
+            or not (is_within(site, start) and travel < LONGEST_MOVE)
+        ):
             me.events |= LEAVES
             continue
         from_center = minus(start, site.center)
@@ -233,7 +237,7 @@ def step_on_blocks(
         if fits and not has_room(patch, me, point, me.height):
             point, fits = make_fit(patch, me, point)
             patch = patch_round(ground, me, point, depth)
-        if not fits or (patch.has_ladder and _may_climb(ground, me, point)):
+        if not fits or (patch.has_ladder and me.driven_in != step and _may_climb(ground, me, point)):
             me.events |= LEAVES
             continue
 

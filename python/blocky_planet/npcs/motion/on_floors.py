@@ -25,6 +25,7 @@ def step_on_floors(rows: Characters, step: int, seconds: float) -> None:
         takes_off = me.thrusting or controls.wants_to_jump(me) or dot(velocity, up) > walking.THROWN
         if (
             takes_off
+            or controls.is_sent_up_or_down(me, step)
             or controls.wants_to_crouch(me, step) != me.is_crouched
             or (me.is_crouched and is_moving)
         ):

@@ -120,7 +120,7 @@ def _ledge(patch: Patch, me: Character, start: Triple, over: Triple, most: float
     top = next_level(patch, over, me.radius, sole)
     while top <= sole + most + STEP_GAP and top + me.height <= roof + ROUNDING:
         place, _, fits = _clear_of_walls(patch, me, at_height(over, top))
-        is_near = distance_between(place, at_height(over, top)) < STEP_ONTO * me.radius
+        is_near = distance_between(place, at_height(over, top)) < STEP_ONTO * me.radius - _SKIN
         if fits and is_near and is_borne(patch, place, _FOOT * me.radius, me.radius):
             return place, True
         top = next_level(patch, over, me.radius, top)

@@ -15,8 +15,8 @@ SEARCH, ARRIVED, HALTED, STALLED, STRAYED, CHANGED, STRIKE, LINK, DISPLACED, DOO
     1 << bit for bit in range(10)
 )
 """What kernels tell Python of an agent."""
-JUMP, CROUCH = 1, 2
-"""The bits of its actions."""
+JUMP, CROUCH, ASCEND, DESCEND = 1, 2, 4, 8
+"""The bits of its actions. The last two are for ladders, and with both it steps off one."""
 SECTORS = 24
 ZERO = (0.0, 0.0, 0.0)
 CROUCHED_STEP = 0.45

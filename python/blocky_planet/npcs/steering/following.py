@@ -8,9 +8,11 @@ from blocky_planet.jit.decorators import inline, inner, kernel
 from blocky_planet.npcs.roster import NOBODY, Rows
 from blocky_planet.npcs.steering.agents import (
     ARRIVED,
+    ASCEND,
     CHANGED,
     CROUCH,
     CROUCHED_STEP,
+    DESCEND,
     DISPLACED,
     DOOR,
     FOLLOWING,
@@ -43,13 +45,15 @@ from blocky_planet.util.vec3 import (
 
 STRIKE_SECONDS = 0.25
 """Between a digger's blows."""
-_CROUCHED, _SWUM, _LINKED, _OPENED = map(int, (Move.CROUCH, Move.SWIM, Move.LINK, Move.OPEN))
+_CROUCHED, _SWUM, _LINKED, _OPENED, _CLIMBED = map(
+    int, (Move.CROUCH, Move.SWIM, Move.LINK, Move.OPEN, Move.CLIMB)
+)
 _DECISIONS_A_SECOND = 15
 _EXACT = 0.008
 # A body that can get no nearer than this to its goal, as when that is by a wall, has arrived.
 _NEAR_ENOUGH = 0.35
 _ON_THE_PATH, _BY_THE_PATH, _OFF_THE_PATH = 0.2, 1.5, 5.0
-_SAME_FLOOR = 1.25
+_SAME_FLOOR, _OFF_A_LADDER = 1.25, 0.15
 # How far it may swing wide at a corner.
 _SWING = 0.15
 _DIGGING_REACH = 1.3
@@ -62,6 +66,12 @@ _SECONDS_TO_HOP, _SECONDS_TO_HALT, _SECONDS_TO_COMPLAIN = 0.45, 0.4, 1.0
 @inline
 def _flat_distance(a: Triple, b: Triple, up: Triple) -> float:
     return length(level(minus(a, b), up))
+
+
+@inline
+def _is_fixed(waypoint: Any) -> bool:
+    """Whether the leg to it must be made from its very start, as a link or a ladder must."""
+    return waypoint.move in (_LINKED, _CLIMBED)
 
 
 @inline
@@ -117,9 +127,11 @@ def _has_passed(agent: Any, body: Any, waypoints: Rows, seconds: float) -> bool:
         2 * _SAME_FLOOR if is_afloat else 0.5 if is_a_shaft else _SAME_FLOOR
     ):
         return False
+    if waypoints[at].move == _CLIMBED and abs(dot(minus(feet, end), up)) > _OFF_A_LADDER:
+        return False
     if distance < max(0.08, 1.2 * top_speed(agent) * seconds):
         return True
-    if waypoints[at + 1].move == _LINKED or is_a_shaft:
+    if _is_fixed(waypoints[at + 1]) or waypoints[at].move == _CLIMBED or is_a_shaft:
         return bool(distance < body.radius)
     is_nearer = distance_to_leg(waypoints, at + 1, feet) < distance_to_leg(waypoints, at, feet) - 0.05
     return bool(is_nearer or dot(minus(feet, end), leg) >= 0)
@@ -137,7 +149,7 @@ def _choose_leg(agent: Any, body: Any, waypoints: Rows, seconds: float) -> None:
             return
     if agent.next != at:
         agent.is_due = agent.is_due or agent.is_off_path
-    elif at - 1 > agent.first and waypoints[at].move != _LINKED and waypoints[at - 1].move != _LINKED:
+    elif at - 1 > agent.first and not (_is_fixed(waypoints[at]) or _is_fixed(waypoints[at - 1])):
         start = load(waypoints[at - 1].position)
         is_behind = dot(minus(feet, start), minus(load(waypoints[at].position), start)) < 0
         if is_behind and distance_to_leg(waypoints, at - 1, feet) < distance_between(feet, start) - 0.5:
@@ -180,7 +192,7 @@ def _aim(agent: Any, waypoints: Rows, nearest: Triple, ahead: float, beyond: flo
         span = distance_between(point, end)
         if span >= ahead:
             return plus(point, minus(end, point), ahead / max(span, 1e-9))
-        if at == agent.last or waypoints[at + 1].is_shut or waypoints[at + 1].move == _LINKED:
+        if at == agent.last or waypoints[at + 1].is_shut or _is_fixed(waypoints[at + 1]):
             return end
         point, ahead, at = end, ahead - span, at + 1
 
@@ -250,7 +262,7 @@ def _follow_route(agent: Any, body: Any, waypoints: Rows, stop: float, now: floa
     )
     nearest = plus(start, leg, share)
     aside, height = _flat_distance(feet, nearest, up), dot(minus(feet, end), up)
-    agent.is_off_path, agent.is_committed = aside > _ON_THE_PATH, waypoint.move == _LINKED
+    agent.is_off_path, agent.is_committed = aside > _ON_THE_PATH, _is_fixed(waypoint)
     is_afloat = agent.is_swimming or waypoint.move == _SWUM
     slack = max(_EXACT, stop / 4, _LEADER_SLACK * (agent.leader != NOBODY))
     drift = 0.0 if agent.is_errand else distance_between(load(agent.goal), load(agent.planned_goal))
@@ -285,7 +297,15 @@ def _follow_route(agent: Any, body: Any, waypoints: Rows, stop: float, now: floa
             max(dot(minus(nearest, feet), up) / (2 * seconds), -2 * top_speed(agent)), 2 * top_speed(agent)
         )
 
-    if agent.is_committed and share * length(flat) < 0.5 and (length(flat) > 1 or dot(leg, up) > agent.climb):
+    if waypoint.move == _CLIMBED:
+        is_climbing = height < -_OFF_A_LADDER
+        agent.actions |= DESCEND if dot(leg, up) < 0 else ASCEND if is_climbing else ASCEND | DESCEND
+        # A new route would begin at the ladder's foot.
+        if agent.stalled_for < _SECONDS_TO_HALT:
+            agent.next_search_at = max(agent.next_search_at, now + 2 * seconds)
+    elif (
+        agent.is_committed and share * length(flat) < 0.5 and (length(flat) > 1 or dot(leg, up) > agent.climb)
+    ):
         agent.actions |= JUMP
     is_held_back = agent.is_touching or agent.is_dodging or agent.share < 1
     if agent.stalled_for - seconds < _SECONDS_TO_HOP <= agent.stalled_for and not is_held_back:

@@ -2,7 +2,7 @@
 
 from blocky_planet.jit.decorators import kernel
 from blocky_planet.npcs.roster import NOBODY, Rows
-from blocky_planet.npcs.steering.agents import CHANGED, CROUCH, IDLE, JUMP, SEARCH, ZERO
+from blocky_planet.npcs.steering.agents import CHANGED, IDLE, JUMP, SEARCH, ZERO
 from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.util.vec3 import (
     dot,
@@ -88,6 +88,6 @@ def gather_drives(
             velocity, facing = load(agent.velocity), load(agent.facing)
             store_row(velocities, count, (dot(x, velocity), dot(y, velocity), dot(z, velocity)))
             store_row(facings, count, (dot(x, facing), dot(y, facing), dot(z, facing)))
-            driven[count], actions[count] = slots[index], agent.actions & (JUMP | CROUCH)
+            driven[count], actions[count] = slots[index], agent.actions
             count += 1
     return count

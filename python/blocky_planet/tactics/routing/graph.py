@@ -48,7 +48,7 @@ class Gaits(NamedTuple):
 def gaits_of(abilities: Abilities) -> Gaits:
     body = abilities.body
     gait, low = gait_of(body._replace(height=_with_clearance(body.height))), None
-    gait = gait._replace(opens_doors=abilities.can_open_doors)
+    gait = gait._replace(opens_doors=abilities.can_open_doors, climbs_ladders=abilities.can_climb)
     if abilities.can_swim:
         bank = gait.headroom - 1
         afloat = min(max(bank - FLOATING_DEPTH * gait.height, -_MOST_AFLOAT), _MOST_AFLOAT)

@@ -18,9 +18,15 @@ from blocky_planet.tactics.walking.surface import WalkableSurface
 from blocky_planet.util.arrays import Floats, Ints
 from blocky_planet.util.vec3_rows import lengths_of, units_of
 
-_WALK, _CROUCH, _SWIM, _OPEN = int(Move.WALK), int(Move.CROUCH), int(Move.SWIM), int(Move.OPEN)
+_WALK, _CROUCH, _SWIM, _OPEN, _CLIMB = map(int, (Move.WALK, Move.CROUCH, Move.SWIM, Move.OPEN, Move.CLIMB))
 # The floors that each kind of leg keeps off.
-_BARRED = {Move.WALK: AFLOAT | CROUCHED, Move.CROUCH: AFLOAT, Move.SWIM: CROUCHED, Move.OPEN: 0}
+_BARRED = {
+    Move.WALK: AFLOAT | CROUCHED,
+    Move.CROUCH: AFLOAT,
+    Move.SWIM: CROUCHED,
+    Move.OPEN: 0,
+    Move.CLIMB: 0,
+}
 # Between two pauses. A wide body's legs are swept through the blocks, with the planet's store locked.
 _FLOORS_IN_STEP, _WIDE_FLOORS_IN_STEP, _LEGS_IN_STEP = 128, 24, 24
 # No block of a dug move is wider than this.
@@ -37,10 +43,12 @@ def _describe(graph: Graph, nodes: Nodes, moves: Ints) -> float:
             if graph.moves[node, way] == target and graph.costs[node, way] < cost:
                 cost, flags = graph.costs[node, way], graph.sides[node] >> way
         kinds = graph.sides[node] | graph.sides[target]
-        is_low = flags >> LOW & 1 or kinds & CROUCHED
-        moves[row] = (
-            _OPEN if flags >> OPENS & 1 else _SWIM if kinds & AFLOAT else _CROUCH if is_low else _WALK
-        )
+        if flags >> OPENS & 1:
+            moves[row] = _CLIMB if flags >> LOW & 1 else _OPEN
+        else:
+            moves[row] = (
+                _SWIM if kinds & AFLOAT else _CROUCH if flags >> LOW & 1 or kinds & CROUCHED else _WALK
+            )
         total += cost
     return total
 

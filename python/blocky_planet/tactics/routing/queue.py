@@ -341,4 +341,5 @@ def _checked_values(abilities: Abilities) -> Abilities:
         bool(abilities.can_swim),
         dig_cost,
         bool(abilities.can_open_doors),
+        bool(abilities.can_climb),
     )

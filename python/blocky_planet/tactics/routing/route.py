@@ -33,6 +33,8 @@ class Move(IntEnum):
     LINK = 4
     OPEN = 5
     """Open the doors that are in the leg's way, and walk it."""
+    CLIMB = 6
+    """Up or down a ladder, which stands on the floor at the leg's lower end."""
 
 
 class Abilities(NamedTuple):
@@ -43,6 +45,7 @@ class Abilities(NamedTuple):
     dig_cost: float = 0.0
     """The metres of walking that one point of a block's toughness is worth. With 0, it cannot dig."""
     can_open_doors: bool = True
+    can_climb: bool = False
 
 
 class Route(NamedTuple):

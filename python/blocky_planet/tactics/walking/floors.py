@@ -7,7 +7,8 @@ A floor is named by its cell, packed into one integer. Its sides 0 to 3 face +x,
 import math
 from typing import NamedTuple
 
-from blocky_planet.blocks import BlockLibrary
+from blocky_planet.blocks import BlockLibrary, Variant
+from blocky_planet.blocks.states import SIDES
 from blocky_planet.checks import Triple
 from blocky_planet.grid.cells import Cell, column_direction
 from blocky_planet.grid.chunks import (
@@ -39,6 +40,7 @@ EDGE = 8
 # One BY_SHAPE is near a shaped block, and is UNEVEN unless it is level and free all over its cell.
 AFLOAT, CROUCHED, ON_PROP, BRINK, BY_SHAPE, UNEVEN = (1 << bit for bit in range(31, 37))
 # Bit LOW + n says that move n is made crouched, and bit OPENS + n that it leads through a shut door.
+# With both, it leads up or down a ladder instead.
 # From bit RAISED on are the millimetres from layer to feet.
 LOW, OPENS, RAISED = 37, 45, 53
 STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
@@ -51,7 +53,8 @@ COLUMNS = _PADDED**2
 # The bits of a block's kind. The first three are a chunk's height apart, so that one sum reads a column.
 _FULL_KIND, _WET_KIND, _SHAPED_KIND = (1 << part * CHUNK for part in range(3))
 SOLID_KIND, THIN_KIND = _FULL_KIND | _SHAPED_KIND, 1 << 3 * CHUNK
-_OPENED_ID = 3 * CHUNK + 1
+# Then comes the id of a door when it is open, or one more than the side that a ladder leans on.
+_DETAIL, LADDER_KIND = 3 * CHUNK + 1, 1 << 62
 
 
 class Survey(NamedTuple):
@@ -87,19 +90,37 @@ def _kinds(library: BlockLibrary) -> Ints:
 def _kinds_with_doors(library: BlockLibrary) -> Ints:
     kinds, opened = library.derived(_kinds).copy(), opened_doors(library).astype("int64")
     kinds[opened > 0] = kinds[opened > 0] & ~_FULL_KIND | _SHAPED_KIND
-    kinds |= opened << _OPENED_ID
+    kinds |= opened << _DETAIL
+    return kinds
+
+
+def _ladder_kinds(library: BlockLibrary) -> Ints:
+    def kind(variant: Variant) -> int:
+        facing = variant.state.get("facing")
+        wall = (SIDES.index(facing) + 1) % 4 if facing else -1
+        is_ladder = variant.block.climbable and not variant.block.solid
+        return (LADDER_KIND | _SHAPED_KIND | wall + 1 << _DETAIL) * is_ladder
+
+    kinds: Ints = library.per_id(kind, "int64")
     return kinds
 
 
 def block_kinds(library: BlockLibrary, gait: Gait) -> Ints:
     """For each block id. To a body that opens doors, even one that is a cube is a shape."""
-    return library.derived(_kinds_with_doors if gait.opens_doors else _kinds)
+    kinds = library.derived(_kinds_with_doors if gait.opens_doors else _kinds)
+    return kinds | library.derived(_ladder_kinds) if gait.climbs_ladders else kinds
 
 
 @inline
 def opened_id(kind: int) -> int:
     """Air, unless it is a shut door's."""
-    return kind >> _OPENED_ID
+    return 0 if kind & LADDER_KIND else kind >> _DETAIL
+
+
+@inline
+def wall_of_ladder(kind: int) -> int:
+    """A side, or -1 for a rope."""
+    return (kind >> _DETAIL & 7) - 1
 
 
 @inline
@@ -351,7 +372,7 @@ def survey_chunks(
 ) -> bool:
     """Lists the floors of each chunk, up to row `stops[chunk]`. `columns` is room to work in.
 
-    A row that is BY_SHAPE is only a cell that may be a floor, and `shape_floors.refine` must settle it.
+    A row that is BY_SHAPE is only a cell that may be a floor, and `shape_moves.refine` must settle it.
     Returns whether there is such a row.
     """
     count, below, bears = 0, gait.drop + 1, SOLID_KIND | gait.swims * _WET_KIND

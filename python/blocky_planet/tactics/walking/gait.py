@@ -35,6 +35,7 @@ class Gait(NamedTuple):
     afloat: float = 0.0
     """How far above such a floor its feet are. It is less than half a layer either way."""
     opens_doors: bool = False
+    climbs_ladders: bool = False
 
     @property
     def body(self) -> Body:

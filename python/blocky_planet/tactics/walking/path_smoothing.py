@@ -1,7 +1,7 @@
 """The straight legs of a path: making them long, and checking that they can still be walked.
 
 A leg keeps off the floors whose `sides` have any of the bits that are `barred`. Only one with nothing
-barred may lead through a shut door.
+barred may lead through a shut door, or along a ladder.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The floors and the moves near shaped blocks, which the survey of whole blocks leaves open.
+"""The floors near shaped blocks, which the survey of whole blocks leaves open.
 
 A floor belongs to the cell whose layer is nearest to it, and a slab's to the slab's own. Its pose says where
 in that cell the body has room, and how high the surface is there.
@@ -16,14 +16,11 @@ from blocky_planet.tactics.prisms import STEEPEST, load_prism
 from blocky_planet.tactics.walking.floors import (
     AFLOAT,
     BY_SHAPE,
-    EDGE,
     MOVES,
     NO_MOVE,
-    OPENS,
     RAISED,
     STEPS,
     UNEVEN,
-    Survey,
     middle_of,
     pack,
     point_on,
@@ -38,25 +35,20 @@ from blocky_planet.tactics.walking.solids import (
     DEEP_WATER,
     FILLS,
     FOOTING,
-    FREE_WAY,
     HAIR,
     MARKS,
     NO_FOOTING,
-    NO_WAY,
     OPENED,
     RAMP,
     SHUT,
     TOP,
-    WAY_BY_DOOR,
     Room,
     Solids,
     gather,
     most_lift,
     rise_clear,
-    swept_radius,
     top_under,
     touch,
-    way_between,
 )
 from blocky_planet.tactics.walking.walls import Walls, cache_slot
 from blocky_planet.util.arrays import Floats, Ints, Keys
@@ -68,12 +60,6 @@ _OFFSETS = (4, 8, 2, 6, 12, 16, 24, 32)
 _NARROW_OFFSETS = 6
 # A pose keeps this much more than its radius from walls if it can.
 _AMPLE = 0.04
-# A lower step than this hides nobody, and so makes no edge.
-_LEAST_LEDGE = 0.3
-# Beyond its radius, this is as far as a wide body's move leads from the middle of its floor.
-_WIDE_MOVE = 2.2
-# The store is locked for this many floors at a time.
-_FLOORS_IN_SLICE = 32
 _GIVE, _NUDGES = 0.6, 4
 
 
@@ -115,7 +101,7 @@ def _heights_of(layer: int) -> tuple[float, float]:
 
 
 @inline
-def _gather_round(walls: Walls, room: Room, floor: int, beyond: float, depth: int) -> Solids:
+def gather_round(walls: Walls, room: Room, floor: int, beyond: float, depth: int) -> Solids:
     """What a body can touch from any place on a floor, and so much farther to each side and up and down."""
     gait, middle, layer, across = walls.gait, middle_of(walls.layout, floor), unpack(floor)[3], 0.0
     for corner in range(2):
@@ -174,7 +160,7 @@ def _find_pose(walls: Walls, room: Room, floor: int) -> int:
     )
     if full & 2 or not (full & 1 or shaped & 3 or (gait.swims and wet & 1)):
         return NO_POSE
-    solids = _gather_round(walls, room, floor, 0.0, 0)
+    solids = gather_round(walls, room, floor, 0.0, 0)
     # It stands clear of a door in both its states if it can.
     for attempt in range(3 if solids.marks & SHUT else 1):
         pose, stance = _best_stance(solids, walls, floor, (0, SHUT, OPENED)[attempt])
@@ -195,7 +181,7 @@ def _find_pose(walls: Walls, room: Room, floor: int) -> int:
 
 
 @inner
-def _pose_on(walls: Walls, room: Room, known: Ints, floor: int) -> int:
+def pose_on(walls: Walls, room: Room, known: Ints, floor: int) -> int:
     slot = cache_slot(known, floor)
     if known[slot, 0] != floor:
         known[slot, 1] = _find_pose(walls, room, floor)
@@ -206,18 +192,18 @@ def _pose_on(walls: Walls, room: Room, known: Ints, floor: int) -> int:
 
 
 @inline
-def _base_height(floor: int, sides: int) -> float:
+def base_height(floor: int, sides: int) -> float:
     return unpack(floor)[3] + (0.0 if sides & AFLOAT else (sides >> RAISED) / 1000)
 
 
 @inner
 def base_of(walls: Walls, floor: int, sides: int) -> Triple:
     """The surface under the middle of a body in its pose. Afloat, that is where deep water ends."""
-    return scaled(place_of(walls.layout, floor, sides), _base_height(floor, sides))
+    return scaled(place_of(walls.layout, floor, sides), base_height(floor, sides))
 
 
 @inner
-def _cell_past(walls: Walls, floor: int, way: int, layer: int, half: int) -> int:
+def cell_past(walls: Walls, floor: int, way: int, layer: int, half: int) -> int:
     """The cell over a side or a corner, or NO_MOVE. In a finer shell, a side has two halves."""
     layout, (sector, shell, x, _, z), (step_x, step_z) = walls.layout, unpack(floor), STEPS[way]
     up = shell_of_layer(layout, layer) - shell
@@ -233,81 +219,6 @@ def _cell_past(walls: Walls, floor: int, way: int, layer: int, half: int) -> int
     return NO_MOVE if sector == NO_SECTOR else pack((sector, shell + up, x >> down, layer, z >> down))
 
 
-@inner
-def _find_move(
-    walls: Walls, room: Room, known: Ints, floor: int, own: int, way: int, half: int
-) -> tuple[int, int, int]:
-    """The floor that is nearest in height of those that can be reached, its pose, and the kind of way."""
-    gait, layer, start = walls.gait, unpack(floor)[3], base_of(walls, floor, own)
-    climb = gait.climb + (gait.bank if own & AFLOAT else 0)
-    above, below = (int(climb) + 1, gait.drop + 1) if way < 4 else (1, 1)
-    for turn in range(2 * max(above, below) + 1):
-        rise = (turn + 1) // 2 * (-1 if turn & 1 else 1)
-        target = _cell_past(walls, floor, way, layer + rise, half) if -below <= rise <= above else NO_MOVE
-        pose = NO_POSE if target == NO_MOVE else _pose_on(walls, room, known, target)
-        if pose == NO_POSE:
-            continue
-        # From one even floor to the next, a narrow body meets nothing.
-        if way < 4 and not (gait.is_wide or rise or own & UNEVEN or own != pose):
-            return target, pose, FREE_WAY
-        found = way_between(walls, room, start, base_of(walls, target, pose), swept_radius(gait), climb)
-        if found == FREE_WAY or (found != NO_WAY and way < 4):
-            return target, pose, found
-    return NO_MOVE, NO_POSE, NO_WAY
-
-
-@inner
-def _link(walls: Walls, room: Room, known: Ints, floor: int, own: int, moves: Keys, poses: Ints) -> int:
-    """Fills in a floor's moves and the poses at their ends, and returns its `sides`."""
-    sides, base = own, _base_height(floor, own)
-    for way in range(MOVES):
-        moves[way], poses[way] = NO_MOVE, NO_POSE
-    for attempt in range(MOVES):
-        side, half = attempt & 3, attempt >> 2
-        moves[attempt], poses[attempt], found = _find_move(walls, room, known, floor, own, side, half)
-        sides |= (found == WAY_BY_DOOR) << OPENS + attempt
-        if not half and (
-            found != FREE_WAY or not -1 - HAIR <= _base_height(moves[side], poses[side]) - base < _LEAST_LEDGE
-        ):
-            sides |= 1 << EDGE + side
-    for way in range(4, MOVES):
-        first, second = way - 4, (way - 3) & 3
-        is_shut = (sides >> OPENS + first | sides >> OPENS + second) & 1
-        if moves[way] != NO_MOVE or moves[first] == NO_MOVE or moves[second] == NO_MOVE or is_shut:
-            continue
-        # A literal would have it compiled twice.
-        target, pose, _ = _find_move(walls, room, known, floor, own, way, min(way, 0))
-        # Cutting a corner brushes both floors beside it, so their heights must lie between those of the ends.
-        end, fits = _base_height(target, pose), target != NO_MOVE
-        for side in (first, second):
-            beside = _base_height(moves[side], poses[side])
-            fits = fits and min(base, end) - HAIR <= beside <= max(base, end) + HAIR
-        if fits and abs(end - base) <= 1 + HAIR:
-            moves[way], poses[way] = target, pose
-    return sides
-
-
-@kernel
-def refine(walls: Walls, room: Room, known: Ints, survey: Survey, poses: Ints, first: int) -> int:
-    """Settles a slice of the floors that are near shapes, and returns the row to go on from.
-
-    `poses` are as `find_poses` gives them, and `known` is a cache with a power of two of rows.
-    """
-    gait, done = walls.gait, 0
-    for row in range(first, len(survey.floors)):
-        if done == _FLOORS_IN_SLICE:
-            return row
-        floor, is_near = survey.floors[row], survey.sides[row] & BY_SHAPE != 0
-        if gait.is_wide and not is_near:
-            is_near = _gather_round(walls, room, floor, _WIDE_MOVE, max(gait.drop, gait.step)).has_shapes
-        if is_near:
-            own = poses[row, MOVES] = _pose_on(walls, room, known, floor)
-            if own != NO_POSE:
-                survey.sides[row] = _link(walls, room, known, floor, own, survey.moves[row], poses[row])
-        done += is_near or gait.is_wide
-    return len(survey.floors)
-
-
 @kernel
 def find_places(walls: Walls, room: Room, floors: Keys, sides: Ints, spacing: float, places: Floats) -> int:
     """Like `shapes.find_places`, for floors that are BY_SHAPE. A point gives way towards the floor's pose."""
@@ -317,7 +228,7 @@ def find_places(walls: Walls, room: Room, floors: Keys, sides: Ints, spacing: fl
         if lift_of(sides[row]):
             continue
         _, _, x, layer, z = unpack(floor)
-        solids = _gather_round(walls, room, floor, 0.5, 0)
+        solids = gather_round(walls, room, floor, 0.5, 0)
         posed = scaled(place_of(layout, floor, sides[row]), 1.0 * layer)
         for line_x in range(first_line(x, spacing), first_line(x + 1, spacing)):
             for line_z in range(first_line(z, spacing), first_line(z + 1, spacing)):

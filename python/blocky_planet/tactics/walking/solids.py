@@ -20,6 +20,7 @@ from blocky_planet.tactics.prisms import (
     Prism,
     box_prism,
     cube_prism,
+    gap_between,
     gap_to_sides,
     heights_near,
     is_cut,
@@ -28,6 +29,7 @@ from blocky_planet.tactics.prisms import (
     store_prism,
 )
 from blocky_planet.tactics.walking.floors import (
+    LADDER_KIND,
     SOLID_KIND,
     THIN_KIND,
     layers,
@@ -39,7 +41,7 @@ from blocky_planet.tactics.walking.floors import (
 from blocky_planet.tactics.walking.gait import Gait
 from blocky_planet.tactics.walking.walls import Walls
 from blocky_planet.util.arrays import Floats, Keys
-from blocky_planet.util.vec3 import distance_between, length, minus, plus, scaled
+from blocky_planet.util.vec3 import distance_between, dot, length, minus, plus, scaled
 from blocky_planet.world.storage.table import read_block
 
 HAIR = 0.002
@@ -53,7 +55,7 @@ BOTTOM, TOP, FOOTING, GAP, MARKS = range(5)
 _MOST_PRISMS = 4096
 _STRIDE = 0.1
 # A body slides round a corner that it only brushes.
-_BRUSH = 0.04
+_BRUSH, _OPPOSITE = 0.04, -0.8
 # A floor may fall away by this much from any body.
 _LEAST_FALL = _STRIDE * STEEPEST + 0.02
 
@@ -104,7 +106,7 @@ def _add(room: Room, size: int, prism: Prism, cell: Cell) -> int:
 def _add_block(walls: Walls, room: Room, size: int, cell: Cell, block: int, marks: int) -> int:
     kind, boxes = walls.kinds[block], walls.table.boxes
     first, end = walls.table.box_spans[block, 0], walls.table.box_spans[block, 1]
-    if not kind & SOLID_KIND:
+    if not kind & SOLID_KIND or kind & LADDER_KIND:
         return size
     if first == end:
         return _add(room, size, cube_prism(walls.layout, cell, marks | FILLS), cell)
@@ -217,6 +219,27 @@ def top_under(spans: Floats, count: int, height: float, most_gap: float) -> int:
 
 
 @inner
+def _is_squeezed(solids: Solids, gait: Gait, feet: Triple, radius: float, climb: float, skipped: int) -> bool:
+    """Whether it brushes walls on both sides, and so could not slide away from either."""
+    sole, radius = length(feet), radius + gait.radius - swept_radius(gait)
+    least, first_way = math.inf, feet
+    for turn in range(2):
+        for index in range(solids.size):
+            prism = load_prism(solids.room.prisms, index)
+            low = sole + HAIR + (0.0 if prism.marks & THIN else climb)
+            if prism.marks & skipped or is_ramp(prism):
+                continue
+            gap, way = gap_between(prism, feet, low, sole + gait.height - HAIR)
+            if turn and least + gap < 2 * radius - HAIR and dot(way, first_way) < _OPPOSITE:
+                return True
+            if not turn and gap < least:
+                least, first_way = gap, way
+        if least >= radius:
+            break
+    return False
+
+
+@inner
 def _sweep(
     solids: Solids, gait: Gait, ends: tuple[Triple, Triple], radius: float, climb: float, skipped: int
 ) -> bool:
@@ -228,6 +251,7 @@ def _sweep(
         return False
     level_end = scaled(end, length(start) / length(end))
     strides, place = int(distance_between(start, level_end) / min(_STRIDE, radius)) + 1, start
+    last_step = 0.0
     for stride in range(1, strides + 1):
         roof = math.inf
         for row in range(count):
@@ -238,7 +262,8 @@ def _sweep(
         count = touch(solids, place, radius, skipped)
         rest, new_footing = rise_clear(spans, count, feet, gait.height)
         if rest > feet:
-            most = max(climb, _LEAST_FALL) if RAMP in (footing, new_footing) else climb
+            # Two steps within two strides have no tread between them.
+            most = max(climb - last_step, _LEAST_FALL * (RAMP in (footing, new_footing)))
             if rest > feet + most + HAIR or rest + gait.height > roof + HAIR:
                 return False
         else:
@@ -248,7 +273,10 @@ def _sweep(
             rest, new_footing = spans[row, TOP], int(spans[row, FOOTING])
         if new_footing == NO_FOOTING:
             return False
+        last_step = rest - feet if rest - feet > _LEAST_FALL else 0.0
         feet, footing = rest, new_footing
+        if _is_squeezed(solids, gait, scaled(place, feet / length(place)), radius, climb, skipped):
+            return False
         # A round foot slips through a gap that its rim would bridge.
         row = top_under(spans, count, feet + HAIR, radius / 2)
         if row < 0 or spans[row, TOP] < lowest:

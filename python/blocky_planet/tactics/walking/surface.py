@@ -13,7 +13,7 @@ from blocky_planet.checks import Triple
 from blocky_planet.grid.chunks import CHUNK, KEY_Y_MASK
 from blocky_planet.tactics.colliders import PropSet
 from blocky_planet.tactics.ground import Edges
-from blocky_planet.tactics.walking import floors, obstacles, shape_floors, shapes, wide_bodies
+from blocky_planet.tactics.walking import floors, obstacles, shape_floors, shape_moves, shapes, wide_bodies
 from blocky_planet.tactics.walking.floors import BY_SHAPE, MOVES, Survey
 from blocky_planet.tactics.walking.gait import Gait
 from blocky_planet.tactics.walking.obstacles import Obstacles
@@ -262,7 +262,7 @@ class WalkableSurface:
                 self.shaped_chunks |= {key}
             room, known, row = new_room(), np.zeros((_KNOWN_POSES, 2), np.int64), 0
             while row < len(poses):
-                row = self.with_walls(shape_floors.refine, room, known, survey, poses, row, reads=True)
+                row = self.with_walls(shape_moves.refine, room, known, survey, poses, row, reads=True)
         kept = poses[:, MOVES] != NO_POSE
         sides = survey.sides | poses[:, MOVES] & ~ANY_POSE
         return Tile(Survey(survey.floors[kept], sides[kept], survey.moves[kept]), poses[kept])

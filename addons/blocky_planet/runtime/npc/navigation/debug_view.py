@@ -16,6 +16,7 @@ _MOVES = {
     Move.SWIM: Color(0.1, 0.2, 1.0),
     Move.DIG: Color(1.0, 0.5, 0.1),
     Move.LINK: Color(0.8, 0.4, 1.0),
+    Move.CLIMB: Color(1.0, 0.5, 0.8),
     Move.OPEN: Color(0.3, 1.0, 0.3),
 }
 _VELOCITY, _TROUBLE = Color(1.0, 1.0, 1.0), Color(1.0, 0.2, 0.2)

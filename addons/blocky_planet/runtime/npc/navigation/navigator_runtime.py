@@ -136,7 +136,8 @@ class NavigatorRuntime(Member):
             self._measured_at = self.crowd.now
             self._measure(self.crowd)
         profile = self.node.profile or (self._evaluator.profile if self._evaluator else None)
-        return abilities_of(profile, self._measures.body, floats=self._floats)
+        abilities = abilities_of(profile, self._measures.body, floats=self._floats)
+        return abilities._replace(can_climb=self._is_character and self.body.climb_speed > 0)
 
     def goal(self) -> Vector3:
         """Where it should get to, as the planet has it now."""
