@@ -3,13 +3,16 @@
 from benchmarks.engine import run_in_engine
 from benchmarks.figures import Figure
 
+_GROUNDS = {"steps": "courses that have only steps of one block", "any": "any dry courses"}
+
 
 def measure() -> list[Figure]:
-    result = run_in_engine("drive_rovers.gd")
-    smooth, plain = result["smooth"], result["plain"]
-    what = f"Of {sum(plain['ends'].values())} rovers on smoothed colliders, against plain ones: "
-    figures = [
-        Figure(f"rovers_{end}", f"{what}those {end}", smooth["ends"][end], plain["ends"][end], "rovers")
-        for end in ("flipped", "stuck")
-    ]
-    return [*figures, Figure("rover_metres", f"{what}the median way", smooth["metres"], plain["metres"], "m")]
+    result, figures = run_in_engine("drive_rovers.gd"), []
+    for ground, courses in _GROUNDS.items():
+        smooth, plain = result[f"{ground} smooth"], result[f"{ground} plain"]
+        for end in ("flipped", "stuck"):
+            what = (
+                f"Rovers {end} on {sum(plain.values())} {courses}, with smoothed colliders against plain ones"
+            )
+            figures.append(Figure(f"rovers_{end}_on_{ground}", what, smooth[end], plain[end], "rovers"))
+    return figures

@@ -53,6 +53,11 @@ void vertex() {
 	ambient = unlit.rgb;
 	moonlit = unlit.a;
 	haze = haze_between((planet_from_world * vec4(CAMERA_POSITION_WORLD, 1.0)).xyz, up, dot(up, to_sun));
+#ifdef WAVE_TIME
+	// Water steps back along the line of sight, so that it loses to the face of a shape that lies in its surface.
+	vec3 from_eye = VERTEX - (CAMERA_POSITION_WORLD - MODEL_MATRIX[3].xyz) * mat3(MODEL_MATRIX);
+	VERTEX += from_eye * min(0.003, 0.06 / max(length(from_eye), 1.0));
+#endif
 	// So far away, blocks would shimmer and fight for depth. A whole chunk shrinks to a point.
 	if (distance(MODEL_MATRIX[3].xyz, MAIN_CAM_INV_VIEW_MATRIX[3].xyz) > block_reach + CHUNK_MARGIN) {
 		VERTEX = vec3(0.0);

@@ -114,7 +114,7 @@ class CollisionMesher:
             self._found |= {key: solid for key, solid in ended.result().items() if key in self._sought}
 
     def _find(self, mesher: Mesher, keys: list[int]) -> dict[int, CollisionMesh]:
-        found = {}
+        found: dict[int, CollisionMesh] = {}
         for start in range(0, len(keys), BATCH_CHUNKS):
             some = np.array(keys[start : start + BATCH_CHUNKS], np.int64)
             shapes, boxes = self._shapes.find(some, mesher.gather(some))
