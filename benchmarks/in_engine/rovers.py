@@ -1,4 +1,4 @@
-"""Rovers that hold a straight course over natural ground, each once on plain and once on smoothed colliders."""
+"""Rovers that hold a straight course over natural ground, on plain and on smoothed colliders."""
 
 import json
 from collections import Counter

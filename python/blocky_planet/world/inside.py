@@ -27,10 +27,13 @@ def are_solid(planet: World, points: Floats) -> Flags:
 
 
 def solid_cells(planet: World, points: Floats) -> set[Cell]:
-    """Returns the solid cells that hold any of the points."""
+    """Returns the cells of solid blocks that hold any of the points, whether in a shape's boxes or not."""
     batch = new_batch(points, np.tile((0.0, 1.0, 0.0), (len(points), 1)), np.zeros(len(points)))
     layout, stops, top = planet.grid.layout, planet.library.solid, planet.editor.empty_above
-    planet.store.run(lambda table: advance_rays(layout, table, stops, top, batch))
+    no_boxes = np.zeros((len(stops), 2), np.int64)
+    planet.store.run(
+        lambda table: advance_rays(layout, table._replace(box_spans=no_boxes), stops, top, batch)
+    )
     return set(map(tuple, batch.cells[batch.states == HIT, 0].tolist()))
 
 

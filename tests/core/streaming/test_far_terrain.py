@@ -29,6 +29,7 @@ class Screen:
     def __init__(self, planet):
         colors = np.full((len(planet.library.names), 3), 0.1)
         colors[planet.library.id_of("red_wool")] = 1, 0, 0
+        colors[planet.library.kinds == planet.library.kinds[planet.library.id_of("paint")]] = 1
         self.streamer = FarStreamer(planet, colors)
         self.patches, self.layers = {}, set()
 
@@ -183,8 +184,11 @@ def test_craters_and_towers_show_whether_made_before_or_after():
             planet.fill_sphere(tower * radius, 12, "red_wool")
             height, texel = height_and_texel(screen.look_from(eye), tower, 300)
             assert height == pytest.approx(radius + 12, abs=2) and tuple(texel[:3]) == (255, 0, 0)
-        planet.undo()
-        planet.undo()
+        planet.fill_sphere(tower * radius, 12, "paint", {"color": "20c080"})
+        texel = height_and_texel(screen.look_from(eye), tower, 300)[1]
+        assert np.allclose(texel[:3], (0x20, 0xC0, 0x80), atol=8)
+        for _ in range(3):
+            planet.undo()
         assert height_and_texel(screen.look_from(eye), tower, 300)[0] == pytest.approx(untouched, abs=0.6)
 
 

@@ -115,6 +115,17 @@ async def test_a_soft_body_lands_and_comes_out_when_built_over(stage):
     assert 0 < height() < 1.5
 
 
+async def test_a_soft_body_lies_on_the_boxes_of_shapes(stage):
+    planet = with_radial_gravity(add_planet(stage))
+    place = clearing(planet, ASLANT)
+    planet.fill_box(place * Vector3(0, 0.5, 0), Vector3(8, 1, 8), "slab")
+    body, lowest = stage.add(SoftBody3D(), mesh=BoxMesh(), position=place * Vector3(0, 1.7, 0)), 9.0
+    for _ in range(60):
+        await stage.frames()
+        lowest = min(lowest, *((body.get_point_transform(point) * place).y for point in range(8)))
+    assert 0.35 < lowest < 0.65
+
+
 async def test_a_vehicle_stands_on_wheels_that_reach_far_below_it_and_drives(stage):
     planet = add_planet(stage)
     place = clearing(planet, ASLANT)

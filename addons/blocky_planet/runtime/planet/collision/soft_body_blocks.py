@@ -1,5 +1,6 @@
 """Solid blocks beside soft bodies. Under GodotPhysics, those miss any mesh that is off the origin."""
 
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -9,16 +10,26 @@ from addons.blocky_planet.runtime.planet.collision.static_bodies import GroundBo
 from addons.blocky_planet.runtime.planet.collision.tracked import Step
 from addons.blocky_planet.runtime.planet.collision.tracked_bodies import TrackedSoftBody
 from blocky_planet import Planet
+from blocky_planet.blocks.models import CUBE, BlockBox, surface_of
 from blocky_planet.grid.cells import Cell
+from blocky_planet.grid.outlines import RING
+from blocky_planet.util.arrays import Floats
 from blocky_planet.world.inside import solid_cells
 from godot import ConvexPolygonShape3D
 
 _ROUND_A_POINT = np.array(list(product((-0.4, 0.4), repeat=3)))
 _KEEP_STEPS = 30
+# In the order of `Grid.corners`.
+_CORNERS = np.array([(x, y, z) for y in (0, 1) for x, z in RING])
+
+
+@lru_cache(maxsize=1024)
+def _points_of(box: BlockBox) -> Floats:
+    return np.array(sorted({corner for quad in surface_of([box]) for corner in quad.corners}))
 
 
 class SoftBodyBlocks:
-    """Keeps a box collider in each block beside a soft body."""
+    """Keeps convex colliders in each block beside a soft body."""
 
     def __init__(self, planet: Planet, bodies: GroundBodies) -> None:
         self._planet, self._bodies = planet, bodies
@@ -44,11 +55,16 @@ class SoftBodyBlocks:
         self._drop(list(self._placed))
 
     def _place(self, cell: Cell, key: int) -> Placed:
-        grid, shape = self._planet.grid, ConvexPolygonShape3D()
-        corners = grid.corners(grid.address_of(cell))
+        planet, shapes = self._planet, []
+        corners = planet.grid.corners(planet.grid.address_of(cell))
         x, y, z = corners[0].round().tolist()
-        shape.set_points((corners - (x, y, z)).astype(np.float32))
-        return self._bodies.add(key, (x, y, z), [shape])
+        # An edit on another thread may have made it air just now.
+        variant = planet.library.variant_of(planet.id_at(cell))
+        for box in ((variant and variant.model) or CUBE).boxes:
+            shares = 1 - np.abs(_points_of(box)[:, None] - _CORNERS)
+            shapes.append(shape := ConvexPolygonShape3D())
+            shape.set_points((shares.prod(axis=2) @ corners - (x, y, z)).astype(np.float32))
+        return self._bodies.add(key, (x, y, z), shapes)
 
     def _drop(self, cells: list[Cell]) -> None:
         for cell in cells:
