@@ -47,13 +47,13 @@ _BENCHMARKS = {
     "npcs": npcs.measure,
     "far_targets": far_targets.measure,
     "frames": frames.measure,
-    "collapse": collapse.measure,
     "system": system.measure,
     "radius": radius.measure,
     "warm_start": warm_start.measure,
 }
 # Too slow for every run.
 _ON_REQUEST = {
+    "collapse": collapse.measure,
     "compile": first_compile.measure,
     "linked": linked_kernels.measure,
     "vehicles": vehicles.measure,

@@ -35,8 +35,14 @@ async def test_a_blast_pushes_by_distance_mass_and_power(stage):
     assert 6 < near < 15 and 0.2 < heavy < 1 and 0.3 * near < far < 0.7 * near and beyond == 0
     assert abs((await speeds(8, 1))[0] - near / 2) < 0.1 and abs((await speeds(16, 2))[0] - near * 2) < 0.1
     assert (await speeds(1e6, 1))[0] < 50 and not any(await speeds(16, 0))
+    planet.blast_push, new = 1, add_crate(stage, places[0] + ways[2] * 1.5, 2000, gravity_scale=0.0)
+    planet.blast(center, 4)
+    await stage.frames(2)
+    assert 0.2 < new.linear_velocity.length() < 1
+    new.free()
     assert frozen.position.is_equal_approx(center)
-    planet.blast_push, bone = 1, add_ragdoll(stage, center + ways[0] * 2)
+    crates[0].free()
+    bone = add_ragdoll(stage, center + ways[0] * 2)
     await stage.frames(2)
     planet.blast(center, 4)
     await stage.frames(2)
@@ -51,7 +57,8 @@ async def test_a_blast_throws_what_it_cuts_off_and_what_is_falling(stage):
     planet.blast(yard.at(1, 9, 0), 2.2)
     piece = await until_falling(stage, yard)
     await stage.frames(2)
-    assert (speed := piece.linear_velocity.dot(way)) > 0.5
+    speed = piece.linear_velocity.dot(way)
+    assert 0.5 < speed < 5
     planet.blast(piece.global_position + way * 2, 2, 100)
     await stage.frames(2)
     assert piece.linear_velocity.dot(way) < -speed

@@ -14,6 +14,7 @@ _FASTEST = 50.0
 # Bodies are thrown a little upwards, or the ground would stop them at once.
 _LIFT = 0.4
 _LARGEST_BODY = 64.0
+_VELOCITY = PhysicsServer3D.BODY_STATE_LINEAR_VELOCITY
 
 
 class Blast(NamedTuple):
@@ -40,4 +41,6 @@ class Blast(NamedTuple):
         speed *= 1 - gap / (_REACH_IN_RADII * self.radius)
         middle = place * box.get_center()
         way = center.direction_to(middle) + planet.global_position.direction_to(middle) * _LIFT
-        PhysicsServer3D.body_apply_central_impulse(body.get_rid(), way.normalized() * (speed * body.mass))
+        # Not an impulse, since GodotPhysics takes a new body for one of 1 kg until its first step.
+        velocity = PhysicsServer3D.body_get_state(body.get_rid(), _VELOCITY)
+        PhysicsServer3D.body_set_state(body.get_rid(), _VELOCITY, velocity + way.normalized() * speed)

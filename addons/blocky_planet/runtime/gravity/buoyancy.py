@@ -24,6 +24,8 @@ _DRAG, _SPIN_DRAG = 5.0, 3.0
 _NEAR = 2.0
 _STEPS_TO_DRY = 30
 _NOTICEABLE_SHARE = 0.02
+# GodotPhysics puts a body that was woken straight back to sleep, unless it moves.
+_WAKING_SPEED = 0.5
 _EIGHTHS = np.indices((2, 2, 2)).reshape(3, -1).T / 2 + 0.25
 
 
@@ -36,6 +38,10 @@ class _Floater:
         self.edges = np.array(tuple(box.size)) / 2
         self.points = tuple(box.position) + _EIGHTHS * 2 * self.edges
         self.share, self.dry_steps = 0.0, 0
+
+    def wake(self, center: Vector3) -> None:
+        self.node.sleeping = False
+        self.node.linear_velocity = center.direction_to(self.node.global_position) * _WAKING_SPEED
 
     def is_here(self) -> bool:
         return bool(self.node) and self.node.is_inside_tree()
@@ -69,7 +75,7 @@ class Buoyancy:
         if is_after_edit and (sleepers := [*self._asleep.values()]):
             for floater, shares in zip(sleepers, self._measure(sleepers)[1], strict=True):
                 if abs(shares.mean() - floater.share) > _NOTICEABLE_SHARE:
-                    floater.node.sleeping = False
+                    floater.wake(self._node.global_position)
         for identity in [key for key, it in self._asleep.items() if not it.node.sleeping]:
             self._awake[identity] = self._asleep.pop(identity)
         self._follow_steps()
