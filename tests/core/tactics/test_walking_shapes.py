@@ -147,6 +147,7 @@ def is_plain_floor(shapes, place, height):
 
 
 @pytest.mark.parametrize("seam", SEAMS)
+@pytest.mark.slow
 def test_places_and_paths_match_the_reference(seam):
     level, direction = SEAMS[seam]
     planet, center, random = flat_planet(level), unit(direction) * level, np.random.default_rng(len(seam))

@@ -103,30 +103,35 @@ def floor_heights(library: BlockLibrary) -> Floats:
     return heights
 
 
-@inner
+@inline
 def _top_at(digger: Digger, cell: Cell) -> float:
     top: float = digger.tops[read_block(digger.layout, digger.table, cell)]
     return top
 
 
-@inner
+@inline
 def _cost_at(digger: Digger, cell: Cell) -> float:
     cost: float = digger.costs[read_block(digger.layout, digger.table, cell)]
     return cost
 
 
-@inner
+@inline
 def _is_held_up(digger: Digger, floor: int) -> bool:
     sector, shell, x, layer, z = unpack(floor)
     down = shell - shell_of_layer(digger.layout, layer - 1)
     return _top_at(digger, (sector, shell - down, x >> down, layer - 1, z >> down)) == 1
 
 
+@inline
+def _is_on_slab(digger: Digger, floor: int) -> bool:
+    return 0 < _top_at(digger, unpack(floor)) < MOST_RAISED
+
+
 @inner
-def _box_of(digger: Digger, floor: int) -> tuple[int, float]:
+def _box_of(layout: Layout, radius: float, floor: int) -> tuple[int, float]:
     """How many columns the body needs to each side of its own, and how wide one is."""
-    width = min(width_at(digger.layout, floor, 0, 0.5), width_at(digger.layout, floor, 1, 0.5))
-    return max(math.ceil((digger.gait.radius + _SPARE) / width - 0.5), 0), width
+    width = min(width_at(layout, floor, 0, 0.5), width_at(layout, floor, 1, 0.5))
+    return max(math.ceil((radius + _SPARE) / width - 0.5), 0), width
 
 
 @inner
@@ -134,11 +139,14 @@ def _clear_box(
     digger: Digger, floor: int, layers: tuple[int, int], other: int, count: int
 ) -> tuple[float, int]:
     """Lists the blocks in a floor's box from the top down, but for those in the box of the `other` floor."""
-    layout, span, total = digger.layout, _box_of(digger, floor)[0], 0.0
+    layout, radius, total = digger.layout, digger.gait.radius, 0.0
+    span = _box_of(layout, radius, floor)[0]
     sector, shell, x, own_layer, z = unpack(floor)
     other_sector, other_shell, other_x, other_layer, other_z = unpack(other)
     other_span = (
-        _box_of(digger, other)[0] if other != floor and (other_sector, other_shell) == (sector, shell) else -1
+        _box_of(layout, radius, other)[0]
+        if other != floor and (other_sector, other_shell) == (sector, shell)
+        else -1
     )
     for layer in range(layers[1] - 1, layers[0] - 1, -1):
         up = shell_of_layer(layout, layer) - shell
@@ -161,12 +169,13 @@ def _clear_box(
 
 
 @inner
-def _clear_move(digger: Digger, start: int, end: int, is_dug_out: bool) -> tuple[float, int]:
+def _clear_move(
+    digger: Digger, start: int, end: int, is_dug_out: bool, is_on_slab: bool
+) -> tuple[float, int]:
     """The cost and the number of the blocks in a move's way. `is_dug_out` says that the start has none."""
     first, last, headroom = unpack(start)[3], unpack(end)[3], digger.gait.headroom
     # A body that stands on a slab keeps that, and needs more room over its head.
-    if not is_dug_out and 0 < _top_at(digger, unpack(start)) < MOST_RAISED:
-        first += 1
+    first += is_on_slab
     top = max(first, last) + headroom
     # A literal count would have `_clear_box` compiled twice.
     at_start, count = _clear_box(digger, start, (first + headroom * is_dug_out, top), start, min(first, 0))
@@ -184,7 +193,7 @@ def list_blocks(digger: Digger, start: Triple, end: Triple, middles: Floats) -> 
         pack(cell_towards(layout, start, layer_of(start))),
         pack(cell_towards(layout, end, layer_of(end))),
     )
-    cost, count = _clear_move(digger, first, last, len(middles) < 0)
+    cost, count = _clear_move(digger, first, last, len(middles) < 0, _is_on_slab(digger, first))
     for row in range(count):
         store_row(middles, row, cell_center(layout, unpack(digger.blocks[row])))
     return count if cost < math.inf and _is_held_up(digger, last) else -1
@@ -199,10 +208,10 @@ def node_at(graph: Graph, feet: Triple) -> int:
 
 
 @inner
-def _are_stacked(digger: Digger, floor: int, other: int) -> bool:
+def _are_stacked(layout: Layout, radius: float, floor: int, other: int) -> bool:
     """Whether the box of the lower of two floors reaches into the column of the upper."""
     lower, upper = (floor, other) if unpack(floor)[3] < unpack(other)[3] else (other, floor)
-    (sector, _, x, layer, z), (span, width), layout = unpack(lower), _box_of(digger, lower), digger.layout
+    (sector, _, x, layer, z), (span, width) = unpack(lower), _box_of(layout, radius, lower)
     cell = cell_towards(layout, middle_of(layout, upper), layer)
     if cell[0] == sector:
         return max(abs(cell[2] - x), abs(cell[4] - z)) <= span
@@ -211,7 +220,7 @@ def _are_stacked(digger: Digger, floor: int, other: int) -> bool:
 
 @inner
 def _undermines(
-    digger: Digger, graph: Graph, search: GraphSearch, aim: Aim, dug: Flags, node: int, end: int, is_dug: bool
+    graph: Graph, search: GraphSearch, aim: Aim, dug: Flags, node: int, end: int, is_dug: bool
 ) -> bool:
     """Whether a move from a node clears what holds up an earlier floor, or ends on what has been cleared.
 
@@ -221,7 +230,7 @@ def _undermines(
     goal, headroom = graph.floors[aim.goal], graph.gait.headroom
     above_goal = unpack(end)[3] - unpack(goal)[3]
     is_by_goal = above_goal != 0 and -headroom - 1 <= above_goal <= headroom + graph.gait.drop
-    if is_dug and is_by_goal and _are_stacked(digger, goal, end):
+    if is_dug and is_by_goal and _are_stacked(graph.layout, graph.gait.radius, goal, end):
         return True
     may_take_lid = False
     layer = after = unpack(end)[3]
@@ -231,7 +240,7 @@ def _undermines(
         parent, own = int(search.parents[node]), unpack(graph.floors[node])[3]
         own_top = max(own, after, unpack(graph.floors[parent])[3]) + headroom
         is_near = (layer < own <= top and (dug[node] or not may_take_lid)) or own < layer <= own_top
-        if is_dug and is_near and _are_stacked(digger, graph.floors[node], end):
+        if is_dug and is_near and _are_stacked(graph.layout, graph.gait.radius, graph.floors[node], end):
             return True
         node, after, may_take_lid = parent, own, end == goal
         if node == NOWHERE:
@@ -300,13 +309,14 @@ def dig_way(
             search.counts[LAST] = node
             return FOUND
         floor, here = graph.floors[node], load_row(graph.middles, node)
-        span = _box_of(digger, floor)[0]
+        span = _box_of(graph.layout, gait.radius, floor)[0]
+        is_on_slab = is_on_shape and not dug[node] and _is_on_slab(digger, floor)
         for way in range(MOVES if is_floor else 0):
             target, walked = int(graph.moves[node, way]), float(search.walked[node] + graph.costs[node, way])
             if walked < search.walked[target] and not search.closed[target]:
                 there = load_row(graph.middles, target)
                 if _is_within(limits, aim, there, walked) and not _undermines(
-                    digger, graph, search, aim, dug, node, graph.floors[target], not by_digging
+                    graph, search, aim, dug, node, graph.floors[target], not by_digging
                 ):
                     dug[target] = False
                     reach(graph, search, aim, node, target, walked)
@@ -322,7 +332,7 @@ def dig_way(
                     or (rise < -1 and _cost_at(digger, unpack(end)) > 0)
                 ):
                     continue
-                cost, count = _clear_move(digger, floor, end, dug[node])
+                cost, count = _clear_move(digger, floor, end, dug[node], is_on_slab)
                 there = middle_of(graph.layout, end)
                 walked = search.walked[node] + distance_between(here, there) + cost
                 is_plain_walk = count == 0 and is_floor and not dug[node]
@@ -331,7 +341,7 @@ def dig_way(
                 target = node_for(graph, end)
                 if not walked < search.walked[target] - 1e-3 or search.closed[target]:
                     continue
-                if _undermines(digger, graph, search, aim, dug, node, end, by_digging):
+                if _undermines(graph, search, aim, dug, node, end, by_digging):
                     continue
                 if not (len(props.table) and _meets_prop(props, gait, here, there)):
                     dug[target] = True
