@@ -119,8 +119,10 @@ _PANE_STATES: dict[str, dict[str, Any]] = {
     }
     for arms in itertools.product((False, True), repeat=len(SIDES))
 }
+_STEP_COLORS = {"paint_slab": 64, "paint_stairs": 32}
 _SHAPES = [
     *(block for prefix, cube in _STEP_STUFFS.items() for block in _steps(prefix, cube)),
+    *(replace(block, colors=_STEP_COLORS[block.name]) for block in _steps("paint_", "paint")[:2]),
     _cut(
         "door",
         "planks",

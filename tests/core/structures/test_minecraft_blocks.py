@@ -81,8 +81,10 @@ def test_every_standard_block_is_saved_as_one_of_minecrafts(tmp_path):
 
 def test_other_blocks_get_stand_ins_of_their_shape_and_colour_and_one_warning():
     expected = {
-        "birch_stairs[facing=west,half=bottom,shape=straight,waterlogged=true]": "stairs[facing=west]",
-        "nether_brick_slab[type=top]": "brick_slab[half=top]",
+        "jungle_stairs[facing=west,half=bottom,shape=straight,waterlogged=true]": "stairs[facing=west]",
+        "nether_brick_slab[type=top]": "paint_slab[color=2c161a,half=top]",
+        "dark_oak_stairs[facing=east]": "paint_stairs[color=432b14,facing=east]",
+        "red_bed[part=head]": "paint_slab[color=a12723]",
         "iron_door[facing=east,half=lower,powered=true]": "door[facing=east]",
         "mossy_stone_brick_wall[north=tall]": "wall[north=true]",
         "stripped_birch_wood[axis=x]": "log[axis=x]",
@@ -104,7 +106,7 @@ def test_other_blocks_get_stand_ins_of_their_shape_and_colour_and_one_warning():
         "oak_stairs[facing=up,half=]": "stairs",
         "somemod:gizmo": "stone",
     }
-    with pytest.warns(UserWarning, match="stairs for birch_stairs") as caught:
+    with pytest.warns(UserWarning, match="stairs for jungle_stairs") as caught:
         structure = load(list(expected))
     assert len(caught) == 1 and caught[0].filename == __file__
     assert names_of(structure) == list(expected.values())

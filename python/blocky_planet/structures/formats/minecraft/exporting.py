@@ -14,10 +14,21 @@ def _dyed(colors_by_dye: dict[str, str], suffix: str) -> dict[str, str]:
     return {f"{dye}_{suffix}": color for dye, color in colors_by_dye.items()}
 
 
+def _of_stuffs(shape: str) -> dict[str, str]:
+    return {f"{stuff}_{shape}": colors.color_of(stuff) for stuff in _STEP_STUFFS.split()}
+
+
+_STEP_STUFFS = """
+    spruce birch acacia dark_oak mangrove cherry bamboo crimson warped quartz diorite andesite purpur
+    prismarine dark_prismarine red_sandstone end_stone_brick nether_brick red_nether_brick blackstone
+    cobbled_deepslate deepslate_tile waxed_cut_copper waxed_exposed_cut_copper waxed_weathered_cut_copper
+    waxed_oxidized_cut_copper
+"""
 _BY_COLOR = {
     "paint": _dyed(colors.CONCRETE, "concrete")
     | _dyed(colors.TERRACOTTA, "terracotta")
     | _dyed(colors.WOOL, "wool"),
+    **{f"paint_{shape}": _of_stuffs(shape) for shape in ("slab", "stairs")},
     "wool": _dyed(colors.WOOL, "wool"),
     "carpet": _dyed(colors.WOOL, "carpet"),
     "glass": _dyed(colors.GLASS, "stained_glass"),
@@ -27,6 +38,8 @@ _NEAREST = {
     **{name.replace("stairs", "ramp"): theirs for name, theirs in THEIR_NAMES.items() if "stairs" in name},
     **dict.fromkeys(WATER_LEVELS, "water"),
     "paint": "white_concrete",
+    "paint_slab": "quartz_slab",
+    "paint_stairs": "quartz_stairs",
     "wool": "white_wool",
     "carpet": "white_carpet",
     "snowy_grass": "grass_block",

@@ -3,14 +3,14 @@
 from blocky_planet.blocks import states
 from blocky_planet.blocks.standard import STANDARD_BLOCKS
 from blocky_planet.structures.formats.minecraft.clues import Clues
-from blocky_planet.structures.formats.minecraft.colors import OUR_COLORS, color_of, difference, nearest
+from blocky_planet.structures.formats.minecraft.colors import OUR_COLORS, color_of, difference
 
 # Whatever is not a plain cube. Nothing that one can walk through in Minecraft gets a solid answer.
 _SHAPES = Clues(
     [
         ("air", "air barrier =light structure+void moving+piston sign banner button lever tripwire"),
         ("stairs", "stairs"),
-        ("slab", "slab"),
+        ("slab", "slab bed"),
         ("ramp", "ramp"),
         ("trapdoor", "trapdoor"),
         ("door", "door"),
@@ -63,7 +63,7 @@ _STUFFS = Clues(
         ("lamp[color=d3ebd0]", "verdant"),
         ("lamp[color=f0e0ee]", "pearlescent"),
         ("lamp", "lamp lantern glowstone froglight"),
-        ("wool", "cherry+leaves wool bed"),
+        ("wool", "cherry+leaves wool"),
         ("pine_leaves", "spruce+leaves"),
         ("leaves", "leaves"),
         ("log", "stripped"),
@@ -99,7 +99,6 @@ _STEP_PREFIXES = {
     "stone_bricks": "stone_brick_",
     "sandstone": "sandstone_",
 }
-_MINERAL_STEPS = {name: OUR_COLORS[name] for name in _STEP_PREFIXES if name != "planks"}
 # A block of ours that is this near in colour is better than paint, since it has a texture.
 _NEAR_ENOUGH = 0.04
 
@@ -108,7 +107,7 @@ def stand_in(name: str) -> str:
     """The full name of the standard block that is most like one that we lack, going by its name's words."""
     shape = _SHAPES.answer(name)
     if shape in _STEPS:
-        return _step_prefix(name) + shape
+        return _step(name, shape)
     if shape in ("pane", "carpet"):
         return _colored(shape, name)
     return _cube(name) if shape in ("cube", "") else shape
@@ -144,13 +143,17 @@ def _cube(name: str) -> str:
     if stuff in ("glass", "wool"):
         return _colored(stuff, name)
     if stuff in ("", "paint", *OUR_COLORS) and color:
-        is_near = stuff in OUR_COLORS and difference(color, OUR_COLORS[stuff]) < _NEAR_ENOUGH
-        return stuff if is_near else _colored("paint", name)
+        return stuff if _is_near(color, stuff) else _colored("paint", name)
     return stuff or "stone"
 
 
-def _step_prefix(name: str) -> str:
-    stuff, color = _STUFFS.answer(name), color_of(name)
-    if stuff in _STEP_PREFIXES:
-        return _STEP_PREFIXES[stuff]
-    return _STEP_PREFIXES[nearest(color, _MINERAL_STEPS) if color else "stone"]
+def _step(name: str, shape: str) -> str:
+    """It matches the whole block of the same stuff. No ramp can be painted."""
+    stuff, color = _STUFFS.answer(name).removeprefix("mossy_"), color_of(name)
+    if stuff in _STEP_PREFIXES and (shape == "ramp" or not color or _is_near(color, stuff)):
+        return _STEP_PREFIXES[stuff] + shape
+    return _colored(f"paint_{shape}", name) if color and shape != "ramp" else f"stone_{shape}"
+
+
+def _is_near(color: str, stuff: str) -> bool:
+    return stuff in OUR_COLORS and difference(color, OUR_COLORS[stuff]) < _NEAR_ENOUGH
