@@ -14,7 +14,7 @@ from blocky_planet.grid.chunks import CHUNK_VOLUME
 from blocky_planet.grid.facing import EDGE_TURNS
 from blocky_planet.grid.steps import walk_from
 from blocky_planet.jit.decorators import kernel
-from blocky_planet.structures.formats.contents import Index
+from blocky_planet.structures.formats.contents import VOID, Index, is_block
 from blocky_planet.structures.formats.minecraft import stand_in
 from blocky_planet.structures.overlay import (
     AIR_RANK,
@@ -81,6 +81,7 @@ def overlay_of(
     marks = marks_of(planet.library, pose.turns + EDGE_TURNS[pose.cell[0]])[ids]
     if not air:
         marks[np.equal(ids, AIR)] = 0
+    marks[[name == VOID for name in structure.contents.palette]] = 0
     return lay_out(planet.grid.layout, pose, structure.contents.cells, marks)
 
 
@@ -99,7 +100,8 @@ def ids_of(library: BlockLibrary, structure: Structure) -> list[int]:
         _stand_ins(library, structure),
         library.nearest_id if structure.is_from_file else library.id_of,
     )
-    return [find(stand_ins.get(plain_name(name), name)) for name in structure.contents.palette]
+    names = structure.contents.palette
+    return [AIR if name == VOID else find(stand_ins.get(plain_name(name), name)) for name in names]
 
 
 def _stand_ins(library: BlockLibrary, structure: Structure) -> dict[str, str]:
@@ -110,9 +112,10 @@ def _stand_ins(library: BlockLibrary, structure: Structure) -> dict[str, str]:
 
 def _check_height(grid: Grid, structure: Structure, layer: int) -> None:
     bottom, cells = layer - structure.origin[1], structure.contents.cells
-    if cells[:, grid.ceiling - bottom :].any():
+    counts = is_block(structure.contents)
+    if counts[cells[:, grid.ceiling - bottom :]].any():
         raise BlockyPlanetError(f"here the structure would rise through the ceiling, at {grid.ceiling} m")
-    if cells[:, : max(0, -bottom)].any():
+    if counts[cells[:, : max(0, -bottom)]].any():
         raise BlockyPlanetError("here the structure would reach below the planet's centre")
 
 

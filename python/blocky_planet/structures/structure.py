@@ -11,7 +11,15 @@ from blocky_planet import checks
 from blocky_planet.blocks.states import FULL_NAME, plain_name
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.structures.formats import files
-from blocky_planet.structures.formats.contents import MAX_FRAME, MAX_NAMES, Contents, Index, check_size, tidy
+from blocky_planet.structures.formats.contents import (
+    MAX_FRAME,
+    MAX_NAMES,
+    Contents,
+    Index,
+    check_size,
+    is_block,
+    tidy,
+)
 from blocky_planet.structures.formats.files import FilePath
 
 _NAMES_IN_A_WARNING = 12
@@ -72,7 +80,7 @@ class Structure:
     @property
     def block_count(self) -> int:
         """How many of its blocks are not air."""
-        return int(np.count_nonzero(self.contents.cells))
+        return int(np.count_nonzero(is_block(self.contents)[self.contents.cells]))
 
     @property
     def frame_count(self) -> int:

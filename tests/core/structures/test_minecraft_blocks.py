@@ -45,7 +45,7 @@ PASSABLE = """
     weeping_vines twisting_vines glow_lichen sculk_vein redstone_wire redstone_wall_torch tripwire
     wheat carrots potatoes beetroots nether_wart attached_melon_stem pumpkin_stem sugar_cane sweet_berry_bush
     snow[layers=1] snow[layers=3] powder_snow cobweb fire soul_fire lava nether_portal end_portal end_gateway
-    light structure_void dark_oak_sapling bamboo_sapling mangrove_propagule brown_mushroom crimson_fungus
+    light dark_oak_sapling bamboo_sapling mangrove_propagule brown_mushroom crimson_fungus
     warped_roots hanging_roots nether_sprouts dead_tube_coral_wall_fan fire_coral kelp_plant tall_seagrass
     bubble_column pink_petals spore_blossom small_dripleaf big_dripleaf_stem torchflower_crop pitcher_plant
     lily_of_the_valley wither_rose large_fern frogspawn moving_piston scaffolding moss_carpet

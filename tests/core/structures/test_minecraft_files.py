@@ -5,7 +5,7 @@ import gzip
 import numpy as np
 import pytest
 
-from blocky_planet import Structure
+from blocky_planet import Planet, Structure
 from core.structures.loaded import blocks_of
 from core.structures.structure_files import (
     litematic,
@@ -59,13 +59,32 @@ def test_a_structure_block_lists_its_blocks_in_any_order():
     states, numbers, expected = random_box(40, (40, 30, 31))
     places = np.random.default_rng(1).permutation(np.argwhere(numbers)).tolist()
     data = structure_nbt(numbers.shape, states, {tuple(at): int(numbers[*at]) for at in places})
-    assert np.array_equal(names_of(data, "a.nbt"), expected)
+    assert np.array_equal(Structure.from_bytes(data, "a.nbt").to_array(), expected)
 
 
 def test_the_first_of_several_palettes_is_taken_and_voids_are_air():
     palettes = [[palette_entry(name), palette_entry("structure_void")] for name in ("sand", "stone")]
     data = structure_nbt((3, 1, 1), [], {(0, 0, 0): 1, (2, 0, 0): 0}, palettes=palettes)
     assert blocks_of(data, "a.nbt") == {(2, 0, 0): "sand"}
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.nbt", structure_nbt((1, 3, 1), ["air", "sand"], {(0, 0, 0): 0, (0, 2, 0): 1})),
+        ("a.schem", schem(2, (1, 3, 1), {"air": 0, "structure_void": 1, "sand": 2}, range(3))),
+        ("a.litematic", litematic(*(region((0, 2 * n, 0), (1, 1, 1), ["air", "sand"], [n]) for n in (0, 1)))),
+    ],
+)
+def test_a_void_leaves_the_ground_that_air_clears(name, data, tmp_path):
+    Structure.from_bytes(data, name).save(tmp_path / "a.schem")
+    structure, planet = (
+        Structure.load(tmp_path / "a.schem"),
+        Planet(terrain=lambda at: {"stone": at.height < 0}),
+    )
+    column = [planet.grid.address_at((0.5, 150.5 + y, 0.5)) for y in range(3)]
+    planet.place(structure, column[0], air=True)
+    assert list(map(planet.get_block, column)) == ["air", "stone", "sand"] and structure.block_count == 1
 
 
 def test_the_content_says_which_of_minecrafts_formats_it_is():

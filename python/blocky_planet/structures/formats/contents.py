@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blocky_planet.errors import BlockyPlanetError
-from blocky_planet.util.arrays import Blocks
+from blocky_planet.util.arrays import Blocks, Flags
 
 Index = tuple[int, int, int]
+
+VOID = "air[void=true]"
+"""Air that leaves what is there, even where other air clears it."""
 
 MAX_BYTES = 128 << 20
 MAX_SIDE = 2048
@@ -59,6 +62,11 @@ def check_frame(frame: int, count: int) -> None:
     if frame >= count:
         held = f"its frames are 0 to {count - 1}" if count > 1 else "it is not an animation"
         raise BlockyPlanetError(f"it has no frame {frame}: {held}")
+
+
+def is_block(contents: Contents) -> Flags:
+    """For each name of the palette, whether it is more than air."""
+    return np.array([name not in ("air", VOID) for name in contents.palette])
 
 
 def bottom_middle(size: Sequence[int]) -> Index:

@@ -9,12 +9,18 @@ from numpy.typing import NDArray
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.structures.formats.contents import MAX_VOLUME, Contents, check_numbers, check_size
 from blocky_planet.structures.formats.minecraft.importing import translate
-from blocky_planet.structures.formats.minecraft.states import AIR, check_palette, read_palette
+from blocky_planet.structures.formats.minecraft.states import (
+    STRUCTURE_VOID,
+    check_palette,
+    parse_state,
+    read_palette,
+)
 from blocky_planet.structures.formats.nbt import Compound, List
 from blocky_planet.util.arrays import Blocks
 
 MAX_REGIONS = 10_000
 _VERSIONS = range(1, 8)
+_AIR = repr(parse_state("air"))
 _NUMBERS_AT_ONCE = 1 << 16
 
 
@@ -25,7 +31,7 @@ class _Region(NamedTuple):
 
 
 def read_litematic(root: Compound) -> Contents:
-    """Where regions overlap, the later one's blocks win, but not its air."""
+    """Where regions overlap, the later one's blocks win, but not its air. Between them is void."""
     if (version := root.need("Version", int)) not in _VERSIONS:
         raise BlockyPlanetError(f"Litematica version {version} is not supported, only 1 to {_VERSIONS[-1]}")
     regions = _find_regions(root.need("Regions", Compound))
@@ -35,7 +41,7 @@ def read_litematic(root: Compound) -> Contents:
     if sum(math.prod(region.size) for region in regions) > MAX_VOLUME:
         raise BlockyPlanetError(f"its regions have more than the limit of {MAX_VOLUME:,} blocks")
 
-    cells, states, numbers = np.zeros(size, np.uint16), [AIR], {repr(AIR): 0}
+    cells, states, numbers = np.zeros(size, np.uint16), [STRUCTURE_VOID], {repr(STRUCTURE_VOID): 0}
     for region in regions:
         palette = read_palette(region.tags.need("BlockStatePalette", List))
         for state in palette:
@@ -47,7 +53,8 @@ def read_litematic(root: Compound) -> Contents:
         own = np.array([numbers[repr(state)] for state in palette], np.uint16)[own]
         own = own.reshape(height, depth, width).transpose(2, 0, 1)
         x, y, z = region.low - low
-        np.copyto(cells[x : x + width, y : y + height, z : z + depth], own, where=own > 0)
+        part = cells[x : x + width, y : y + height, z : z + depth]
+        np.copyto(part, own, where=(part == 0) | ((own > 0) & (own != numbers.get(_AIR, 0))))
     return translate(cells, states, data_version=root.get("MinecraftDataVersion", int))
 
 

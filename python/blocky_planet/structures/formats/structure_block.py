@@ -5,12 +5,12 @@ import numpy as np
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.structures.formats.contents import Contents, check_numbers, check_size
 from blocky_planet.structures.formats.minecraft.importing import translate
-from blocky_planet.structures.formats.minecraft.states import AIR, read_palette
+from blocky_planet.structures.formats.minecraft.states import STRUCTURE_VOID, read_palette
 from blocky_planet.structures.formats.nbt import Compound, List
 
 
 def read_structure_block(root: Compound) -> Contents:
-    """A position that is not listed is a structure void, and becomes air."""
+    """A position that is not listed is a structure void."""
     size = root.need_point("size")
     check_size(size)
     palette = read_palette(_first_palette(root))
@@ -25,7 +25,7 @@ def read_structure_block(root: Compound) -> Contents:
         count += len(batch)
     if count < len(blocks):
         raise BlockyPlanetError("it is damaged: its blocks tag is of the wrong type")
-    return translate(cells, [*palette, AIR], data_version=root.get("DataVersion", int))
+    return translate(cells, [*palette, STRUCTURE_VOID], data_version=root.get("DataVersion", int))
 
 
 def _first_palette(root: Compound) -> List:

@@ -2,6 +2,7 @@
 
 from blocky_planet.blocks import WATER_LEVELS, states
 from blocky_planet.blocks.states import COLOR, SIDES
+from blocky_planet.structures.formats.contents import VOID
 from blocky_planet.structures.formats.minecraft import colors
 from blocky_planet.structures.formats.minecraft.stand_ins import standard_state
 from blocky_planet.structures.formats.minecraft.states import OUR_NAMESPACE, THEIR_NAMES, THEIR_PROPERTIES
@@ -48,6 +49,8 @@ _NEAREST = {
 
 def their_state(full_name: str) -> str:
     """A standard block becomes the nearest that Minecraft has. Any other keeps its name, in our namespace."""
+    if full_name == VOID:
+        return "minecraft:structure_void"
     name, state = standard_state(full_name)
     theirs = THEIR_NAMES.get(name) or _NEAREST.get(name)
     if theirs is None:

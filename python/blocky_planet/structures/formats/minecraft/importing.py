@@ -1,7 +1,7 @@
 """Turns Minecraft's block states into ours."""
 
 from blocky_planet.blocks import FLOWING_WATER, states
-from blocky_planet.structures.formats.contents import Contents, Index, tidy, used_indices
+from blocky_planet.structures.formats.contents import VOID, Contents, Index, tidy, used_indices
 from blocky_planet.structures.formats.minecraft import colors, old_names
 from blocky_planet.structures.formats.minecraft.neighbors import complete_states
 from blocky_planet.structures.formats.minecraft.stand_ins import stand_in, with_state
@@ -18,7 +18,8 @@ _OURS = {
     **{f"{dye}_{name}": f"{name}[color={colors.WOOL[dye]}]" for dye in DYES for name in ("wool", "carpet")},
     **{f"{dye}_stained_glass": f"glass[color={colors.GLASS[dye]}]" for dye in DYES},
     **{f"{dye}_stained_glass_pane": f"pane[color={colors.GLASS[dye]}]" for dye in DYES},
-    **dict.fromkeys(("cave_air", "void_air", "structure_void"), "air"),
+    **dict.fromkeys(("cave_air", "void_air"), "air"),
+    "structure_void": VOID,
     "wall_torch": "torch[wall=true]",
     **{theirs: ours for ours, theirs in THEIR_NAMES.items()},
 }

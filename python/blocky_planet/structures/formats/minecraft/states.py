@@ -55,7 +55,7 @@ class BlockState(NamedTuple):
     properties: dict[str, str]
 
 
-AIR = BlockState("air", {})
+STRUCTURE_VOID = BlockState("structure_void", {})
 
 
 def parse_state(text: str) -> BlockState:
