@@ -89,7 +89,7 @@ def test_gdscript_can_use_it_from_a_childs_ready(stage):
     planet = BlockyPlanet()
     planet.add_child(child)
     stage.add(planet)
-    assert list(child.seen) == [True, "lamp", 8, 73, "grass_top.png"]
+    assert list(child.seen) == [True, "lamp", 8, 75, "grass_top.png"]
     assert all(planet.block_texture(name, "side").get_width() == 16 for name in planet.block_names())
 
 

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blocky_planet.blocks import AIR, BlockLibrary
+from blocky_planet.blocks import BlockLibrary
 from blocky_planet.errors import BlockyPlanetError
 from blocky_planet.grid import Grid
 from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME
 from blocky_planet.util.arrays import Blocks, Ints, Keys
 from blocky_planet.world.changes import ChangeFeed
-from blocky_planet.world.editing import differences, neighbors
+from blocky_planet.world.editing import differences
 from blocky_planet.world.editing.events import BlockEdit
+from blocky_planet.world.editing.following import Following
 from blocky_planet.world.editing.history import History, Patch
 from blocky_planet.world.editing.shapes import Edit, Paint
 from blocky_planet.world.records import BlockData, ChunkRecords, Records, Spot
@@ -62,7 +63,7 @@ class BlockEditor:
         self.changes = ChangeFeed()
         self.history = History()
         self.records = ChunkRecords(store, self.changes)
-        self._rules = library.derived(neighbors.rules_of)
+        self._following = Following(grid, library)
         # Blocks with the same number here are solid in the same places.
         self._bodies = library.solid * (1 + library.shaped * (1 + library.tables.boxes.spans[:, 0]))
         self._recorded_count = 0
@@ -226,10 +227,8 @@ class BlockEditor:
         after, disturbed = before.copy(), _NO_SPOTS
         paint(keys, after)
         if whole is not None:
-            if len(plants := self._find_uprooted(keys, before, after)):
-                keys, before, after = self._with_chunks_of(plants, keys, before, after)
-                self._uproot(plants, keys, before, after, paint, whole)
-            disturbed = self._find_disturbed(keys, before, after)
+            keys, before, after = self._following.uproot(self.store, (keys, before, after), paint, whole)
+            disturbed = self._following.disturbed(self.store, keys, before, after)
         undo, boxes = np.full_like(before, differences.KEEP), np.empty((len(keys), 6), np.int64)
         changed, reshaped = differences.compare(
             self._grid.layout, self._bodies, keys, before, after, undo, boxes
@@ -240,71 +239,17 @@ class BlockEditor:
             keys, before, keys[painted], after[painted], stale, changed, reshaped, undo[painted], disturbed
         )
 
-    def _find_disturbed(self, keys: Keys, before: Blocks, after: Blocks, room: int = 64) -> Ints:
-        found, layout = np.empty((room, 2), np.int64), self._grid.layout
-        count = self.store.run(
-            lambda table: neighbors.find_disturbed(layout, table, self._rules, keys, (before, after), found)
-        )
-        return found[:count] if count <= room else self._find_disturbed(keys, before, after, count)
-
     def _settle_neighbors(self, job: _Job) -> int:
         """Returns how many blocks that took away. Those can disturb others in turn."""
         removed = 0
         while any(map(len, job.disturbed)):
             spots = np.unique(np.concatenate(job.disturbed), axis=0)
             job.disturbed.clear()
-            removed += self._settle(job, spots)
+            whole, paint, count = self._following.settling(self.store, spots)
+            for start in range(0, len(whole), SMALL_EDIT_CHUNKS):
+                self._commit(job, whole[start : start + SMALL_EDIT_CHUNKS], paint, whole)
+            removed += count
         return removed
-
-    def _settle(self, job: _Job, spots: Ints) -> int:
-        ids, layout = np.empty_like(spots), self._grid.layout
-        self.store.run(lambda table: neighbors.settle(layout, table, self._rules, spots, ids))
-        differs = ids[:, 0] != ids[:, 1]
-        (holders, indices), (old, new) = spots[differs].T, ids[differs].T
-
-        def paint(keys: Keys, blocks: Blocks) -> None:
-            among = np.isin(holders, keys)
-            places = keys.searchsorted(holders[among]), indices[among]
-            blocks[places] = np.where(blocks[places] == old[among], new[among], blocks[places])
-
-        whole = np.unique(holders)
-        for start in range(0, len(whole), SMALL_EDIT_CHUNKS):
-            self._commit(job, whole[start : start + SMALL_EDIT_CHUNKS], paint, whole)
-        return int(np.count_nonzero(new == AIR))
-
-    def _find_uprooted(self, keys: Keys, before: Blocks, after: Blocks) -> Ints:
-        kinds = self._library.solid, self._library.rests
-        # At most every other block is a plant on ground, and four stand on each block of a shell's top.
-        found = np.empty((len(keys) * (CHUNK_VOLUME // 2 + 4 * CHUNK**2), 2), np.int64)
-        count = self.store.run(
-            lambda table: differences.find_uprooted(
-                self._grid.layout, table, kinds, keys, (before, after), found
-            )
-        )
-        return found[:count]
-
-    def _with_chunks_of(
-        self, plants: Ints, keys: Keys, before: Blocks, after: Blocks
-    ) -> tuple[Keys, Blocks, Blocks]:
-        extra = np.setdiff1d(plants[:, 0], keys)
-        blocks = self.store.read(extra)
-        keys = np.concatenate([keys, extra])
-        order = np.argsort(keys)
-        return keys[order], np.concatenate([before, blocks])[order], np.concatenate([after, blocks])[order]
-
-    def _uproot(
-        self, plants: Ints, keys: Keys, before: Blocks, after: Blocks, paint: Paint, whole: Keys
-    ) -> None:
-        """Leaves alone a plant that the edit itself replaces, in this slice or in a later one."""
-        final = after
-        if len(whole) > SMALL_EDIT_CHUNKS:
-            inside = whole[np.minimum(whole.searchsorted(keys), len(whole) - 1)] == keys
-            final, painted = before.copy(), before[inside]
-            paint(keys[inside], painted)
-            final[inside] = painted
-        places = keys.searchsorted(plants[:, 0]), plants[:, 1]
-        left = (final[places] == before[places]) & self._library.rests[before[places]]
-        after[places[0][left], places[1][left]] = AIR
 
 
 def _undoing(ready: _Slice, old_data: BlockData, old_records: Records) -> Patch:

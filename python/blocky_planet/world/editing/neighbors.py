@@ -7,13 +7,14 @@ import numpy as np
 from blocky_planet.blocks import AIR, Attachment, BlockLibrary, Variant
 from blocky_planet.blocks.states import SIDES
 from blocky_planet.grid.cells import Cell, cell_beside
-from blocky_planet.grid.chunks import CHUNK_VOLUME, chunk_size, first_cell, index_of_cell, key_of_cell
+from blocky_planet.grid.chunks import CHUNK, CHUNK_VOLUME, chunk_size, first_cell, index_of_cell, key_of_cell
 from blocky_planet.grid.facing import EDGE_TURNS
 from blocky_planet.grid.layout import Layout
 from blocky_planet.jit.decorators import inline, inner, kernel
+from blocky_planet.jit.simd import differing
 from blocky_planet.util.arrays import Blocks, Flags, Ints, Keys
 from blocky_planet.world.columns import cell_above, cell_below, count_above
-from blocky_planet.world.storage.table import ChunkTable, read_block
+from blocky_planet.world.storage.table import ChunkTable, find_row, read_block
 
 # The ways to a neighbour. The first four are those of SIDES.
 _UP, _DOWN, _NONE = 4, 5, -1
@@ -115,6 +116,22 @@ def _note_round(
     return count
 
 
+@inner
+def _is_near_any(layout: Layout, table: ChunkTable, rules: Rules, foot: Cell) -> bool:
+    """Whether a block that reacts is beside a column, in another chunk. Few are, and this is quick."""
+    found, own = False, key_of_cell(layout, foot)
+    for way in range(4):
+        beside = _towards(layout, foot, way, 0)
+        if key_of_cell(layout, beside) != own:
+            row, run = (
+                max(find_row(layout, table, key_of_cell(layout, beside)), AIR),
+                index_of_cell(layout, beside),
+            )
+            for y in range(CHUNK):
+                found |= rules.reacts[table.pool[row, run + y]]
+    return found
+
+
 @kernel
 def find_disturbed(
     layout: Layout, table: ChunkTable, rules: Rules, keys: Keys, painted: tuple[Blocks, Blocks], found: Ints
@@ -133,12 +150,15 @@ def find_disturbed(
             has_any |= rules.reacts[old[index]] | rules.reacts[new[index]]
         for x in range(size_x):
             for z in range(size_z):
-                if has_any or not (0 < x < size_x - 1 and 0 < z < size_z - 1):
+                foot, run = (sector, shell, first_x + x, floor, first_z + z), x << 8 | z << 4
+                is_rim = not (0 < x < size_x - 1 and 0 < z < size_z - 1)
+                if has_any or (
+                    is_rim and differing(old, run, new, run) != 0 and _is_near_any(layout, table, rules, foot)
+                ):
                     for y in range(size_y):
-                        index = x << 8 | z << 4 | y
-                        if old[index] != new[index]:
+                        if old[run + y] != new[run + y]:
                             cell = sector, shell, first_x + x, floor + y, first_z + z
-                            change = int(old[index]), int(new[index])
+                            change = int(old[run + y]), int(new[run + y])
                             count = _note_round(layout, table, rules, cell, change, found, count)
     return count
 
