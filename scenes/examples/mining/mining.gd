@@ -1,14 +1,15 @@
 extends Node3D
 ## A small mining game: dig for rubies, keep them in the chest, and bring the tower down.
 
+const HUT := Vector3(-5, -0.8, -7)
+const TOWER := Vector3(4, 0.5, -12)
+
 var pack := {}
 var drops: Array[Node] = []
 
 @onready var planet: BlockyPlanet = $Planet
 @onready var player: PlanetCharacter = $Player
 @onready var camera: PhysicalCamera = $Camera
-@onready var hut := plot(Vector3(-4, 0, -7))
-@onready var tower := plot(Vector3(6, 0, -12))
 
 
 func _ready() -> void:
@@ -19,20 +20,31 @@ func _ready() -> void:
 	Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
 
 
-## Gives the cell on the ground near a point, with the axes of its blocks.
-func plot(point: Vector3) -> Transform3D:
-	return planet.get_block_transform(planet.surface_point(point - planet.position) + Vector3.UP / 2)
+## Walks from block to block, since on a sphere they are not exactly a metre wide.
+func cell(start: Vector3, offset: Vector3i) -> Vector3:
+	for axis in 3:
+		for _step in absi(offset[axis]):
+			start = planet.get_block_neighbor(start, Basis()[axis] * signi(offset[axis]))
+	return start
 
 
 func build() -> void:
-	planet.fill_box(hut * Vector3(0, 1, 0), Vector3(5, 5, 5), "planks", hut.basis)
-	planet.fill_box(hut * Vector3(0, 1, 0), Vector3(3, 3, 3), "air", hut.basis)
-	planet.set_block(hut * Vector3(0, 1, 2), "air")
-	planet.set_block(hut * Vector3(0, 0, 2), "door", {"facing": Vector3.FORWARD})
-	planet.set_block(hut * Vector3(0, 0, -1), "chest", {"facing": Vector3.BACK})
-	planet.set_block(hut * Vector3(1, 0, -1), "torch")
-	planet.fill_box(tower * Vector3(0, 2, 0), Vector3(1, 8, 1), "log", tower.basis)
-	planet.fill_box(tower * Vector3(0, 7, 0), Vector3(3, 3, 3), "stone_bricks", tower.basis)
+	for x in range(-2, 3):
+		for z in range(-2, 3):
+			var is_wall := maxi(absi(x), absi(z)) == 2
+			for y in range(-1, 3):
+				var block := "cobblestone" if y < 0 else "planks" if is_wall else "air"
+				planet.set_block(cell(HUT, Vector3i(x, y, z)), block)
+			planet.set_block(cell(HUT, Vector3i(x, 3, z)), "brick_slab" if is_wall else "bricks")
+			if not is_wall:
+				planet.set_block(cell(TOWER, Vector3i(x, 11, z)), "planks")
+				planet.set_block(cell(TOWER, Vector3i(x, 12, z)), "fence" if x or z else "lamp")
+	for y in range(-2, 11):
+		planet.set_block(cell(TOWER, Vector3i(0, y, 0)), "stone_bricks")
+	planet.set_block(cell(HUT, Vector3i(0, 1, 2)), "air")
+	planet.set_block(cell(HUT, Vector3i(0, 0, 2)), "door", {"facing": Vector3.FORWARD})
+	planet.set_block(cell(HUT, Vector3i(0, 0, -1)), "chest", {"facing": Vector3.BACK})
+	planet.set_block(cell(HUT, Vector3i(1, 0, -1)), "torch")
 
 
 func _physics_process(_delta: float) -> void:
@@ -44,7 +56,9 @@ func _physics_process(_delta: float) -> void:
 			pack[drop.get_meta("block")] = pack.get(drop.get_meta("block"), 0) + 1
 			drops.erase(drop)
 			drop.queue_free()
-	$Pack.text = "Left click digs  ·  Right click opens  ·  F blasts\nYou carry %s" % pack
+	$Pack.text = "Left click digs  ·  Right click opens  ·  F blasts\n"
+	for item: String in pack:
+		$Pack.text += "\n%d %s" % [pack[item], item]
 
 
 func _unhandled_input(event: InputEvent) -> void:

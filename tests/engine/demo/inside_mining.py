@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from godot import Input, InputEventAction, Vector3, load
+from godot import Input, InputEventAction, Vector3, Vector3i, load
 
 FOLDER = Path(__file__).parents[3] / "scenes/examples/mining"
 
@@ -42,23 +42,23 @@ async def test_it_is_short_and_can_be_played_to_its_end(stage):
     assert sum(len(it.read_text("utf-8").splitlines()) for it in files) < 200
     game, planet = start(stage)
     await stage.until(game.get_node("Player").is_on_floor, pause_ms=2)
-    hut = game.hut
-    door, chest, pebble = hut * Vector3(0, 0, 2), hut * Vector3(0, 0, -1), hut * Vector3(0, 0, 3)
+    hut, tower = game.get("HUT"), game.get("TOWER")
+    door, chest, pebble, porch = (game.cell(hut, Vector3i(0, 0, z)) for z in (2, -1, 3, 4))
 
-    await walk_to(stage, game, hut * Vector3(0, 0, 4.2))
+    await walk_to(stage, game, porch)
     planet.set_block(pebble, "ruby")
     await act_on(stage, game, "dig", pebble)
     await stage.until(lambda: dict(game.pack) == {"ruby": 1})
     await act_on(stage, game, "place", door + Vector3.UP)
-    await walk_to(stage, game, hut.origin + hut.basis.z * 0.5)
+    await walk_to(stage, game, game.cell(hut, Vector3i(0, 0, 1)))
     await act_on(stage, game, "place", chest)
     assert (dict(planet.get_block_data(chest)), dict(game.pack)) == ({"ruby": 1}, {})
     await act_on(stage, game, "dig", chest)
     await stage.until(lambda: dict(game.pack) == {"ruby": 1, "chest": 1})
 
-    top = game.tower * Vector3(0, 7, 0)
-    assert planet.get_block(top) == "stone_bricks"
-    planet.blast(game.tower.origin, 3)
+    top = game.cell(tower, Vector3i(0, 11, 0))
+    assert planet.get_block(top) == "planks"
+    planet.blast(tower, 3)
     await stage.until(lambda: planet.get_block(top) == "air" and not planet.is_collapsing(), 1500, 1)
     planet.blast(Vector3(0, -25, 0), 8)
     assert {drop.get_meta("block") for drop in game.drops} == {"ruby"}
