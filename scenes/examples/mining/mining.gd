@@ -52,7 +52,7 @@ func _physics_process(_delta: float) -> void:
 	if Input.is_action_pressed("jump"):
 		player.jump()
 	for drop in drops.duplicate():
-		if drop.position.distance_to(player.position) < 2:
+		if drop.position.distance_to(player.position) < 3:
 			pack[drop.get_meta("block")] = pack.get(drop.get_meta("block"), 0) + 1
 			drops.erase(drop)
 			drop.queue_free()
