@@ -41,9 +41,11 @@ def _measure(
         shares[line], is_under_water = 0.0, False
         if not low < ceiling:
             continue
-        # From above, since water with more on top fills its cell.
+        # From above, since water with more on top fills its cell, or that of a shape.
         for layer in range(min(math.floor(low + height) + 1, ceiling - 1), max(math.floor(low), 0) - 1, -1):
-            level = levels[read_block(layout, table, cell_towards(layout, middle, layer))]
+            block = read_block(layout, table, cell_towards(layout, middle, layer))
+            is_shape = table.box_spans[block, 0] < table.box_spans[block, 1]
+            level = FULL_WATER if is_shape and is_under_water else int(levels[block])
             surface = layer + (1.0 if level and is_under_water else level / FULL_WATER)
             shares[line] += max(min(surface, low + height) - max(1.0 * layer, low), 0.0) / height
             is_under_water = level > 0

@@ -208,6 +208,16 @@ async def test_it_takes_steps_of_blocks_smoothly(stage):
     assert max(place.distance_to(rest[0]) for place in rest) < 0.003
 
 
+async def test_it_swims_beside_a_ladder_under_water(stage):
+    character, yard = in_a_yard(stage)
+    yard.fill("water", range(6, 9), range(-7, 0), range(5))
+    yard.fill("ladder", [7], range(-7, -2), [2])
+    for batching in (character.Batching.NEVER, character.Batching.ALWAYS):
+        character.batching = batching
+        await yard.put(stage, character, 7, -6, 2)
+        assert character.is_swimming(), batching
+
+
 async def test_it_swims_dives_and_climbs_out(stage):
     character, yard = in_a_yard(stage)
     pool, splashes = (range(6, 9), range(0, 5)), heard(character.entered_water)

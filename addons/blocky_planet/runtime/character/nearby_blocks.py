@@ -136,14 +136,12 @@ class NearbyBlocks:
         from_center: Vector3 = feet - self.planet.global_position
         radius, outwards = from_center.length(), from_center.normalized()
         layer, surface = math.floor(radius + SHINS), radius
-        library = self.planet.core.library
+        blocks = self.planet.runtime.data().block_cache
         while layer < radius + most:
-            block = self._id_at(feet + outwards * (layer + 0.5 - radius))
-            if level := int(library.water_level[block]):
-                surface = max(layer + level / FULL_WATER, radius)
-            # The cell of a slab that it stands on holds no water.
-            elif not (library.shaped[block] and layer <= radius + SHINS):
+            point = self.planet.to_core(feet + outwards * (layer + 0.5 - radius))
+            if not (level := blocks.water_at(point)):
                 break
+            surface = max(layer + level / FULL_WATER, radius)
             layer += 1
         return surface - radius
 

@@ -206,6 +206,12 @@ def is_climbable_at(ground: Ground, point: Triple) -> bool:
     return SPECIAL <= code < SOLID and bool(ground.traits[code - SPECIAL, _IS_CLIMBABLE])
 
 
+@inline
+def _is_open(ground: Ground, block: int) -> bool:
+    traits = ground.traits
+    return bool(traits[block, _FIRST_BOX] == traits[block, _END_BOX] and not traits[block, _IS_FULL])
+
+
 @inner
 def water_depth(ground: Ground, point: Triple, most: float) -> float:
     """How far a point is under the surface, counted up to `most`."""
@@ -215,8 +221,8 @@ def water_depth(ground: Ground, point: Triple, most: float) -> float:
         code = _code_at(ground, direction, layer)
         if 0 < code < SPECIAL:
             surface = max(layer + code / FULL_WATER, height)
-        # The cell of a slab that it stands on holds no water.
-        elif not (SPECIAL <= code < SOLID and layer <= height + SHINS):
+        # Water over a ladder fills it, and so does water over the slab that it stands on.
+        elif not (SPECIAL <= code < SOLID and (layer <= height + SHINS or _is_open(ground, code - SPECIAL))):
             break
         layer += 1
     return surface - height
