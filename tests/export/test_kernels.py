@@ -176,7 +176,8 @@ def run_core_tests(folder, *arguments):
 
 def test_the_core_passes_its_tests_without_numba(tmp_path):
     core = ROOT / "tests/core"
-    with_own_kernels = "jit", "terrain/test_caves.py", "npcs/test_neighbours.py"
+    with_own_kernels = ["jit", "terrain/test_caves.py", "npcs/test_neighbours.py"]
+    with_own_kernels.append("tactics/test_fitting_by_shapes.py")
     run_core_tests(tmp_path, core, *(f"--ignore={core / name}" for name in with_own_kernels))
 
 

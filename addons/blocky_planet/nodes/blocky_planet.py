@@ -374,7 +374,7 @@ class BlockyPlanet(SavedNode):
     def get_block_scene(self, position: Vector3) -> Node3D | None:
         """The instance of the scene of the block round a point, or null if it has none or is not loaded."""
         scenes = self.runtime.view().scenes if self._has_blocks_at(position) else None
-        return scenes.scene_at(PlanetBlock(self, position).lowest_cell()) if scenes else None
+        return scenes.scene_at(self.core.lowest_part(PlanetBlock(self, position).cell)) if scenes else None
 
     def get_placing_state(self, name: str, hit: dict[str, Any], direction: Vector3) -> dict[str, Any]:
         """The states for a block that a player puts on a hit of raycast, while looking in a direction."""
@@ -622,6 +622,10 @@ class BlockyPlanet(SavedNode):
             listener(Vector3(*center), float(radius), is_blast)
 
     def _edit(self, background: bool, method: str, *arguments: Any) -> int:
+        if not isinstance(background, bool | int):
+            raise BlockyPlanetError(
+                f"background must be true or false, not {background!r}; a state comes last"
+            )
         if background:
             self.runtime.edit_in_background(method, *arguments)
             return 0

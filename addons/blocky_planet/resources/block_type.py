@@ -103,7 +103,7 @@ class BlockType(Resource):
     states = export(
         dict[str, PackedStringArray],
         group="States",
-        doc="More states, each with its values. The first is the default. No values means false and true.",
+        doc="More states, each with its values as text. The first is the default. None means false and true.",
     )
     variants = export(list[BlockVariant], group="States", doc="What differs in some states. Later ones win.")
     colors = export(

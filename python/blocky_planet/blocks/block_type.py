@@ -128,6 +128,8 @@ class BlockType:
         }
         for what, value in settled.items():
             object.__setattr__(self, what, value)
+        if self.attachment == Attachment.WALL and "facing" not in self.states:
+            raise BlockyPlanetError(f"{name} hangs on the wall behind it, so it needs the state facing")
         self._overrides  # noqa: B018
 
     @property
@@ -196,7 +198,12 @@ class BlockType:
         overrides = []
         for condition, changes in self.when.items():
             wanted = {key.strip(): text.strip() for key, _, text in _pairs(str(condition))}
-            self.check_state({key: text for key, text in wanted.items() if (key, text) != (COLOR, "")})
+            try:
+                self.check_state({key: text for key, text in wanted.items() if (key, text) != (COLOR, "")})
+            except BlockyPlanetError as error:
+                raise BlockyPlanetError(
+                    f"a variant's `when` must be like 'open=true', but is {condition!r}: {error}"
+                ) from None
             if wanted.get(COLOR):
                 raise BlockyPlanetError(f"all colours of {self.name} are alike: write 'color' with no value")
             if fixed := sorted(set(changes).difference(_CHANGED_BY_STATES.split())):

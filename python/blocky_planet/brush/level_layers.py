@@ -213,7 +213,10 @@ class LevelLayers:
 
 def origin_of(planet: World, point: Iterable[float], *, on_ground: bool) -> Floats:
     """A point inside the block that takes a structure's origin, however the given one was rounded."""
-    found = planet.surface_point(point) if on_ground else np.array(point, np.float64)
+    found = np.array(point, np.float64)
+    if on_ground and not found.any():
+        raise BlockyPlanetError("it is at the planet's centre, so on_ground has no way to look: move it")
+    found = planet.surface_point(found) if on_ground else found
     lifted: Floats = found * (1 + _ANKLE / max(float(np.linalg.norm(found)), 1.0))
     return lifted
 

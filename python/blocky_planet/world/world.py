@@ -121,11 +121,11 @@ class World:
 
     def get_block_data(self, address: BlockAddress) -> dict[str, Any]:
         """A copy of what the block holds."""
-        return data_of(self.records.data_at(self.spot_of(self.grid.cell_of(address))))
+        return data_of(self.records.data_at(self.spot_of(self.lowest_part(self.grid.cell_of(address)))))
 
     def set_block_data(self, address: BlockAddress, data: Mapping[str, Any]) -> None:
         """Keeps a copy of some JSON with the block, until that becomes another type."""
-        cell, text = self.grid.cell_of(address), data_text(data)
+        cell, text = self.lowest_part(self.grid.cell_of(address)), data_text(data)
         with self.store.lock:
             if text and self.id_at(cell) == AIR:
                 raise BlockyPlanetError("air cannot hold data: set a block there first")
@@ -272,11 +272,21 @@ class World:
     def spot_of(self, cell: Cell) -> Spot:
         return locate(self.grid.layout, cell)
 
-    def set_parts(self, ids: Mapping[Cell, int]) -> bool:
+    def lowest_part(self, cell: Cell) -> Cell:
+        """Of a block in two parts, the lower one has the data and the scene of both."""
+        if self.library.state_of(self.id_at(cell)).get("part") != "upper":
+            return cell
+        below = self.grid.neighbors(self.grid.address_of(cell), Direction.DOWN)
+        lower = self.grid.cell_of(below[0]) if below else cell
+        return (
+            lower if self.library.kinds[self.id_at(lower)] == self.library.kinds[self.id_at(cell)] else cell
+        )
+
+    def set_parts(self, ids: Mapping[Cell, int], *, recorded: bool = True) -> bool:
         """A fence that is there already keeps its arms."""
         unjoined = self.library.unjoined
         is_new = any(unjoined[self.id_at(cell)] != unjoined[block] for cell, block in ids.items())
-        return is_new and self.editor.apply(self.shapes.blocks(ids)) > 0
+        return is_new and self.editor.apply(self.shapes.blocks(ids), recorded=recorded) > 0
 
     def parts_of(self, cell: Cell, block: int) -> dict[Cell, int]:
         """The ids that setting a block sets. There are none if its other part has no room."""

@@ -123,6 +123,7 @@ def test_a_mesh_gets_a_box_that_fits_it():
         (lambda: BlockType("a", states={"age": "old"}), "a list of different values"),
         (lambda: BlockType("a", when={"open=true": {}}), "no state 'open'"),
         (lambda: BlockType("a", states={"open": None}, when={"open=true": {"name": "b"}}), "cannot change"),
+        (lambda: BlockType("a", attachment=2), "needs the state facing"),
         (lambda: BlockType("a", plant=True, model=STEP), "cannot have a model"),
         (lambda: LIBRARY.extended(BlockType(f"a{n}", colors=1000) for n in range(9)), "at most 8192"),
     ],

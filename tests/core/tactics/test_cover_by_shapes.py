@@ -3,16 +3,14 @@
 import numpy as np
 import pytest
 
-from blocky_planet.jit.decorators import kernel
-from blocky_planet.tactics.body import HUMAN, Body, checked_body
+from blocky_planet.tactics.body import HUMAN, checked_body
 from blocky_planet.tactics.generation import CoverField, CoverSettings, PlanetWatcher
 from blocky_planet.tactics.query import CoverSearch, Querier, Query, Sight, Threat
-from blocky_planet.tactics.scene import fits
 from blocky_planet.tactics.store import CoverStore
 from blocky_planet.tactics.walking import PlanetGround
 from core.tactics.baking import finish, generate
-from core.tactics.shapes_reference import SEAMS, Shapes, furnish, shaped_site
-from core.tactics.walking_reference import flat_planet, unit
+from core.tactics.shapes_reference import shaped_site
+from core.tactics.walking_reference import unit
 
 
 def row_of(*names):
@@ -100,25 +98,3 @@ def test_shut_doors_are_cover_on_both_sides_until_they_open():
     assert (abs(field.store.all()["facing"] @ ahead) < 0.1).all(), "only their leaves are left, side on"
     path = ground.path(site.feet(0, 0, 3), site.feet(0, 0, -3))
     assert np.abs((path - middle) @ np.cross(ahead, unit(middle))).max() < 0.1
-
-
-@kernel
-def flag_fitting(scene, body, places, flags):
-    for row in range(len(places)):
-        flags[row] = fits(scene, body, (places[row, 0], places[row, 1], places[row, 2]))
-
-
-@pytest.mark.parametrize("seam", ["a corner", "a shell's floor, on an edge"])
-def test_a_body_fits_where_it_touches_no_box(seam):
-    level, direction = SEAMS[seam]
-    planet, center, random = flat_planet(level), unit(direction) * level, np.random.default_rng(3)
-    furnish(planet, center, random, 40, without="ramp")
-    shapes, body = Shapes(planet, center, 5), Body(1.4, 0.2)
-    places = unit(center + random.uniform(-2.5, 2.5, (300, 3))) * (level + random.uniform(0, 1, (300, 1)))
-    flags = np.empty(len(places), np.bool_)
-    PlanetGround(planet).run(flag_fitting, body, places, flags)
-    for feet, does_fit in zip(places, flags, strict=True):
-        assert (
-            not shapes.touches(feet, 0.18, 0.11, 1.38) if does_fit else shapes.touches(feet, 0.21, 0.09, 1.4)
-        )
-    assert 50 < flags.sum() < 250

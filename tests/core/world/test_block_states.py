@@ -127,6 +127,10 @@ def test_a_door_has_two_parts_that_open_and_go_together(under_a_shell):
     assert planet.set_block(lower, "door")
     assert planet.set_block_state(uppers[-1], {"open": True})
     assert [planet.get_block_state(it)["open"] for it in (lower, *uppers)] == [True] * (1 + len(uppers))
+    planet.set_block_data(uppers[0], ITEMS)
+    assert planet.get_block_data(lower) == planet.get_block_data(uppers[-1]) == ITEMS
+    with pytest.raises(BlockyPlanetError, match="two parts"):
+        planet.fill_sphere(planet.grid.center(lower), 2, "door")
     for dug in (lower, floor):
         planet.set_block(dug, "air")
         assert {planet.get_block(it) for it in (lower, *uppers)} == {"air"}

@@ -104,10 +104,11 @@ async def visit(site, plot, batching):
 
     for goal in UPSTAIRS, OUTSIDE:
         site.source.set_block_state(plot.center(*DOOR), {"open": False})
-        navigator.target_position = plot.feet(*goal)
+        navigator.target_position, edit_count = plot.feet(*goal), site.source.core.editor.edit_count
         assert await play(site, 12, has_finished) < 9
         assert navigator.is_target_reached() and body.global_position.distance_to(plot.feet(*goal)) < 0.1
         assert site.source.get_block_state(plot.center(*DOOR))["open"]
+        assert site.source.core.editor.edit_count == edit_count, "its door is not the player's to undo"
     assert (
         len(opened) == 2 and all(it.distance_to(plot.center(*DOOR)) < 1.01 for (it,) in opened) and not jumps
     )

@@ -97,6 +97,7 @@ def test_colours_come_back_and_bad_states_and_data_change_nothing(stage):
     for message, call in {
         "no state 'open'": lambda: planet.set_block_state(spot, {"open": True}),
         "must be a direction": lambda: planet.set_block(spot, "stairs", {"facing": "north"}),
+        "a state comes last": lambda: planet.fill_sphere(spot, 1, "slab", {"half": "top"}),
         "must be a Dictionary": lambda: planet.set_block(spot, "stairs", 3),
         r'data\["owner"\] is a Node3D': lambda: planet.set_block_data(spot, {"owner": planet}),
     }.items():

@@ -104,12 +104,11 @@ class PlanetBlock:
             )
         self._planet.set_block_data(self._address, packed)
 
-    def lowest_cell(self) -> Cell:
-        """Of a block in two parts, the lower one stands for both."""
-        grid = self._planet.grid
-        is_upper = self._planet.library.state_of(self._id).get("part") == "upper"
-        below = grid.neighbors(self._address, Direction.DOWN) if is_upper else []
-        return grid.cell_of(below[0]) if below else self.cell
+    def open_unrecorded(self) -> bool:
+        """For an NPC, whose door is no step of the player's to undo."""
+        has_changed = self._planet.set_parts(self.parts_for(self.full_name, {"open": True}), recorded=False)
+        self._node.runtime.announce_changes()
+        return has_changed
 
     def local_transform(self) -> Transform3D:
         return transform_of(self._planet, self.cell, self._id)

@@ -11,6 +11,7 @@ from addons.blocky_planet.runtime.common.conversion import triple
 from blocky_planet import BlockBox, BlockModel, BlockyPlanetError, Look
 from blocky_planet import BlockType as CoreType
 from blocky_planet.blocks import AIR, BlockLibrary, models, states
+from blocky_planet.world.block_states import DIRECTIONS
 from godot import (
     AABB,
     PROPERTY_USAGE_SCRIPT_VARIABLE,
@@ -85,6 +86,8 @@ def info_of(library: BlockLibrary, name: str) -> dict[str, Any]:
         return zeros | {"material": "air", "shaped": False, "states": {}, "light_color": Color.BLACK}
     block = library.variant_of(found).block
     values = {key: [*map(states.value_of, texts)] for key, texts in block.states.items()}
+    # Any direction will do for these.
+    values |= {key: [] for key in values.keys() & DIRECTIONS}
     more = {
         "shaped": block.model is not None,
         "states": values,

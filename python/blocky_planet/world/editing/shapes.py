@@ -99,6 +99,8 @@ class Shapes:
         """The block keeps its heading over a sector's edge."""
         layout = self._grid.layout
         cell = cell_at(layout, center)
+        if "part" in self._library.state_of(self._library.id_of(name)):
+            raise BlockyPlanetError(f"{name} has two parts, so it cannot fill a shape: use set_block")
         by_sector = self._library.turns[EDGE_TURNS[cell[0]], id_at(self._library, layout, cell, name, state)]
         if (by_sector == by_sector[0]).all():
             return partial(brush, int(by_sector[0]))

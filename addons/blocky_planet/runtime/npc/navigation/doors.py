@@ -3,6 +3,7 @@
 from typing import Any
 
 from addons.blocky_planet.runtime.npc.crowd import Crowd
+from addons.blocky_planet.runtime.planet.block import PlanetBlock
 from blocky_planet.npcs.steering import Steering
 from blocky_planet.npcs.steering.agents import FOLLOWING
 from blocky_planet.tactics.routing import Move
@@ -23,5 +24,5 @@ def open_doors(crowd: Crowd, steering: Steering, row: int, navigator: Any) -> No
     for position in [crowd.to_global(core.grid.center(core.grid.address_of(cell))) for cell in doors]:
         # A signal may have freed the NPC or the planet, or have replaced the door.
         is_shut = planet and planet.get_block_state(position).get("open") is False
-        if is_shut and planet.set_block_state(position, {"open": True}) and navigator:
+        if is_shut and PlanetBlock(planet, position).open_unrecorded() and navigator:
             navigator.door_opened.emit(position)
