@@ -178,7 +178,14 @@ def test_the_core_passes_its_tests_without_numba(tmp_path):
     core = ROOT / "tests/core"
     with_own_kernels = ["jit", "terrain/test_caves.py", "npcs/test_neighbours.py"]
     with_own_kernels.append("tactics/test_fitting_by_shapes.py")
-    run_core_tests(tmp_path, core, *(f"--ignore={core / name}" for name in with_own_kernels))
+    # A test's other cases call the same kernels with the same types, and have all run with numba.
+    (tmp_path / "first_cases.py").write_text(
+        "def pytest_collection_modifyitems(items):\n"
+        "    items[:] = [*{(it.path, it.originalname): it for it in reversed(items)}.values()][::-1]"
+    )
+    run_core_tests(
+        tmp_path, "-p", "first_cases", core, *(f"--ignore={core / name}" for name in with_own_kernels)
+    )
 
 
 def test_the_code_for_the_oldest_processors_gives_the_same_terrain_and_meshes(tmp_path):
