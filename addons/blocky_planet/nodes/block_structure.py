@@ -8,11 +8,9 @@ from addons.blocky_planet.runtime.common.groups import STRUCTURE_GROUP
 from addons.blocky_planet.runtime.common.main_thread import main_thread_only
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
 from addons.blocky_planet.runtime.placement.ground_probe import above
-from addons.blocky_planet.runtime.placement.structure_builder import StructureBuilder
-from blocky_planet.structures.formats.files import EXTENSIONS
+from addons.blocky_planet.runtime.placement.structure_builder import FILE_FILTER, StructureBuilder
 from godot import PROPERTY_HINT_FILE_PATH, PROPERTY_USAGE_EDITOR, Node3D, export, exposed
 
-FILE_FILTER = ",".join(f"*{extension}" for extension in EXTENSIONS)
 _IGNORED = ("rotation", "quaternion", "basis", "scale", "rotation_edit_mode", "rotation_order")
 
 

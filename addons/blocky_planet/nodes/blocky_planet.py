@@ -323,17 +323,15 @@ class BlockyPlanet(SavedNode):
 
     def get_light(self, position: Vector3) -> Vector2i:
         """The sky light and the block light at a point, each from 0 to 15."""
-        point, planet = self.to_core(position), self.core
-        if math.hypot(*point) >= planet.grid.ceiling:
+        if not self._has_blocks_at(position):
             return Vector2i(MAX_LIGHT, 0)
-        return Vector2i(*light_at(planet, planet.grid.address_at(point)))
+        return Vector2i(*light_at(self.core, self._address(position)))
 
     def get_light_color(self, position: Vector3) -> Color:
         """The colour of the block light at a point, at full brightness. It is black where there is none."""
-        point, planet = self.to_core(position), self.core
-        if math.hypot(*point) >= planet.grid.ceiling:
+        if not self._has_blocks_at(position):
             return Color(0, 0, 0)
-        return Color(*light_color_at(planet, planet.grid.address_at(point))).linear_to_srgb()
+        return Color(*light_color_at(self.core, self._address(position))).linear_to_srgb()
 
     def is_in_water(self, position: Vector3) -> bool:
         """Whether a point is under the surface of still or flowing water, which may lie round a shape."""

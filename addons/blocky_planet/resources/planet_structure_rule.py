@@ -4,9 +4,8 @@ from pathlib import PurePosixPath
 
 from addons.blocky_planet.runtime.common.export_options import bounded
 from addons.blocky_planet.runtime.common.name_exports import BIOMES, some_of
-from addons.blocky_planet.runtime.placement.structure_builder import remembered_structure
+from addons.blocky_planet.runtime.placement.structure_builder import FILE_FILTER, remembered_structure
 from blocky_planet import StructureRule
-from blocky_planet.structures.formats.files import EXTENSIONS
 from blocky_planet.terrain.rules import MAX_DEPTH, MAX_HEIGHT, MAX_SPACING, MIN_SPACING
 from godot import PROPERTY_HINT_FILE_PATH, Resource, export, exposed
 
@@ -25,7 +24,7 @@ class PlanetStructureRule(Resource):
     file = export(
         str,
         hint=PROPERTY_HINT_FILE_PATH,
-        hint_string=",".join(f"*{extension}" for extension in EXTENSIONS),
+        hint_string=FILE_FILTER,
         doc="Any file that a BlockStructure builds, of up to 256 blocks a side.",
     )
     name = export(

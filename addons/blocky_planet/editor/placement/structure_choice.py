@@ -2,9 +2,8 @@
 
 from addons.blocky_planet.editor.common.notices import tell
 from addons.blocky_planet.editor.common.toolbar import add_flat_button
-from addons.blocky_planet.nodes.block_structure import FILE_FILTER
 from addons.blocky_planet.runtime.common.building import add
-from addons.blocky_planet.runtime.placement.structure_builder import remembered_structure
+from addons.blocky_planet.runtime.placement.structure_builder import FILE_FILTER, remembered_structure
 from blocky_planet import BlockyPlanetError
 from blocky_planet.structures.formats.files import EXTENSIONS_IN_WORDS
 from godot import Button, EditorFileDialog, EditorInterface, HBoxContainer

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from addons.blocky_planet.runtime.common.shape_bounds import active_owners
 from addons.blocky_planet.runtime.planet.collision.tracked import bounds_of
 from godot import (
     AABB,
@@ -29,11 +30,9 @@ class Bulk(NamedTuple):
 
 def bulk_of(body: CollisionObject3D) -> Bulk:
     box, volume = None, 0.0
-    for owner in body.get_shape_owners():
+    for owner in active_owners(body):
         place = body.shape_owner_get_transform(owner)
-        for index in range(
-            0 if body.is_shape_owner_disabled(owner) else body.shape_owner_get_shape_count(owner)
-        ):
+        for index in range(body.shape_owner_get_shape_count(owner)):
             if not isinstance(shape := body.shape_owner_get_shape(owner, index), SeparationRayShape3D):
                 own = bounds_of(shape)
                 box = place * own if box is None else box.merge(place * own)

@@ -10,9 +10,10 @@ from addons.blocky_planet.runtime.common.places import place_in
 from addons.blocky_planet.runtime.common.warnings import IN_EDITOR
 from blocky_planet import BlockAddress, BlockyPlanetError, Structure, checks
 from blocky_planet.brush.level_layers import Placement, origin_of
-from blocky_planet.structures.formats.files import EXTENSIONS_IN_WORDS, check_file
+from blocky_planet.structures.formats.files import EXTENSIONS, EXTENSIONS_IN_WORDS, check_file
 from godot import FileAccess, error_string
 
+FILE_FILTER = ",".join(f"*{extension}" for extension in EXTENSIONS)
 _PREVIEW_STEP = 0.01
 
 

@@ -15,12 +15,15 @@ from blocky_planet.blocks import AIR, BlockBox
 from blocky_planet.blocks.models import CUBE
 from blocky_planet.character.occupancy import capsule_enters_block
 from blocky_planet.grid.cells import Cell
+from blocky_planet.grid.outlines import RING
 from blocky_planet.util.arrays import Floats
 from blocky_planet.world import block_states, placing_states
 from blocky_planet.world.records import MAX_DATA_BYTES
 from godot import Basis, Color, Dictionary, Transform3D, Vector3
 
 _ROOM_FOR_DATA = MAX_DATA_BYTES - 32
+# In the order of `Grid.corners`.
+_CORNERS = np.array([(x, y, z) for y in (0, 1) for x, z in RING])
 
 
 def local_state(node: Any, state: Any) -> dict[str, Any] | None:
@@ -153,9 +156,13 @@ class PlanetBlock:
         )
 
 
+def between_corners(corners: Floats, points: Floats) -> Floats:
+    """Places points of the unit cell between a block's corners, as `Grid.corners` gives those."""
+    placed: Floats = (1 - np.abs(points[:, None] - _CORNERS)).prod(axis=2) @ corners
+    return placed
+
+
 def _corners_of(box: BlockBox, of_cell: Floats) -> list[Any]:
     """In the order of the cell's own."""
-    ring = np.array([(x, y, z) for y in (0, 1) for x, z in ((0, 0), (1, 0), (1, 1), (0, 1))], bool)
-    places = np.where(ring, box.high, box.low)[:, None]
-    corners: list[Any] = (np.where(ring, places, 1 - places).prod(axis=2) @ of_cell).tolist()
+    corners: list[Any] = between_corners(of_cell, np.where(_CORNERS, box.high, box.low)).tolist()
     return corners

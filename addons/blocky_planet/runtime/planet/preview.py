@@ -87,9 +87,10 @@ class Preview:
             self._globe, self._globe_is_stale = Globe(world.planet, planet.runtime.placed_holder()), False
         if not view.watch_from(None):
             return
-        view.meshes.update(max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
-        view.update_scenes(max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
-        view.draw_far_terrain(planet.far_terrain, max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000)
+        budget = max(planet.frame_budget_ms, _LEAST_BUDGET_MS) / 1000
+        view.meshes.update(budget)
+        view.update_scenes(budget)
+        view.draw_far_terrain(planet.far_terrain, budget)
         planet.runtime.draw_scatters(world, view)
         if view.far is None or view.far.has_begun or view.far.is_settled():
             self._globe.hide()

@@ -11,6 +11,7 @@ from addons.blocky_planet.runtime.planet.collision.tracked_bodies import Tracked
 from addons.blocky_planet.runtime.planet.collision.tracked_probes import TrackedArea
 from blocky_planet import Planet
 from blocky_planet.util.arrays import Floats
+from blocky_planet.util.vec3_rows import units_of
 from blocky_planet.world.inside import are_buried, are_solid, way_out
 from godot import PackedVector3Array, SphereShape3D, Vector3
 
@@ -22,22 +23,17 @@ def buried_groups(planet: Planet, step: Step, bodies: list[TrackedBody]) -> set[
     points = on_planet(step, (point for _, point in parts))
     buried = np.flatnonzero(np.linalg.norm(points, axis=1) < planet.grid.ceiling)
     for lift in {0.0, step.leeway}:
-        buried = buried[are_buried(planet, points[buried] + lift * _up_at(points[buried]))]
+        buried = buried[are_buried(planet, points[buried] + lift * units_of(points[buried]))]
     return {parts[index][0].group() for index in buried.tolist()}
 
 
 def push_out(planet: Planet, step: Step, group: list[TrackedBody]) -> None:
     boxes = np.array([pose_of(step.planet_from_world * part) for body in group for part in body.parts()])
     if len(boxes) and np.isfinite(boxes).all():
-        way = way_out(planet, boxes[:, 3].copy(), boxes[:, :3]) + step.leeway * _up_at(boxes[:1, 3])[0]
+        way = way_out(planet, boxes[:, 3].copy(), boxes[:, :3]) + step.leeway * units_of(boxes[:1, 3])[0]
         move = Vector3(*way.tolist())
         for body in group:
             body.push(move * step.planet_from_world.basis)
-
-
-def _up_at(points: Floats) -> Floats:
-    ups: Floats = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
-    return ups
 
 
 def on_planet(step: Step, points: Iterable[Vector3]) -> Floats:

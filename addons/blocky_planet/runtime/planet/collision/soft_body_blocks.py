@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from addons.blocky_planet.runtime.planet.block import between_corners
 from addons.blocky_planet.runtime.planet.collision.burial import on_planet
 from addons.blocky_planet.runtime.planet.collision.static_bodies import GroundBodies, Placed
 from addons.blocky_planet.runtime.planet.collision.tracked import Step
@@ -12,15 +13,12 @@ from addons.blocky_planet.runtime.planet.collision.tracked_bodies import Tracked
 from blocky_planet import Planet
 from blocky_planet.blocks.models import CUBE, BlockBox, surface_of
 from blocky_planet.grid.cells import Cell
-from blocky_planet.grid.outlines import RING
 from blocky_planet.util.arrays import Floats
 from blocky_planet.world.inside import solid_cells
 from godot import ConvexPolygonShape3D
 
 _ROUND_A_POINT = np.array(list(product((-0.4, 0.4), repeat=3)))
 _KEEP_STEPS = 30
-# In the order of `Grid.corners`.
-_CORNERS = np.array([(x, y, z) for y in (0, 1) for x, z in RING])
 
 
 @lru_cache(maxsize=1024)
@@ -61,9 +59,8 @@ class SoftBodyBlocks:
         # An edit on another thread may have made it air just now.
         variant = planet.library.variant_of(planet.id_at(cell))
         for box in ((variant and variant.model) or CUBE).boxes:
-            shares = 1 - np.abs(_points_of(box)[:, None] - _CORNERS)
             shapes.append(shape := ConvexPolygonShape3D())
-            shape.set_points((shares.prod(axis=2) @ corners - (x, y, z)).astype(np.float32))
+            shape.set_points((between_corners(corners, _points_of(box)) - (x, y, z)).astype(np.float32))
         return self._bodies.add(key, (x, y, z), shapes)
 
     def _drop(self, cells: list[Cell]) -> None:
